@@ -1,0 +1,142 @@
+"""The disposable store of probes, precompiled headers and device images.
+
+Nothing here fails: a cache that cannot be read or written only misses.
+"""
+
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TypeVar, cast
+
+from sycl_tool import __version__, files
+from sycl_tool.settings import Settings
+
+KINDS = ("headers", "images", "probes", "steps")
+_DIGEST_SIZE = 32
+_T = TypeVar("_T")
+
+
+def key(*parts: object) -> str:
+    return hashlib.sha256(json.dumps([__version__, *parts]).encode()).hexdigest()[:32]
+
+
+class Cache:
+    def __init__(self, settings: Settings) -> None:
+        # A folder of our own inside the user's, so that clearing it removes nothing of theirs.
+        self.root = Path(settings.cache_dir, "v1")
+        self.limit = settings.cache_size
+        self.enabled = settings.cache and self._create()
+
+    def _create(self) -> bool:
+        try:
+            self.root.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for name in (*KINDS, "counts"):
+                (self.root / name).mkdir(parents=True, exist_ok=True)
+        except OSError:
+            return False
+        return os.access(self.root, os.W_OK)
+
+    def get(self, kind: str, name: str) -> bytes | None:
+        if not self.enabled:
+            return None
+        path = self.root / kind / name
+        try:
+            stored = path.read_bytes()
+        except OSError:
+            return None
+        self.touch(path)
+        digest, data = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
+        return data if digest == _digest(name, data) else None
+
+    def put(self, kind: str, name: str, data: bytes) -> None:
+        if self.enabled:
+            with suppress(OSError):
+                files.write(self.root / kind / name, _digest(name, data) + data)
+
+    def remember(
+        self, name: str, probe: Callable[[], _T], fresh: Callable[[_T], bool] = lambda _: True
+    ) -> _T:
+        """The result of a probe, which must survive a trip through JSON."""
+        stored = self.get("probes", name)
+        if stored is not None and fresh(value := cast(_T, json.loads(stored))):
+            return value
+        value = probe()
+        self.put("probes", name, json.dumps(value).encode())
+        return value
+
+    def touch(self, entry: Path) -> None:
+        with suppress(OSError):
+            os.utime(entry)
+
+    @contextmanager
+    def lock(self, folder: Path, *, wait: bool) -> Iterator[bool]:
+        """Says whether the folder is ours. The kernel frees the lock however its holder ends."""
+        descriptor = None
+        held = False
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            held = True
+        try:
+            yield held
+        finally:
+            if descriptor is not None:
+                os.close(descriptor)
+
+    def count(self, kind: str, *, hit: bool) -> None:
+        """A counter is a file's length: appending a byte is atomic and needs no lock."""
+        if self.enabled:
+            with suppress(OSError), self._counter(kind, hit).open("ab") as counter:
+                counter.write(b".")
+
+    def counted(self, kind: str, *, hit: bool) -> int:
+        return _size(self._counter(kind, hit))
+
+    def _counter(self, kind: str, hit: bool) -> Path:
+        return self.root / "counts" / f"{kind}-{'hits' if hit else 'misses'}"
+
+    def entries(self, kind: str) -> list[tuple[float, int, Path]]:
+        """Each entry's last use, size and path."""
+        found = []
+        for path in (self.root / kind).glob("*"):
+            with suppress(OSError):
+                found.append((path.stat().st_mtime, _size(path), path))
+        return found
+
+    def trim(self) -> None:
+        """Evicts the least recently used entries, down to the limit."""
+        if not self.enabled:
+            return
+        total = 0
+        for _, size, path in sorted((e for k in KINDS for e in self.entries(k)), reverse=True):
+            if total + size > self.limit:
+                _remove(path)
+            else:
+                total += size
+
+    def clear(self) -> None:
+        _remove(self.root)
+
+
+def _digest(name: str, data: bytes) -> bytes:
+    return hashlib.sha256(name.encode() + data).digest()
+
+
+def _size(path: Path) -> int:
+    try:
+        return sum(map(_size, path.iterdir())) if path.is_dir() else path.lstat().st_size
+    except OSError:
+        return 0
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        with suppress(OSError):
+            path.unlink()

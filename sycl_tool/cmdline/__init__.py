@@ -1,0 +1,1 @@
+"""Turns a GCC-style command line into a typed command."""

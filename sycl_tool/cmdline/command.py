@@ -1,0 +1,197 @@
+"""A command line as a sequence of options, and the questions that the core asks of it."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, auto
+from itertools import islice
+from typing import NamedTuple
+
+from sycl_tool import settings
+from sycl_tool.cmdline import response
+from sycl_tool.cmdline.table import Route, look_up
+
+_CXX_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".cp", ".C", ".CPP", ".sycl")
+_LANGUAGES = {
+    **dict.fromkeys(_CXX_SUFFIXES, "c++"),
+    **dict.fromkeys((".h", ".hh", ".hpp", ".hxx", ".H"), "c++-header"),
+    ".c": "c",
+    ".i": "cpp-output",
+    ".ii": "c++-cpp-output",
+    ".s": "assembler",
+    ".S": "assembler-with-cpp",
+}
+_SPELLINGS = {"--output": "-o", "--include": "-include", "--std": "-std="}
+_ENABLE = "ENABLE"
+_HALVES = ("-fsycl-device-only", "-fsycl-host-only")
+# Options that only an offload compiler understands.
+_OFFLOAD_ROUTES = (Route.DPCPP, Route.DEVICE_LINK, Route.OPENMP)
+_GCC_DRIVER_OPTIONS = ("-c", "-S", "-E", "-fsyntax-only", "-o", "-x")
+
+
+class Stage(Enum):
+    PREPROCESS = auto()
+    CHECK = auto()
+    ASSEMBLY = auto()
+    OBJECT = auto()
+    LINK = auto()
+
+
+class Option(NamedTuple):
+    route: Route
+    # The table's name for it. For an input: its language, or "" if it is for the linker.
+    name: str
+    value: str
+    words: tuple[str, ...]
+
+
+def words_of(options: Iterable[Option]) -> list[str]:
+    return [word for option in options for word in option.words]
+
+
+def parse_options(words: Iterable[str]) -> Iterator[Option]:
+    language = "none"
+    remaining = iter(words)
+    for word in remaining:
+        if word == "-" or not word.startswith("-"):
+            by_suffix = _LANGUAGES.get(os.path.splitext(word)[1], "")
+            yield Option(Route.INPUT, by_suffix if language == "none" else language, word, (word,))
+        elif word.startswith("-Wp,"):
+            yield from _preprocessor_options(word)
+        else:
+            long_name, equals, rest = word.partition("=")
+            row = look_up(_SPELLINGS.get(long_name, word))
+            if long_name in _SPELLINGS:
+                value = rest if equals else next(remaining, "")
+                spelled: tuple[str, ...] = (row.name + value,)
+            elif row.separate:
+                spelled = (word, *islice(remaining, 1))
+                value = "".join(spelled[1:])
+            else:
+                value, spelled = word[len(row.name) :], (word,)
+            language = value if row.name == "-x" else language
+            yield Option(row.route, row.name, value, spelled)
+
+
+def _preprocessor_options(word: str) -> list[Option]:
+    """-Wp,-D_FORTIFY_SOURCE=2 and -Wp,-MD,file mean what they would without -Wp."""
+    inner = word.split(",")[1:]
+    if inner[0] in ("-MD", "-MMD"):
+        inner.insert(1, "-MF")
+    options = list(parse_options(inner))
+    if all(option.route in (Route.PREPROCESSOR, Route.DEPENDENCIES) for option in options):
+        return options
+    return [Option(Route.OWN_HOST, word, "", (word,))]
+
+
+class Command(NamedTuple):
+    options: tuple[Option, ...]
+    # Settings from -DSYCL_TOOL_NAME=value, the one spelling that editors and ccache all accept.
+    given: dict[str, str]
+    # What the user typed, if that is all for the host compiler.
+    verbatim: Sequence[str] | None
+
+    @classmethod
+    def parse(cls, arguments: Sequence[str]) -> "Command":
+        options = []
+        given = {}
+        for option in parse_options(response.expand(arguments)):
+            name, _, value = option.value.removeprefix(settings.PREFIX).partition("=")
+            ours = option.name == "-D" and option.value.startswith(settings.PREFIX)
+            if ours and name in (*settings.NAMES, _ENABLE):
+                given[name] = value
+            else:
+                options.append(option)
+        command = cls(tuple(options), given, None)
+        untouched = not given and not any(map(_is_ours, options))
+        return command._replace(verbatim=arguments) if untouched else command
+
+    def settings(self) -> settings.Settings:
+        given = dict(self.given)
+        if targets := self.values("-fsycl-targets="):
+            given["TARGETS"] = ",".join(targets)
+        if host := self.value("-fsycl-host-compiler="):
+            given["HOST_COMPILER"] = host
+        return settings.load(given)
+
+    def named(self, *names: str) -> list[Option]:
+        return [o for o in self.options if o.name in names and o.route is not Route.INPUT]
+
+    def has(self, *names: str) -> bool:
+        return bool(self.named(*names))
+
+    def last(self, *names: str) -> str:
+        """Which of several rival options wins."""
+        return next((option.name for option in reversed(self.named(*names))), "")
+
+    def values(self, name: str) -> list[str]:
+        return [option.value for option in self.named(name)]
+
+    def value(self, name: str) -> str:
+        return next(reversed(self.values(name)), "")
+
+    def routed(self, *routes: Route) -> list[Option]:
+        return [option for option in self.options if option.route in routes]
+
+    def without(self, *names: str) -> "Command":
+        dropped = set(self.named(*names))
+        return Command(tuple(o for o in self.options if o not in dropped), self.given, None)
+
+    @property
+    def sycl(self) -> bool:
+        if flag := self.last("-fsycl", "-fno-sycl", *_HALVES):
+            return flag != "-fno-sycl"
+        return settings.parse_switch(self.given.get(_ENABLE) or "off", settings.PREFIX + _ENABLE)
+
+    @property
+    def openmp_offload(self) -> bool:
+        return self.has("-fopenmp-targets=")
+
+    @property
+    def stage(self) -> Stage:
+        if self.has("-E", "-M", "-MM"):
+            return Stage.PREPROCESS
+        if self.has("-fsyntax-only"):
+            return Stage.CHECK
+        if self.has("-S"):
+            return Stage.ASSEMBLY
+        only_headers = self.inputs and all(o.name.endswith("-header") for o in self.inputs)
+        return Stage.OBJECT if self.has("-c", *_HALVES) or only_headers else Stage.LINK
+
+    @property
+    def inputs(self) -> list[Option]:
+        return self.routed(Route.INPUT)
+
+    @property
+    def sources(self) -> list[Option]:
+        return [option for option in self.inputs if option.name]
+
+    def linker_words(self) -> list[str]:
+        """What the linker itself gets, with -Wl, and -Xlinker taken off."""
+        found = []
+        for option in self.routed(Route.LINK, Route.INPUT):
+            if option.name == "-Wl,":
+                found += option.value.split(",")
+            else:
+                found += [option.value] if option.name == "-Xlinker" else option.words
+        return response.expand(found)
+
+    def host_arguments(self, *, clang: bool) -> list[str]:
+        """The command for a compiler that knows nothing of offloading."""
+        if self.verbatim is not None:
+            return list(self.verbatim)
+        offloading = self.sycl or self.openmp_offload
+        foreign = _OFFLOAD_ROUTES if clang else (*_OFFLOAD_ROUTES, Route.CLANG)
+        found = []
+        for option in self.options:
+            if option.name == "-Xarch_host":
+                found.append(option.value)
+            elif not _is_ours(option) and not (offloading and option.route in foreign):
+                found += option.words
+        return found
+
+
+def _is_ours(option: Option) -> bool:
+    """Whether it must be kept from the host compiler even when nothing is offloaded."""
+    if option.route is Route.DRIVER:
+        return option.name not in _GCC_DRIVER_OPTIONS
+    return option.route is not Route.INPUT and option.name.startswith(("-fsycl", "-Xsycl"))

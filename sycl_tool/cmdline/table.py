@@ -1,0 +1,125 @@
+"""The one table that says where each compiler option goes."""
+
+from enum import Enum
+from typing import NamedTuple
+
+
+class Route(Enum):
+    PREPROCESSOR = "every pass, as preprocessor input"
+    BOTH = "every pass"
+    HOST = "the host pass, whichever compiler runs it"
+    OWN_HOST = "your own host compiler only"
+    WARNING = "the host pass; a `-Wno-` that DPC++ knows also quiets the device pass"
+    CLANG = "the device pass, and a host pass that clang or DPC++ runs"
+    DPCPP = "every pass that DPC++ runs"
+    DEVICE_LINK = "every pass that DPC++ runs, and the device link, also of a later command"
+    OPENMP = "the OpenMP compiler"
+    LINK = "the host link"
+    DEPENDENCIES = "sycl-tool, which writes one depfile for all passes"
+    DRIVER = "sycl-tool, which acts on it"
+    INPUT = "an input file"
+
+
+# A final * takes any ending. A final ~ takes a value, joined or as the next word. A final ^ takes
+# the next word. The longest match wins.
+TABLE = {
+    Route.PREPROCESSOR: "-D~ -U~ -I~ -isystem~ -iquote~ -idirafter~ -include~ -imacros~",
+    Route.BOTH: """
+        -std=* -ansi -O* -g -g0 -g1 -g2 -g3 -ggdb* -gdwarf* -w -pthread -march=* -mavx* -mno-avx*
+        -msse* -mssse3 -mfma -mf16c -ffast-math -fno-fast-math -ffp-contract=* -ffinite-math-only
+        -fno-finite-math-only -funsafe-math-optimizations -fno-unsafe-math-optimizations
+        -fmath-errno -fno-math-errno -fsigned-zeros -fno-signed-zeros -fassociative-math
+        -freciprocal-math -fexceptions -fno-exceptions -frtti -fno-rtti -fsigned-char
+        -funsigned-char -fshort-enums -fshort-wchar -fpack-struct* -fchar8_t -fno-char8_t -fwrapv
+        -fstrict-aliasing -fno-strict-aliasing -fno-strict-overflow -fms-extensions
+        -fno-operator-names -fsized-deallocation -ftemplate-depth* -fconstexpr-depth=* -trigraphs
+        -funroll-loops -fno-unroll-loops -ffile-prefix-map=* -fmacro-prefix-map=*
+        -fdebug-prefix-map=*
+    """,
+    Route.HOST: """
+        -fPIC -fpic -fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie -m* -fvisibility* -fopenmp
+        -fopenmp-simd -fno-openmp -fsanitize* -fno-sanitize* --coverage -fprofile-arcs
+        -ftest-coverage -fstack-protector* -fno-stack-protector -fstack-clash-protection
+        -fcf-protection* -fomit-frame-pointer -fno-omit-frame-pointer -ffunction-sections
+        -fdata-sections -fno-plt -fno-inline -fno-builtin* -ftls-model=* -pg -pedantic*
+        -fno-semantic-interposition
+    """,
+    Route.OWN_HOST: """
+        -flto* -fno-lto -ffat-lto-objects -fno-fat-lto-objects -gsplit-dwarf -pipe -Wa,*
+        -Xassembler^ -Xpreprocessor^ --param^ --param=* -B~ -specs=* -specs^ --sysroot=*
+        --sysroot^ -isysroot~ -nostdinc* -stdlib=* --gcc-toolchain=* --gcc-install-dir=* -target^
+        --target=* -dumpbase^ -dumpbase-ext^ -dumpdir^ -aux-info^ -iprefix~ -iwithprefix~
+        -iwithprefixbefore~ -imultilib~ -wrapper^ -save-temps* --save-temps*
+    """,
+    Route.WARNING: "-W* -fdiagnostics-* -fno-diagnostics-* -fmax-errors=* -fmessage-length=*",
+    Route.CLANG: """
+        -Xclang^ -mllvm^ -ferror-limit=* -fcolor-diagnostics -fno-color-diagnostics
+        -fconstexpr-steps=* -fbracket-depth=* -gline-tables-only -fstandalone-debug
+        -fno-limit-debug-info -fdebug-info-for-profiling -fvectorize -fno-vectorize -fslp-vectorize
+        -fno-slp-vectorize -fhonor-* -fno-honor-* -fapprox-func -fdenormal-fp-math=* -Rpass*
+        -Qunused-arguments -ftime-trace* -Weverything -Wmost -Wdocumentation* -Wthread-safety*
+        -Wshorten-64-to-32 -Wnewline-eof -Wcomma -Wunused-lambda-capture -Wunused-private-field
+        -Wmissing-variable-declarations -Wconditional-uninitialized -Wloop-analysis -Wshadow-all
+        -Wgnu* -Wno-gnu* -Wno-c++98-compat* -Wno-unknown-warning-option
+        -Wno-unused-command-line-argument -Wno-pass-failed -Wno-unknown-cuda-version
+    """,
+    Route.DPCPP: """
+        -fsycl-* -fno-sycl-* -sycl-std=* -Xsycl-target-frontend^ -Xsycl-target-frontend=*^
+        -Wsycl* -Wno-sycl* -qopt* -qno-* -xHost -xhost -xCORE* -xAVX* -xSSE* -ax* -ipo -no-ipo
+        -fimf-* -fma -no-fma -ftz -no-ftz -fiopenmp -qopenmp* -fgpu-* -fno-gpu-* -fcuda-* -Rno-*
+    """,
+    Route.DEVICE_LINK: """
+        -Xs~ -Xsycl-target-backend^ -Xsycl-target-backend=*^ -Xsycl-target-linker^
+        -Xsycl-target-linker=*^ -fsycl-device-code-split* -fsycl-device-lib* -fno-sycl-device-lib*
+        -fsycl-max-parallel-link-jobs=* -fsycl-allow-device-* -fsycl-embed-ir -fsycl-fp64-conv-emu
+        -fsycl-dead-args-optimization -fno-sycl-dead-args-optimization -fno-sycl-rdc
+        -fsycl-instrument-device-code -fno-sycl-instrument-device-code -fsycl-link-huge-device-code
+        -flink-huge-device-code -fsycl-add-default-spec-consts-image -ftarget-* -fp-model^
+        -fp-model=* -ffp-model=* -foffload-* -fno-offload-* --offload-compress* --offload-arch=*
+        --cuda-* --rocm-* -nogpulib -nocudalib -fno-sycl-libspirv -fsycl-libspirv-path=*
+    """,
+    Route.OPENMP: """
+        -fopenmp-targets=* -Xopenmp-target^ -Xopenmp-target=*^ -fopenmp=* -fopenmp-version=*
+        -fopenmp-offload-* -fopenmp-assume-* -fopenmp-target-* --libomptarget-*
+    """,
+    Route.LINK: """
+        -l~ -L~ -Wl,* -Xlinker^ -u~ -e^ -T~ -z~ -r -s -shared* -static* -pie -no-pie -rdynamic
+        -nostdlib* -nodefaultlibs -nostartfiles -fuse-ld=* --ld-path=* -rpath^
+    """,
+    Route.DEPENDENCIES: "-M -MM -MD -MMD -MP -MG -MF~ -MT~ -MQ~",
+    Route.DRIVER: """
+        -c -S -E -fsyntax-only -o~ -x~ -fsycl -fno-sycl -fsycl-targets=* -fsycl-device-only
+        -fsycl-host-only -fsycl-host-compiler=* -fsycl-host-compiler-options=* -fsycl-link
+        -fsycl-link=* --offload-new-driver --no-offload-new-driver -Xarch_host^ -Xarch_device^
+        -ccc-gcc-name^
+    """,
+}
+UNKNOWN = Route.OWN_HOST
+
+
+class Row(NamedTuple):
+    name: str
+    route: Route
+    # The option's value is the next word.
+    separate: bool
+
+
+_EXACT: dict[str, Row] = {}
+_PREFIXES: dict[str, Row] = {}
+for _route, _patterns in TABLE.items():
+    for _pattern in _patterns.split():
+        _name = _pattern.rstrip("*~^")
+        if "*" not in _pattern:
+            _EXACT[_name] = Row(_name, _route, _pattern != _name)
+        if "*" in _pattern or "~" in _pattern:
+            _PREFIXES[_name] = Row(_name, _route, _pattern.endswith("^"))
+_LONGEST = max(map(len, _PREFIXES))
+
+
+def look_up(word: str) -> Row:
+    if word in _EXACT:
+        return _EXACT[word]
+    for end in range(min(len(word), _LONGEST), 1, -1):
+        if word[:end] in _PREFIXES:
+            return _PREFIXES[word[:end]]
+    return Row(word, UNKNOWN, False)

@@ -1,0 +1,70 @@
+"""Writes outputs whole or not at all, and finds the files that ship with the package."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sycl_tool.errors import SyclToolError
+
+PACKAGE = Path(__file__).resolve().parent
+
+
+def shipped(name: str) -> Path:
+    """A top-level folder of the checkout, which the wheel holds inside the package."""
+    return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
+
+
+def is_stream(output: str) -> bool:
+    """Whether an output such as /dev/null must be written to instead of replaced."""
+    if output == "-" or output.startswith(("/dev/std", "/dev/fd/")):
+        return True
+    return os.path.exists(output) and not os.path.isfile(output)
+
+
+def check_output(output: str, inputs: list[str]) -> None:
+    folder = os.path.dirname(output) or "."
+    if not os.path.isdir(folder):
+        raise SyclToolError(f"cannot write {output}: there is no folder {folder}. Create it first.")
+    if os.path.isdir(output):
+        raise SyclToolError(f"cannot write {output}: it is a folder. Name a file after -o.")
+    if os.path.isfile(output) and os.path.realpath(output) in map(os.path.realpath, inputs):
+        raise SyclToolError(f"{output} is both an input and the output. Name another file after -o.")
+
+
+@contextmanager
+def removed_after(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    finally:
+        path.unlink(missing_ok=True)
+
+
+def write(output: str | Path, data: bytes) -> None:
+    try:
+        if is_stream(str(output)):
+            with open("/dev/stdout" if output == "-" else output, "ab") as stream:
+                stream.write(data)
+            return
+        with removed_after(Path(output).with_name(f".sycl-{os.urandom(6).hex()}.tmp")) as draft:
+            draft.write_bytes(data)
+            draft.replace(output)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(output)) from None
+
+
+def publish(draft: Path, output: str) -> None:
+    if is_stream(output):
+        write(output, draft.read_bytes())
+    else:
+        shutil.move(draft, output)
+
+
+def stamp(path: str | Path) -> str:
+    """Changes when the file does, without reading it."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return f"{path} is missing"
+    return f"{path} {status.st_size} {status.st_mtime_ns}"

@@ -1,0 +1,1 @@
+"""File formats: bytes in, values out. Nothing here starts a process."""

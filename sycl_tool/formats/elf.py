@@ -1,0 +1,173 @@
+"""Reads sections and symbols of 64-bit little-endian ELF files, and adds or renames sections.
+
+Every link runs this over all its inputs, where importing pyelftools alone would cost more.
+"""
+
+import os
+import struct
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from sycl_tool.errors import FormatError
+from sycl_tool.formats.view import View, string_at
+
+MAGIC = b"\x7fELF"
+ET_REL = 1
+EM_X86_64 = 62
+SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_NOBITS, SHT_DYNSYM = 1, 2, 3, 8, 11
+SHF_ALLOC, SHF_EXCLUDE = 0x2, 0x80000000
+STB_LOCAL, STB_GLOBAL = 0, 1
+STT_FUNC = 2
+
+_IDENTITY = MAGIC + b"\x02\x01\x01"
+_HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
+_SECTION = struct.Struct("<IIQQQQIIQQ")
+_SYMBOL = struct.Struct("<IBBHQQ")
+_TABLE_OFFSET_AT, _SECTION_COUNT_AT = 0x28, 0x3C
+_SHN_LORESERVE, _SHN_XINDEX = 0xFF00, 0xFFFF
+
+
+class Section(NamedTuple):
+    name_offset: int
+    type: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+    info: int
+    alignment: int
+    entry_size: int
+
+
+class Symbol(NamedTuple):
+    name: str
+    binding: int
+    type: int
+    defined: bool
+
+
+class NewSection(NamedTuple):
+    name: str
+    data: bytes
+    flags: int = 0
+    type: int = SHT_PROGBITS
+    alignment: int = 1
+
+
+class Elf:
+    def __init__(self, view: View) -> None:
+        header = view.unpack(_HEADER, 0, "the ELF header")
+        if not header[0].startswith(_IDENTITY):
+            raise FormatError("it is not 64-bit little-endian ELF, so it is not for x86-64")
+        self.view = view
+        self.type: int = header[1]
+        self.machine: int = header[2]
+        self._table_offset: int = header[6]
+        count, self._names_index = header[12:14]
+        self._table = self._names = b""
+        if not self._table_offset:
+            return
+        if count == 0 or self._names_index == _SHN_XINDEX:
+            # Past 65,280 sections, these two numbers move into the first section header.
+            first = Section(*view.unpack(_SECTION, self._table_offset, "the section table"))
+            count = count or first.size
+            self._names_index = first.link if self._names_index == _SHN_XINDEX else self._names_index
+        self._table = view.read(self._table_offset, count * _SECTION.size, "the section table")
+        self._names = self.data(self._section(self._names_index))
+
+    def mentions(self, *prefixes: str) -> bool:
+        """A quick test, without parsing, of whether a section's name may start so."""
+        return any(prefix.encode() in self._names for prefix in prefixes)
+
+    @cached_property
+    def sections(self) -> list[tuple[str, Section]]:
+        headers = map(Section._make, _SECTION.iter_unpack(self._table))
+        return [(string_at(self._names, header.name_offset), header) for header in headers]
+
+    def data(self, section: Section) -> bytes:
+        if section.type == SHT_NOBITS:
+            return b""
+        return self.view.read(section.offset, section.size, "a section")
+
+    def contents(self, name: str) -> bytes:
+        return b"".join(self.data(section) for own, section in self.sections if own == name)
+
+    def symbols(self, table_type: int = SHT_SYMTAB) -> list[Symbol]:
+        found = []
+        for _, section in self.sections:
+            if section.type == table_type:
+                if section.size % _SYMBOL.size:
+                    raise FormatError("its symbol table has an impossible size")
+                names = self.data(self._section(section.link))
+                found += [
+                    Symbol(string_at(names, name), info >> 4, info & 15, bool(index))
+                    for name, info, _, index, _, _ in _SYMBOL.iter_unpack(self.data(section))
+                    if name
+                ]
+        return found
+
+    def length(self) -> int:
+        """Where this file ends, when others follow it in one section."""
+        ends = (s.offset + s.size for _, s in self.sections[1:] if s.type != SHT_NOBITS)
+        return max(_HEADER.size, self._table_offset + len(self._table), *ends)
+
+    def _section(self, index: int) -> Section:
+        if (index + 1) * _SECTION.size > len(self._table):
+            raise FormatError(f"it refers to section {index}, which it does not have")
+        return Section(*_SECTION.unpack_from(self._table, index * _SECTION.size))
+
+    def edited(
+        self, add: Iterable[NewSection], rename: Callable[[str, Section], str | None] | None = None
+    ) -> bytes:
+        """The file with more sections. Renamed ones become plain data. No index moves."""
+        body = bytearray(self.view.all())
+        if self._table_offset + len(self._table) == len(body):
+            del body[self._table_offset :]
+        names = bytearray(self._names)
+
+        def intern(name: str) -> int:
+            offset = len(names)
+            names.extend(os.fsencode(name) + b"\0")
+            return offset
+
+        def append(data: bytes | bytearray, alignment: int) -> int:
+            body.extend(bytes(-len(body) % alignment))
+            offset = len(body)
+            body.extend(data)
+            return offset
+
+        table = []
+        for name, section in self.sections:
+            if rename and (new_name := rename(name, section)):
+                section = section._replace(name_offset=intern(new_name), type=SHT_PROGBITS)
+            table.append(section)
+        for new in add:
+            place = append(new.data, new.alignment), len(new.data)
+            table.append(
+                Section(intern(new.name), new.type, new.flags, 0, *place, 0, 0, new.alignment, 0)
+            )
+        table[self._names_index] = table[self._names_index]._replace(
+            offset=append(names, 1), size=len(names)
+        )
+        many = len(table) >= _SHN_LORESERVE
+        table[0] = table[0]._replace(size=len(table) if many else 0)
+        table_offset = append(b"".join(_SECTION.pack(*section) for section in table), 8)
+        struct.pack_into("<Q", body, _TABLE_OFFSET_AT, table_offset)
+        struct.pack_into("<H", body, _SECTION_COUNT_AT, 0 if many else len(table))
+        return bytes(body)
+
+
+def with_sections(data: bytes, sections: Iterable[NewSection]) -> bytes:
+    return Elf(View.of_bytes(data)).edited(sections)
+
+
+def empty_object() -> bytes:
+    names = b"\0.shstrtab\0".ljust(16, b"\0")
+    table_offset = _HEADER.size + len(names)
+    sizes = _HEADER.size, 0, 0, _SECTION.size, 2, 1
+    header = _HEADER.pack(_IDENTITY, ET_REL, EM_X86_64, 1, 0, 0, table_offset, 0, *sizes)
+    names_header = _SECTION.pack(1, SHT_STRTAB, 0, 0, _HEADER.size, len(names), 0, 0, 1, 0)
+    bare = header + names + bytes(_SECTION.size) + names_header
+    return with_sections(bare, [NewSection(".note.GNU-stack", b"")])

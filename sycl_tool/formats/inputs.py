@@ -1,0 +1,72 @@
+"""Opens a file as the objects that it holds, and tells which of them matter to an offload link."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from sycl_tool.errors import DamagedFileError, FormatError, SyclToolError
+from sycl_tool.formats import archive, elf
+from sycl_tool.formats.view import View
+
+BUNDLE_PREFIX = "__CLANG_OFFLOAD_BUNDLE__"
+OFFLOADING_SECTION = ".llvm.offloading"
+NOTES_SECTION = ".sycl_tool"
+# What `icpx -fsycl -flto -c` writes: a bundle of bitcode, with no ELF around it.
+RAW_BUNDLE_MAGIC = BUNDLE_PREFIX.encode()
+_ELF64 = elf.MAGIC + b"\x02\x01"
+
+
+class Input(NamedTuple):
+    """A whole file, or one member of an archive."""
+
+    path: str
+    member: str | None
+    view: View
+
+    @property
+    def label(self) -> str:
+        return self.path if self.member is None else f"{self.path}({self.member})"
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Puts a file's name to any damage found in it."""
+    try:
+        yield
+    except FormatError as error:
+        raise DamagedFileError(name, error) from None
+
+
+def is_archive(path: str) -> bool:
+    return View.of_file(path).head(len(archive.MAGIC)) in (archive.MAGIC, archive.THIN_MAGIC)
+
+
+def open_inputs(path: str) -> Iterator[Input]:
+    if not os.path.isfile(path):
+        cause = "is a folder" if os.path.isdir(path) else "does not exist"
+        raise SyclToolError(f"{path} {cause}. Name an object, archive, library or program.")
+    if not is_archive(path):
+        yield Input(path, None, View.of_file(path))
+        return
+    with reading(path):
+        for name, view in archive.members(View.of_file(path)):
+            yield Input(path, name, view or _thin_member(path, name))
+
+
+def _thin_member(path: str, name: str) -> View:
+    member = os.path.join(os.path.dirname(path), name)
+    if not os.path.isfile(member):
+        raise FormatError(f"it is a thin archive, and its member {member} is gone")
+    return View.of_file(member)
+
+
+def is_offload_object(item: Input) -> bool:
+    """Whether a link that takes this needs more than the host linker."""
+    head = item.view.head(len(RAW_BUNDLE_MAGIC))
+    if not head.startswith(_ELF64):
+        return head == RAW_BUNDLE_MAGIC
+    if int.from_bytes(head[16:18], "little") not in (elf.ET_REL, 0):
+        return False
+    with reading(item.label):
+        return elf.Elf(item.view).mentions(BUNDLE_PREFIX, OFFLOADING_SECTION, NOTES_SECTION)

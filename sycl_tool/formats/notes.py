@@ -1,0 +1,58 @@
+"""What a compile tells later links: one line of JSON for each source, in the `.sycl_tool` section.
+
+Linkers concatenate the lines. Users store these files, so every released format must stay readable.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sycl_tool.errors import FormatError
+from sycl_tool.formats.elf import Elf, NewSection
+from sycl_tool.formats.inputs import NOTES_SECTION
+
+FORMAT = 1
+
+
+class Note(NamedTuple):
+    # Digests of the device parts that this note is about.
+    parts: list[str]
+    # Options for their device link, each with its values.
+    link_options: list[list[str]]
+    # From a kernel name's digest to a digest of the kernel's type and file.
+    kernels: dict[str, str]
+    # A digest of the options that shaped the device code.
+    code_options: str
+
+
+def digest(data: bytes | str) -> str:
+    return hashlib.sha256(os.fsencode(data)).hexdigest()[:24]
+
+
+def section(notes: Iterable[Note]) -> NewSection:
+    lines = (json.dumps({"format": FORMAT, **note._asdict()}) + "\n" for note in notes)
+    return NewSection(NOTES_SECTION, "".join(lines).encode())
+
+
+def read(elf: Elf) -> list[Note]:
+    return [_parse(line) for line in elf.contents(NOTES_SECTION).splitlines()]
+
+
+def _parse(line: bytes) -> Note:
+    try:
+        fields = json.loads(line)
+        if fields["format"] != FORMAT:
+            raise FormatError(
+                f"its {NOTES_SECTION} section has format version {fields['format']}, "
+                "which needs a newer sycl-tool"
+            )
+        return Note(
+            [str(part) for part in fields["parts"]],
+            [[str(option[0]), *map(str, option[1:])] for option in fields["link_options"]],
+            dict(fields["kernels"].items()),
+            str(fields["code_options"]),
+        )
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise FormatError(f"its {NOTES_SECTION} section is corrupt") from None

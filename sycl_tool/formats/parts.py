@@ -1,0 +1,104 @@
+"""A device part: one source file's code for one target, as bitcode, SPIR-V or an ELF object."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from sycl_tool.errors import FormatError
+from sycl_tool.formats import bitcode, bitstream, elf, notes, spirv
+from sycl_tool.formats.inputs import reading
+from sycl_tool.formats.offload_binary import OffloadBinary
+from sycl_tool.formats.symbols import Binding, Role, Symbol
+from sycl_tool.formats.target import Target
+from sycl_tool.formats.view import View
+
+BITCODE, SPIRV, ELF = "bitcode", "SPIR-V", "ELF"
+_ENCODINGS = {bitstream.MAGIC: BITCODE, spirv.MAGIC: SPIRV, elf.MAGIC: ELF}
+OPENMP_KERNEL_PREFIX = "__omp_offloading_"
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    target: Target
+    data: bytes
+    # The file or archive member that holds it, as messages name it.
+    origin: str
+    # Set in the newer object format.
+    wrapper: OffloadBinary | None = None
+    note: notes.Note | None = None
+    # Its image is already in its object. It is kept for other device code that calls into it.
+    prelinked: bool = False
+
+    @property
+    def encoding(self) -> str:
+        if self.data[:4] not in _ENCODINGS:
+            raise _unknown_encoding()
+        return _ENCODINGS[self.data[:4]]
+
+    @cached_property
+    def digest(self) -> str:
+        return notes.digest(self.data)
+
+    @cached_property
+    def symbols(self) -> list[Symbol]:
+        with reading(self.origin):
+            if self.encoding == BITCODE:
+                found = bitcode.Module(self.data).symbols
+            elif self.encoding == SPIRV:
+                found = spirv.symbols(self.data)
+            else:
+                found = [_elf_symbol(s) for s in elf.Elf(View.of_bytes(self.data)).symbols()]
+        return [symbol for symbol in found if not symbol.name.startswith("llvm.")]
+
+    @cached_property
+    def kernels(self) -> list[str]:
+        return [
+            s.name
+            for s in self.symbols
+            if s.exported and (s.role is Role.KERNEL or s.name.startswith(OPENMP_KERNEL_PREFIX))
+        ]
+
+    @cached_property
+    def defines(self) -> dict[str, Symbol]:
+        return {symbol.name: symbol for symbol in self.symbols if symbol.exported}
+
+    @cached_property
+    def needs(self) -> list[str]:
+        return [symbol.name for symbol in self.symbols if symbol.binding is Binding.UNDEFINED]
+
+    @property
+    def has_state(self) -> bool:
+        """Whether it has variables, so that two copies of it would not act as one."""
+        return any(
+            (s.role is Role.VARIABLE and s.binding is not Binding.UNDEFINED)
+            or (s.role is Role.CONSTANT and s.binding is Binding.STRONG)
+            for s in self.symbols
+        )
+
+
+def split(section: bytes) -> Iterator[bytes]:
+    """Cuts apart the files that `ld -r` joined in one bundler section, with no sizes or padding."""
+    start = 0
+    while start < len(section):
+        encoding = _ENCODINGS.get(section[start : start + 4])
+        if encoding == BITCODE:
+            size = bitstream.length(section, start)
+        elif encoding == SPIRV:
+            size = spirv.length(section, start, tuple(_ENCODINGS))
+        elif encoding == ELF:
+            rest = View.of_bytes(section).window(start, len(section) - start, "a device part")
+            size = rest.window(0, elf.Elf(rest).length(), "a device part").size
+        else:
+            raise _unknown_encoding()
+        yield section[start : start + size]
+        start += size
+
+
+def _unknown_encoding() -> FormatError:
+    return FormatError("a device part is damaged: it is not bitcode, SPIR-V or ELF")
+
+
+def _elf_symbol(symbol: elf.Symbol) -> Symbol:
+    bindings = {elf.STB_LOCAL: Binding.LOCAL, elf.STB_GLOBAL: Binding.STRONG}
+    binding = bindings.get(symbol.binding, Binding.WEAK) if symbol.defined else Binding.UNDEFINED
+    return Symbol(symbol.name, binding, Role.FUNCTION if symbol.type == elf.STT_FUNC else Role.CONSTANT)

@@ -1,0 +1,47 @@
+"""Reads the length and the symbols of a SPIR-V module."""
+
+import struct
+from collections.abc import Iterator
+
+from sycl_tool.errors import FormatError
+from sycl_tool.formats.symbols import Binding, Role, Symbol
+from sycl_tool.formats.view import string_at
+
+MAGIC = b"\x03\x02\x23\x07"
+_HEADER_SIZE = 20
+_ENTRY_POINT, _VARIABLE, _DECORATE = 15, 59, 71
+_LINKAGE_ATTRIBUTES = struct.pack("<I", 41)
+_BINDINGS = {0: Binding.STRONG, 1: Binding.UNDEFINED}
+
+
+def length(data: bytes, start: int, next_magics: tuple[bytes, ...]) -> int:
+    """A module stores no size: it ends where the next instruction would be another file."""
+    sizes = (4 + len(operands) for _, operands in _instructions(data, start, next_magics))
+    return _HEADER_SIZE + sum(sizes)
+
+
+def symbols(data: bytes) -> list[Symbol]:
+    instructions = list(_instructions(data, 0, ()))
+    variables = {operands[4:8] for opcode, operands in instructions if opcode == _VARIABLE}
+    found: dict[str, Symbol] = {}
+    for opcode, operands in instructions:
+        if opcode == _ENTRY_POINT:
+            name = string_at(operands, 8)
+            found[name] = Symbol(name, Binding.INLINE, Role.KERNEL)
+        elif opcode == _DECORATE and operands[4:8] == _LINKAGE_ATTRIBUTES:
+            name = string_at(operands, 8)
+            role = Role.VARIABLE if operands[:4] in variables else Role.FUNCTION
+            found.setdefault(name, Symbol(name, _BINDINGS.get(operands[-4], Binding.INLINE), role))
+    return list(found.values())
+
+
+def _instructions(data: bytes, start: int, stop: tuple[bytes, ...]) -> Iterator[tuple[int, bytes]]:
+    offset = start + _HEADER_SIZE
+    while offset + 4 <= len(data) and not data.startswith(stop, offset):
+        opcode, words = struct.unpack_from("<HH", data, offset)
+        if not words:
+            raise FormatError("its SPIR-V is corrupt")
+        yield opcode, data[offset + 4 : offset + 4 * words]
+        offset += 4 * words
+    if offset > len(data):
+        raise FormatError("its SPIR-V is cut short")

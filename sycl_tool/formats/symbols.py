@@ -1,0 +1,30 @@
+"""What a device link needs to know of a symbol, whatever format holds it."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+
+class Binding(Enum):
+    UNDEFINED = auto()
+    LOCAL = auto()
+    # Inline functions, templates and kernels, of which any copy will do.
+    INLINE = auto()
+    WEAK = auto()
+    STRONG = auto()
+
+
+class Role(Enum):
+    KERNEL = auto()
+    FUNCTION = auto()
+    VARIABLE = auto()
+    CONSTANT = auto()
+
+
+class Symbol(NamedTuple):
+    name: str
+    binding: Binding
+    role: Role
+
+    @property
+    def exported(self) -> bool:
+        return self.binding not in (Binding.UNDEFINED, Binding.LOCAL)

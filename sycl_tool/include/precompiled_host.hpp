@@ -1,0 +1,2 @@
+// What the host pass precompiles.
+#include <sycl/sycl.hpp>

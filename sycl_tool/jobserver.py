@@ -1,0 +1,70 @@
+"""Runs tasks in parallel, within make's jobserver when there is one."""
+
+import os
+import re
+import select
+import stat
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
+_T = TypeVar("_T")
+_POLL_SECONDS = 0.05
+
+
+def run_all(tasks: Sequence[Callable[[], _T]], jobs: int) -> list[_T]:
+    """Returns the results in order. `jobs` caps the tasks that run at once; 0 is one a core."""
+    flags = os.environ.get("MAKEFLAGS", "")
+    server = _connect(flags)
+    if not jobs and "-j1" in flags.split():
+        jobs = 1
+    limit = jobs or len(os.sched_getaffinity(0))
+    started: list[Future[_T]] = []
+    try:
+        with ThreadPoolExecutor(limit) as pool:
+            own_slot: Future[_T] | None = None
+            while len(started) < len(tasks):
+                running = [future for future in started if not future.done()]
+                if any(future.done() and future.exception() for future in started):
+                    break
+                task = tasks[len(started)]
+                if len(running) >= limit:
+                    wait(running, return_when=FIRST_COMPLETED)
+                elif server is None or own_slot not in running:
+                    started.append(own_slot := pool.submit(task))
+                elif token := _take_token(server):
+                    started.append(pool.submit(partial(_holding, server, token, task)))
+    finally:
+        if server is not None:
+            os.close(server)
+    return [future.result() for future in started]
+
+
+def _connect(flags: str) -> int | None:
+    """Opens the jobserver anew, so that our reads are non-blocking and make's stay as they are."""
+    named = re.findall(r"--jobserver-(?:auth|fds)=(?:fifo:(\S+)|(\d+),\d+)", flags)
+    if named:
+        fifo, descriptor = named[-1]
+        path = fifo or f"/proc/self/fd/{descriptor}"
+        # Before 4.4, make names the pipe to every recipe but passes it only to those marked +.
+        with suppress(OSError):
+            if stat.S_ISFIFO(os.stat(path).st_mode):
+                return os.open(path, os.O_RDWR | os.O_NONBLOCK)
+    return None
+
+
+def _take_token(server: int) -> bytes:
+    select.select([server], [], [], _POLL_SECONDS)
+    try:
+        return os.read(server, 1)
+    except BlockingIOError:
+        return b""
+
+
+def _holding(server: int, token: bytes, task: Callable[[], _T]) -> _T:
+    try:
+        return task()
+    finally:
+        os.write(server, token)

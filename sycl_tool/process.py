@@ -1,0 +1,147 @@
+"""Runs programs, and stops them all when we are stopped."""
+
+import os
+import shlex
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple, NoReturn
+
+from sycl_tool.errors import ReportedError, SyclToolError, say
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_verbose = False
+_stopped_by = 0
+
+
+class _Stopped(BaseException):
+    pass
+
+
+class Result(NamedTuple):
+    command: Sequence[str]
+    code: int
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def output(self) -> str:
+        return os.fsdecode(self.stdout)
+
+    @property
+    def messages(self) -> str:
+        return os.fsdecode(self.stderr)
+
+    def check(self, what: str) -> "Result":
+        """For a step whose failure means little to users without its command."""
+        if self.code:
+            ending = f"signal {-self.code}" if self.code < 0 else f"exit code {self.code}"
+            said = (self.output + self.messages).rstrip()
+            raise SyclToolError(f"{what} failed with {ending}:\n{shlex.join(self.command)}\n{said}")
+        return self
+
+    def relay(self) -> None:
+        """For a step that speaks for itself: passes on what it printed, and its failure."""
+        sys.stdout.buffer.write(self.stdout)
+        sys.stdout.flush()
+        sys.stderr.buffer.write(self.stderr)
+        sys.stderr.flush()
+        if self.code < 0:
+            raise SyclToolError(
+                f"{self.command[0]} crashed with signal {-self.code}. "
+                "Set SYCL_TOOL_VERBOSE=1 to see its command."
+            )
+        if self.code:
+            raise ReportedError(self.code)
+
+
+def set_verbose(verbose: bool) -> None:
+    global _verbose
+    _verbose = verbose
+
+
+def run(command: Sequence[str], env: Mapping[str, str | None] | None = None) -> Result:
+    """Runs a program with its output captured. `env` sets variables, or with None removes them."""
+    if _stopped_by:
+        raise _Stopped
+    _log(command)
+    variables = {k: v for k, v in {**os.environ, **(env or {})}.items() if v is not None}
+    try:
+        # Inherited descriptors stay open: they may be make's jobserver.
+        done = subprocess.run(command, capture_output=True, env=variables, close_fds=False)
+    except OSError as error:
+        raise _cannot_run(command, error) from None
+    return Result(command, done.returncode, done.stdout, done.stderr)
+
+
+def become(command: Sequence[str]) -> NoReturn:
+    _log(command)
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    try:
+        os.execvp(command[0], list(command))
+    except OSError as error:
+        raise _cannot_run(command, error) from None
+
+
+def run_main(main: Callable[[], None]) -> int:
+    """Runs a door's main function, and turns every expected ending into an exit code."""
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _stop)
+    try:
+        main()
+        sys.stdout.flush()
+    except ReportedError as error:
+        return error.code
+    except SyclToolError as error:
+        say("error", error)
+        return 1
+    except BrokenPipeError:
+        _die_by(signal.SIGPIPE)
+    except OSError as error:
+        name = error.filename2 or error.filename
+        say("error", f"{name}: {error.strerror}." if name else error)
+        return 1
+    finally:
+        if _stopped_by:
+            _die_by(_stopped_by)
+    return 0
+
+
+def _log(command: Sequence[str]) -> None:
+    if _verbose:
+        sys.stderr.buffer.write(os.fsencode(shlex.join(command) + "\n"))
+        sys.stderr.flush()
+
+
+def _cannot_run(command: Sequence[str], error: OSError) -> SyclToolError:
+    return SyclToolError(
+        f"cannot run {command[0]}: {error.strerror}. Install it, or give its full path."
+    )
+
+
+def _die_by(number: int) -> None:
+    signal.signal(number, signal.SIG_DFL)
+    os.kill(os.getpid(), number)
+
+
+def _stop(number: int, _frame: object) -> None:
+    global _stopped_by
+    if _stopped_by:
+        return  # A second Ctrl-C must not cut the clean-up short.
+    _stopped_by = number
+    _kill_children_of(os.getpid())
+    raise _Stopped
+
+
+def _kill_children_of(parent: int) -> None:
+    """Compiler drivers pass no signal on. Each process is frozen first, so it starts no more."""
+    for pid in (int(name) for name in os.listdir("/proc") if name.isdecimal()):
+        with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
+            if int(stat.read().rpartition(b")")[2].split()[1]) == parent:
+                os.kill(pid, signal.SIGSTOP)
+                _kill_children_of(pid)
+                os.kill(pid, signal.SIGKILL)

@@ -1,0 +1,93 @@
+"""The settings that every door shares, read from text."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from sycl_tool.errors import SyclToolError
+
+PREFIX = "SYCL_TOOL_"
+_TRUE = ("1", "on", "true", "yes", "y")
+_FALSE = ("0", "off", "false", "no", "n", "none")
+_UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40}
+
+
+class Settings(NamedTuple):
+    compiler: str
+    targets: tuple[str, ...]
+    host_compiler: str
+    device_flags: tuple[str, ...]
+    strict_host: bool
+    openmp_compiler: str
+    cache: bool
+    cache_dir: str
+    cache_size: int
+    jobs: int
+    verbose: bool
+    # A file that the build system rewrites when a setting changes; objects depend on it.
+    stamp: str
+
+
+NAMES = tuple(field.upper() for field in Settings._fields)
+
+
+def load(given: Mapping[str, str] | None = None) -> Settings:
+    """Reads each setting from `given`, whose keys have no prefix, or else from the environment."""
+
+    def text(name: str) -> str:
+        return (given or {}).get(name, os.environ.get(PREFIX + name, "")).strip()
+
+    default_cache = os.path.join(user_folder("XDG_CACHE_HOME", ".cache"), "sycl-tool")
+    return Settings(
+        compiler=os.path.expanduser(text("COMPILER")),
+        targets=split_list(text("TARGETS")),
+        host_compiler=text("HOST_COMPILER"),
+        device_flags=split_words(text("DEVICE_FLAGS"), PREFIX + "DEVICE_FLAGS"),
+        strict_host=parse_switch(text("STRICT_HOST") or "off", PREFIX + "STRICT_HOST"),
+        openmp_compiler=text("OPENMP_COMPILER"),
+        cache=parse_switch(text("CACHE") or "on", PREFIX + "CACHE"),
+        cache_dir=os.path.abspath(os.path.expanduser(text("CACHE_DIR") or default_cache)),
+        cache_size=_parse_size(text("CACHE_SIZE") or "5G"),
+        jobs=_parse_jobs(text("JOBS") or "0"),
+        verbose=parse_switch(text("VERBOSE") or "off", PREFIX + "VERBOSE"),
+        stamp=text("STAMP"),
+    )
+
+
+def user_folder(variable: str, default: str) -> str:
+    return os.environ.get(variable) or os.path.expanduser(f"~/{default}")
+
+
+def split_list(text: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(text.replace(",", " ").replace(";", " ").split()))
+
+
+def split_words(text: str, name: str) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(text))
+    except ValueError as error:
+        raise SyclToolError(
+            f"{name} is {text!r}, which cannot be split into words ({error}). "
+            "Quote it as you would in a shell."
+        ) from None
+
+
+def parse_switch(text: str, name: str) -> bool:
+    if text.lower() not in _TRUE + _FALSE:
+        raise SyclToolError(f"{name} is {text!r}. Set it to on or off.")
+    return text.lower() in _TRUE
+
+
+def _parse_size(text: str) -> int:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([KMGT]?)(?:I?B)?", text.upper())
+    if not match:
+        raise SyclToolError(f"{PREFIX}CACHE_SIZE is {text!r}. Set it to a size such as 500M or 5G.")
+    return int(float(match[1]) * _UNITS[match[2]])
+
+
+def _parse_jobs(text: str) -> int:
+    if not text.isdecimal():
+        raise SyclToolError(f"{PREFIX}JOBS is {text!r}. Set it to a number of jobs.")
+    return int(text)

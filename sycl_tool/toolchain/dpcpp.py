@@ -1,0 +1,110 @@
+"""Finds DPC++, and knows where its tools and libraries are."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from sycl_tool import files, settings
+from sycl_tool.errors import SyclToolError
+
+DEFAULT_VERSION = "2025.3.2"
+# An install creates this file first and removes it last.
+UNFINISHED = ".sycl-tool-unfinished"
+_NAMES = ("icpx", "clang++")
+_INTEL_HOST_LIBRARIES = ("libsvml.a", "libirng.a", "libimf.a", "libirc.a")
+
+
+@dataclass(frozen=True)
+class Dpcpp:
+    compiler: Path
+
+    @classmethod
+    def at(cls, path: str | Path) -> "Dpcpp | None":
+        """The DPC++ with this driver or prefix. Upstream clang has no SYCL headers, so is none."""
+        given = Path(path)
+        drivers = [given / "bin" / name for name in _NAMES] if os.path.isdir(given) else [given]
+        for driver in filter(os.path.isfile, drivers):
+            # clang++ is a link to clang, and must keep its name.
+            real = driver.resolve()
+            found = cls(real.with_name(driver.name) if real.name.startswith("clang") else real)
+            has_sycl = os.path.isfile(found.include / "sycl/sycl.hpp")
+            is_driver = found.compiler.name.startswith((*_NAMES, "icx", "dpcpp"))
+            if has_sycl and is_driver and not (found.prefix / UNFINISHED).exists():
+                return found
+        return None
+
+    @property
+    def prefix(self) -> Path:
+        folder = self.compiler.parent
+        return folder.parent.parent if folder.name == "compiler" else folder.parent
+
+    @property
+    def include(self) -> Path:
+        return self.prefix / "include"
+
+    @property
+    def lib(self) -> Path:
+        return self.prefix / "lib"
+
+    def tool(self, name: str) -> str:
+        private = self.prefix / "bin/compiler" / name
+        return str(private if private.exists() else self.prefix / "bin" / name)
+
+    @property
+    def identity(self) -> list[str]:
+        configuration = self.compiler.with_name(self.compiler.name + ".cfg")
+        return [files.stamp(path) for path in (self.compiler, self.tool("clang"), configuration)]
+
+    def runtime_arguments(self, *, intel_host_code: bool) -> list[str]:
+        """For a g++ link. Libraries go by path: -L would bring in the prefix's libstdc++ too."""
+        # -lm comes first, or libimf would take over sin and cos for the whole program.
+        names = ["libsycl-devicelib-host.a", *(_INTEL_HOST_LIBRARIES if intel_host_code else ())]
+        archives = [str(self.lib / name) for name in names if (self.lib / name).exists()]
+        return [str(self.lib / "libsycl.so"), "-lstdc++", "-lm", *archives, *rpath(self.lib)]
+
+
+def rpath(folder: Path | str) -> list[str]:
+    if "," in str(folder):
+        return ["-Xlinker", f"-rpath={folder}"]
+    return [f"-Wl,-rpath,{folder}"]
+
+
+def installs_folder() -> Path:
+    return Path(settings.user_folder("XDG_DATA_HOME", ".local/share"), "sycl-tool/toolchains")
+
+
+def find(setting: str, project_compiler: str = "") -> Dpcpp:
+    if setting:
+        if found := Dpcpp.at(shutil.which(setting) or setting):
+            return found
+        exists = shutil.which(setting) or os.path.exists(setting)
+        cause = "is not a complete DPC++ with SYCL headers" if exists else "does not exist"
+        raise SyclToolError(
+            f"SYCL_TOOL_COMPILER is {setting}, which {cause}. Point it at icpx, "
+            "or unset it and run `sycl-tool install`."
+        )
+    for candidate in _candidates(project_compiler):
+        if candidate and (found := Dpcpp.at(candidate)):
+            return found
+    raise SyclToolError(
+        "found no DPC++ compiler on PATH, in a oneAPI install or in a conda environment. "
+        "Run `sycl-tool install`, or set SYCL_TOOL_COMPILER to your icpx."
+    )
+
+
+def _candidates(project_compiler: str) -> Iterator[str | Path | None]:
+    yield shutil.which(project_compiler)
+    yield from map(shutil.which, _NAMES)
+    yield os.environ.get("CMPLR_ROOT")
+    for root in (os.environ.get("ONEAPI_ROOT"), "/opt/intel/oneapi", "~/intel/oneapi"):
+        yield root and os.path.expanduser(f"{root}/compiler/latest")
+    yield os.environ.get("CONDA_PREFIX")
+    yield installs_folder() / f"dpcpp-{DEFAULT_VERSION}"
+    yield from sorted(installs_folder().glob("dpcpp-*"), key=_version, reverse=True)
+
+
+def _version(prefix: Path) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", prefix.name)]

@@ -1,0 +1,34 @@
+"""The project's own compiler: how it is named, and what it says of itself."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sycl_tool import settings
+
+# Each adds folders to the search, as this option would.
+INCLUDE_VARIABLES = {"CPATH": "-I", "CPLUS_INCLUDE_PATH": "-isystem"}
+_LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "buildcache")
+
+
+class Compiler(NamedTuple):
+    # The program, and any options that came with it as in CXX="g++ -m64".
+    words: tuple[str, ...]
+    launcher: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, text: str, launcher: Sequence[str] = ()) -> "Compiler":
+        path = os.path.expanduser(text)
+        words = (path,) if os.path.exists(path) else settings.split_words(text, "The compiler")
+        start = 0
+        while start + 1 < len(words) and os.path.basename(words[start]) in _LAUNCHERS:
+            start += 1
+        return cls(words[start:] or ("g++",), words[:start] or tuple(launcher))
+
+    @property
+    def program(self) -> str:
+        return self.words[0]
+
+    @property
+    def command(self) -> list[str]:
+        return [*self.launcher, *self.words]

@@ -1,0 +1,69 @@
+"""What the steps of one command share: settings, compilers, the cache and a scratch folder."""
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from sycl_tool import process
+from sycl_tool.cache import Cache
+from sycl_tool.cmdline import response
+from sycl_tool.settings import Settings
+from sycl_tool.toolchain import dpcpp
+from sycl_tool.toolchain.host import INCLUDE_VARIABLES, Compiler
+
+# Well under the kernel's limit for a command and its environment.
+_LONG_COMMAND = 100_000
+
+
+class Workspace:
+    def __init__(self, settings: Settings, compiler: Compiler, cache: Cache, scratch: Path) -> None:
+        self.settings = settings
+        self.compiler = compiler
+        self.cache = cache
+        self.scratch = scratch
+
+    @cached_property
+    def dpcpp(self) -> dpcpp.Dpcpp:
+        return dpcpp.find(self.settings.compiler, self.compiler.program)
+
+    @cached_property
+    def host(self) -> Compiler:
+        """The compiler of SYCL files' host code, which is the project's unless one is set."""
+        chosen = self.settings.host_compiler
+        return Compiler.parse(chosen, self.compiler.launcher) if chosen else self.compiler
+
+    def folder(self, name: str) -> Path:
+        return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.scratch))
+
+    def run(self, command: Sequence[str], *, own_includes: bool = False) -> process.Result:
+        """Runs a tool in English, since we read it, and with its temporary files among ours.
+
+        `own_includes` hides CPATH and its kin, for a command that already spells them out.
+        """
+        env: dict[str, str | None] = {"LANGUAGE": "C", "TMPDIR": str(self.scratch)}
+        if own_includes:
+            env |= dict.fromkeys(INCLUDE_VARIABLES)
+        return process.run(command, env)
+
+    def shortened(self, arguments: Sequence[str]) -> list[str]:
+        """The arguments, in a response file if they are too long for a command line."""
+        if sum(len(argument) + 1 for argument in arguments) < _LONG_COMMAND:
+            return list(arguments)
+        path = self.folder("arguments") / "rsp"
+        path.write_bytes(os.fsencode(response.join(arguments)))
+        return [f"@{path}"]
+
+
+@contextmanager
+def open_workspace(settings: Settings, compiler: Compiler) -> Iterator[Workspace]:
+    cache = Cache(settings)
+    if settings.verbose and cache.enabled:
+        # The printed steps name files in here, so it stays until the cache evicts it.
+        cache.trim()
+        yield Workspace(settings, compiler, cache, Path(tempfile.mkdtemp(dir=cache.root / "steps")))
+        return
+    with tempfile.TemporaryDirectory(prefix="sycl-tool-", ignore_cleanup_errors=True) as scratch:
+        yield Workspace(settings, compiler, cache, Path(scratch).absolute())
