@@ -30,7 +30,9 @@ def check_output(output: str, inputs: list[str]) -> None:
     if os.path.isdir(output):
         raise SyclToolError(f"cannot write {output}: it is a folder. Name a file after -o.")
     if os.path.isfile(output) and os.path.realpath(output) in map(os.path.realpath, inputs):
-        raise SyclToolError(f"{output} is both an input and the output. Name another file after -o.")
+        raise SyclToolError(
+            f"{output} is both an input and the output. Name another file after -o."
+        )
 
 
 @contextmanager

@@ -24,6 +24,8 @@ class Workspace:
         self.compiler = compiler
         self.cache = cache
         self.scratch = scratch
+        # How messages name the objects that we made on the way to a link.
+        self.labels: dict[str, str] = {}
 
     @cached_property
     def dpcpp(self) -> dpcpp.Dpcpp:

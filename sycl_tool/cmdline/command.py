@@ -175,11 +175,21 @@ class Command(NamedTuple):
                 found += [option.value] if option.name == "-Xlinker" else option.words
         return response.expand(found)
 
-    def host_arguments(self, *, clang: bool) -> list[str]:
+    def linker_value(self, name: str) -> str:
+        """Of the linker's `--name=value` or `--name value`."""
+        words = self.linker_words()
+        found = ""
+        for word, following in zip(words, [*words[1:], ""], strict=False):
+            option, equals, value = word.partition("=")
+            if option.startswith("-") and option.lstrip("-") == name:
+                found = value if equals else following
+        return found
+
+    def host_arguments(self, *, clang: bool, offloading: bool = False) -> list[str]:
         """The command for a compiler that knows nothing of offloading."""
         if self.verbatim is not None:
             return list(self.verbatim)
-        offloading = self.sycl or self.openmp_offload
+        offloading = offloading or self.sycl or self.openmp_offload
         foreign = _OFFLOAD_ROUTES if clang else (*_OFFLOAD_ROUTES, Route.CLANG)
         found = []
         for option in self.options:

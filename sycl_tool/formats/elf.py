@@ -13,7 +13,7 @@ from sycl_tool.errors import FormatError
 from sycl_tool.formats.view import View, string_at
 
 MAGIC = b"\x7fELF"
-ET_REL = 1
+ET_REL, ET_DYN = 1, 3
 EM_X86_64 = 62
 SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_NOBITS, SHT_DYNSYM = 1, 2, 3, 8, 11
 SHF_ALLOC, SHF_EXCLUDE = 0x2, 0x80000000
@@ -47,6 +47,10 @@ class Symbol(NamedTuple):
     type: int
     defined: bool
 
+    @property
+    def weak(self) -> bool:
+        return self.binding not in (STB_LOCAL, STB_GLOBAL)
+
 
 class NewSection(NamedTuple):
     name: str
@@ -73,7 +77,9 @@ class Elf:
             # Past 65,280 sections, these two numbers move into the first section header.
             first = Section(*view.unpack(_SECTION, self._table_offset, "the section table"))
             count = count or first.size
-            self._names_index = first.link if self._names_index == _SHN_XINDEX else self._names_index
+            self._names_index = (
+                first.link if self._names_index == _SHN_XINDEX else self._names_index
+            )
         self._table = view.read(self._table_offset, count * _SECTION.size, "the section table")
         self._names = self.data(self._section(self._names_index))
 

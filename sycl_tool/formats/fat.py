@@ -94,6 +94,12 @@ class Binary:
             return self.elf.symbols()
 
     @cached_property
+    def host_definitions(self) -> list[str]:
+        """The symbols by which a link can ask for this object, strong ones first."""
+        exported = (s for s in self.host_symbols if s.defined and s.binding != elf.STB_LOCAL)
+        return [symbol.name for symbol in sorted(exported, key=lambda symbol: symbol.weak)]
+
+    @cached_property
     def listed_device_symbols(self) -> set[str]:
         """What the device code defines, by the list that survives into a shared library."""
         entries = os.fsdecode(self.elf.contents(SYMBOLS_SECTION)).split("\0")
@@ -117,7 +123,9 @@ def device_sections(parts: Sequence[Part], host_triple: str = HOST_TRIPLE) -> li
         sections.append(elf.NewSection(_HOST_BUNDLE + host_triple, b"\0", elf.SHF_EXCLUDE))
     if wrapped := b"".join(part.wrapper.whole for part in parts if part.wrapper):
         kind, alignment = offload_binary.SECTION_TYPE, offload_binary.ALIGNMENT
-        sections.append(elf.NewSection(OFFLOADING_SECTION, wrapped, elf.SHF_EXCLUDE, kind, alignment))
+        sections.append(
+            elf.NewSection(OFFLOADING_SECTION, wrapped, elf.SHF_EXCLUDE, kind, alignment)
+        )
     listed = "".join(
         f"{part.target.bundle_id}.{name}\0"
         for part in parts

@@ -23,9 +23,13 @@ class Input(NamedTuple):
     path: str
     member: str | None
     view: View
+    # For messages, if the path would mean nothing to the user.
+    alias: str = ""
 
     @property
     def label(self) -> str:
+        if self.alias:
+            return self.alias
         return self.path if self.member is None else f"{self.path}({self.member})"
 
 

@@ -21,10 +21,9 @@ class Note(NamedTuple):
     parts: list[str]
     # Options for their device link, each with its values.
     link_options: list[list[str]]
-    # From a kernel name's digest to a digest of the kernel's type and file.
-    kernels: dict[str, str]
-    # A digest of the options that shaped the device code.
-    code_options: str
+    # From a kernel name's digest to two more: of the place where the kernel is written, and of
+    # the compile if the kernel is that compile's own, else "".
+    kernels: dict[str, tuple[str, str]]
 
 
 def digest(data: bytes | str) -> str:
@@ -51,8 +50,7 @@ def _parse(line: bytes) -> Note:
         return Note(
             [str(part) for part in fields["parts"]],
             [[str(option[0]), *map(str, option[1:])] for option in fields["link_options"]],
-            dict(fields["kernels"].items()),
-            str(fields["code_options"]),
+            {name: (str(place), str(owner)) for name, (place, owner) in fields["kernels"].items()},
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise FormatError(f"its {NOTES_SECTION} section is corrupt") from None

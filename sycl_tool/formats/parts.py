@@ -101,4 +101,6 @@ def _unknown_encoding() -> FormatError:
 def _elf_symbol(symbol: elf.Symbol) -> Symbol:
     bindings = {elf.STB_LOCAL: Binding.LOCAL, elf.STB_GLOBAL: Binding.STRONG}
     binding = bindings.get(symbol.binding, Binding.WEAK) if symbol.defined else Binding.UNDEFINED
-    return Symbol(symbol.name, binding, Role.FUNCTION if symbol.type == elf.STT_FUNC else Role.CONSTANT)
+    return Symbol(
+        symbol.name, binding, Role.FUNCTION if symbol.type == elf.STT_FUNC else Role.CONSTANT
+    )

@@ -60,7 +60,9 @@ def host_facts(words: Sequence[str], store: cache.Cache) -> HostFacts:
             process.run([*words, "-x", "c++", "-E", os.devnull], env).relay()
         search = re.search(r"<\.\.\.> search starts here:\n(.*?)End of", result.messages, re.DOTALL)
         if not search:
-            raise SyclToolError(f"{words[0]} does not answer like g++ or clang++. Use one of those.")
+            raise SyclToolError(
+                f"{words[0]} does not answer like g++ or clang++. Use one of those."
+            )
         folders = [os.path.realpath(line.strip()) for line in search[1].splitlines()]
         return parse_macros(result.output), folders
 

@@ -45,13 +45,6 @@ template <class Name> struct __sycl_tool_hook {
 
 #elif defined(__SYCL_TOOL_HOOK)
 
-namespace __sycl_tool {
-// The integration header specializes this for each kernel whose layout needs checking.
-template <unsigned long long Name> struct expected {
-  template <class Kernel> static constexpr bool checked() { return true; }
-};
-} // namespace __sycl_tool
-
 namespace sycl {
 inline namespace _V1 {
 namespace detail {

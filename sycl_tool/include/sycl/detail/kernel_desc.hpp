@@ -11,3 +11,10 @@
 #endif
 #include_next <sycl/detail/kernel_desc.hpp>
 #pragma pop_macro("__SYCL_UNNAMED_LAMBDA__")
+
+namespace __sycl_tool {
+// The integration header specializes this for each kernel whose layout needs checking.
+template <unsigned long long Name> struct expected {
+  template <class Kernel> static constexpr bool checked() { return true; }
+};
+} // namespace __sycl_tool

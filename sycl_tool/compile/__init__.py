@@ -1,0 +1,1 @@
+"""Compiles one source file into a fat object."""

@@ -1,0 +1,76 @@
+"""Lets ccache store a whole SYCL compile, by showing it sycl-c++ as the compiler."""
+
+import json
+import os
+import shlex
+import sys
+
+from sycl_tool import cache, files, process, settings
+from sycl_tool.cmdline.command import Stage, words_of
+from sycl_tool.cmdline.table import Route
+from sycl_tool.compile import dependencies
+from sycl_tool.compile.unit import Unit
+from sycl_tool.formats import depfile
+from sycl_tool.toolchain import probe
+from sycl_tool.workspace import Workspace
+
+# ccache understands these, and may rewrite their paths. The rest reach the compile behind its back.
+_SHOWN = (Route.PREPROCESSOR, Route.BOTH, Route.HOST, Route.OWN_HOST, Route.WARNING)
+
+
+def is_launcher(workspace: Workspace) -> bool:
+    return [os.path.basename(word) for word in workspace.host.launcher[:1]] == ["ccache"]
+
+
+def can_store(unit: Unit) -> bool:
+    return unit.command.stage is Stage.OBJECT and unit.input.name == "c++" and unit.output != "-"
+
+
+def compile_cached(workspace: Workspace, unit: Unit) -> None:
+    """In depend mode ccache trusts our depfile, which lists the headers of every pass."""
+    command, host = unit.command, workspace.host
+    ccache, *further = host.launcher
+    prefix = further or shlex.split(process.run([ccache, "-k", "prefix_command"]).output)
+    rest = command.without("-o", "-x", "-c", "-ccc-gcc-name", "-fsycl-host-compiler=")
+    hidden = words_of(
+        o for o in rest.options if o.route not in (*_SHOWN, Route.INPUT, Route.DEPENDENCIES)
+    )
+    given = {**command.given, "HOST_COMPILER": shlex.join([*prefix, *host.words]), "STAMP": ""}
+    hidden += [f"-D{settings.PREFIX}{name}={value}" for name, value in given.items()]
+    folder = workspace.folder("ccache")
+    entry = [sys.executable, "-I", "-S", str(files.PACKAGE / "launch.py"), "--", host.program]
+    script = folder / "sycl-c++"
+    script.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join([*entry, *hidden])} "$@"\n'))
+    script.chmod(0o700)
+    rule = folder / "rule.d"
+    arguments = [*words_of(command.routed(*_SHOWN)), "-MD", "-MF", str(rule), "-MT", "x", "-c"]
+    arguments += ["-x", "c++", unit.source, "-o", unit.output]
+    env = {
+        "CCACHE_COMPILERCHECK": f"string:{_identity(workspace, unit)}",
+        "CCACHE_COMPILERTYPE": "other",
+        "CCACHE_DEPEND": "1",
+        "CCACHE_DIRECT": "1",
+        "CCACHE_PREFIX": "",
+        **dict.fromkeys(("CCACHE_NODEPEND", "CCACHE_NODIRECT", "CCACHE_COMPILER")),
+    }
+    process.run([ccache, str(script), *workspace.shortened(arguments)], env).relay()
+    read = depfile.prerequisites(os.fsdecode(rule.read_bytes()))
+    if command.has("-MMD"):
+        system = probe.host_facts(host.words, workspace.cache).include_folders
+        system += [str(workspace.dpcpp.prefix), str(files.PACKAGE)]
+        read = [path for path in read if not os.path.realpath(path).startswith(tuple(system))]
+    dependencies.write(workspace, unit, read)
+
+
+def _identity(workspace: Workspace, unit: Unit) -> str:
+    """All else that shapes the object, free of paths and times so that machines can share it."""
+    chosen, host = workspace.settings, workspace.host
+    programs = (workspace.dpcpp.tool("clang"), probe.locate(host.program))
+    routes = (Route.CLANG, Route.DPCPP, Route.DEVICE_LINK, Route.DRIVER)
+    options = unit.command.without("-o", "-ccc-gcc-name").routed(*routes)
+    return cache.key(
+        [os.path.getsize(program) for program in programs],
+        json.dumps(probe.host_facts(host.words, workspace.cache).macros, sort_keys=True),
+        [host.words[1:], chosen.targets, chosen.device_flags, chosen.strict_host],
+        words_of(options),
+    )

@@ -1,0 +1,34 @@
+"""Writes the one depfile that stands for every pass."""
+
+import os
+from collections.abc import Iterable
+
+from sycl_tool import files
+from sycl_tool.compile.unit import Unit, stem_of
+from sycl_tool.formats import depfile
+from sycl_tool.workspace import Workspace
+
+
+def lasting(workspace: Workspace, unit: Unit, read: Iterable[str]) -> list[str]:
+    """The source, then what else was read, less the files that we made for the occasion."""
+    temporary = (f"{workspace.scratch}/", f"{workspace.cache.root}/", f"sycl-{unit.id}.cpp")
+    by_place = {os.path.abspath(unit.source): unit.source}
+    for path in read:
+        if not path.startswith(temporary):
+            by_place.setdefault(os.path.abspath(path), path)
+    return list(by_place.values())
+
+
+def write(workspace: Workspace, unit: Unit, read: Iterable[str]) -> None:
+    command = unit.command
+    only_rule = command.has("-M", "-MM")
+    if not only_rule and not command.has("-MD", "-MMD"):
+        return
+    paths = lasting(workspace, unit, read)
+    paths += [workspace.settings.stamp] * os.path.exists(workspace.settings.stamp)
+    named = command.named("-MT", "-MQ")
+    targets = [o.value if o.name == "-MT" else depfile.quote(o.value) for o in named]
+    default = stem_of(unit.source) + ".o" if only_rule else unit.named_after
+    phony = paths[1:] if command.has("-MP") else []
+    destination = command.value("-MF") or (unit.output if only_rule else unit.sibling(".d"))
+    files.write(destination, depfile.render(targets or [depfile.quote(default)], paths, phony))

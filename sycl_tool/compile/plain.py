@@ -1,0 +1,35 @@
+"""Compiles a source that has no SYCL in it: OpenMP offload code, or an ordinary file."""
+
+from sycl_tool.cmdline.command import Stage, words_of
+from sycl_tool.cmdline.table import Route
+from sycl_tool.compile.unit import Unit
+from sycl_tool.toolchain import openmp, probe
+from sycl_tool.workspace import Workspace
+
+_CLANG_ROUTES = (Route.PREPROCESSOR, Route.BOTH, Route.HOST, Route.WARNING, Route.CLANG)
+
+
+def compile_plain(workspace: Workspace, unit: Unit) -> None:
+    command, compiler = unit.command, workspace.compiler
+    language = unit.input.name
+    offloading = command.openmp_offload and language in ("c", "c++")
+    if offloading:
+        setting = workspace.settings.openmp_compiler
+        compiler = openmp.find(setting, workspace.host, workspace.cache, unit.source)
+    rest = command._replace(options=tuple(o for o in command.options if o.route is not Route.INPUT))
+    rest = rest.without("-o", "-x", *(option.name for option in command.routed(Route.LINK)))
+    if offloading and compiler.words != workspace.compiler.words:
+        # The options were written for another compiler.
+        routes = (*_CLANG_ROUTES, Route.DEPENDENCIES)
+        words = words_of([*rest.routed(*routes), *rest.named("-c", "-S", "-E", "-fsyntax-only")])
+        words = ["-fPIE", "-Wno-unknown-warning-option", *words]
+    else:
+        words = rest.host_arguments(clang=probe.host_facts(compiler.words, workspace.cache).clang)
+    if offloading:
+        words += ["-fopenmp", *words_of(command.routed(Route.OPENMP))]
+    if command.stage is Stage.LINK:
+        words.append("-c")
+    if unit.output != "-" and unit.stage is not Stage.CHECK:
+        words += ["-o", unit.output]
+    arguments = workspace.shortened([*words, "-x", language, unit.source])
+    workspace.run([*compiler.command, *arguments]).relay()

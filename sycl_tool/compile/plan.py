@@ -1,0 +1,134 @@
+"""Asks DPC++'s driver which jobs it would run, so that we can run them ourselves.
+
+The driver refuses precompiled headers, and writes temporary names into objects. Its jobs do neither.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sycl_tool import cache
+from sycl_tool.compile.flags import PassFlags
+from sycl_tool.errors import SyclToolError
+from sycl_tool.formats.target import Target
+from sycl_tool.toolchain import probe, targets
+from sycl_tool.workspace import Workspace
+
+# What is particular to one file or one run. The first kind has its value in the next word.
+_DROPPED_PAIRS = (
+    "-o", "-x", "-main-file-name", "-full-main-file-name", "-internal-isystem", "-iquote",
+    "-internal-externc-isystem", "-include", "-include-internal-header",
+    "-include-internal-footer", "-dependency-filter", "-dwarf-debug-flags", "-dumpdir",
+)  # fmt: skip
+_DROPPED = (
+    "-fsycl-int-header=", "-fsycl-int-footer=", "-fsycl-unique-prefix=", "-emit-llvm-bc",
+    "-emit-obj", "-fsycl-use-main-file-name", "-fdebug-compilation-dir=", "--dependent-lib=",
+    "-fcoverage-compilation-dir=", "-object-file-name=", "-fsycl-enable-int-header-diags",
+    # With these, host code would call Intel's maths library and not the project's.
+    "-fveclib=SVML", "-faltmathlib=SVML", "-fintel-libimf-allowed",
+)  # fmt: skip
+# The macros that SYCL adds to a host compile.
+_SYCL_MACRO = re.compile(r"_*(CL_)?SYCL")
+
+
+class DeviceJob(NamedTuple):
+    target: Target
+    command: list[str]
+    # Under -fsycl-device-obj=spirv, the command that turns bitcode into SPIR-V.
+    translator: list[str]
+
+
+class Plan(NamedTuple):
+    device: list[DeviceJob]
+    host: list[str]
+    macros: dict[str, str]
+    # DPC++'s own header folders.
+    folders: list[str]
+    # Which of the hooks in include/sycl/handler.hpp fits this DPC++, or 0.
+    hook: int
+
+
+def ask(workspace: Workspace, flags: PassFlags) -> Plan:
+    names = workspace.settings.targets or (targets.DEFAULT,)
+    native = re.search("native|-x[Hh]ost", " ".join(flags.code)) and os.uname().nodename
+    name = cache.key("plan", workspace.dpcpp.identity, names, flags.code, native)
+    stored = workspace.cache.remember(name, lambda: _ask(workspace, names, flags))
+    device = [DeviceJob(Target(*target), *commands) for target, *commands in stored["device"]]
+    return Plan(**{**stored, "device": device})
+
+
+def _ask(workspace: Workspace, names: Sequence[str], flags: PassFlags) -> dict[str, Any]:
+    jobs = _jobs(workspace, names, flags)
+    bundler = jobs[-1]
+    ids = next(w for w in bundler if w.startswith("-targets=")).partition("=")[2].split(",")
+    inputs = [word.partition("=")[2] for word in bundler if word.startswith("-input=")]
+    made_by = {job[job.index("-o") + 1]: job for job in jobs if "-o" in job}
+    device = []
+    for bundle_id, made in zip(ids[:-1], inputs, strict=False):
+        job, translator = made_by[made], []
+        if "-cc1" not in job:
+            translator = [word for word in job if word != "-o" and word not in made_by]
+            job = next(made_by[word] for word in job if word in made_by and word != made)
+        device.append(DeviceJob(Target.from_bundle_id(bundle_id), _general(job), translator))
+    host = made_by[inputs[-1]]
+    defined = workspace.run([*_general(host), "-E", "-dM", "-x", "c++", os.devnull])
+    macros = probe.parse_macros(defined.check("DPC++").output)
+    searched = (os.path.realpath(b) for a, b in zip(host, host[1:]) if a == "-internal-isystem")
+    prefix = workspace.dpcpp.prefix
+    own = (f"{prefix}/include", f"{prefix}/opt/", f"{prefix}/lib/clang/", f"{prefix}/compiler/")
+    return Plan(
+        device,
+        _general(host),
+        {name: value for name, value in macros.items() if _SYCL_MACRO.match(name)},
+        [f for f in dict.fromkeys(searched) if f.startswith(own) and "/c++/" not in f],
+        _hook((workspace.dpcpp.include / "sycl/handler.hpp").read_bytes()),
+    )._asdict()
+
+
+def _jobs(workspace: Workspace, names: Sequence[str], flags: PassFlags) -> list[list[str]]:
+    targets.check(workspace.dpcpp, names)
+    source = workspace.folder("plan") / "source.cpp"
+    source.touch()
+    driver = [str(workspace.dpcpp.compiler), "-###", "-fsycl", f"-fsycl-targets={','.join(names)}"]
+    words = flags.code
+    while True:
+        said = workspace.run([*driver, *words, "-c", str(source)], own_includes=True).messages
+        errors = probe.driver_errors(said)
+        refused = [w for w in flags.optional if w in words and _is_blamed(w, errors)]
+        if not refused:
+            break
+        following = zip(words, [*words[1:], ""], strict=True)
+        words = [w for w, n in following if w not in refused and (w, n in refused) != _HOST_REFUSED]
+    jobs = probe.parse_jobs(said)
+    if errors or not jobs:
+        raise SyclToolError(f"DPC++ refuses these options: {'; '.join(errors) or said.strip()}")
+    return jobs
+
+
+_HOST_REFUSED = ("-Xarch_host", True)
+
+
+def _is_blamed(word: str, errors: Sequence[str]) -> bool:
+    name, equals, value = word.partition("=")
+    return any(
+        f"'{word}'" in error or (equals and f"'{name}='" in error) or f"'{value}'" in error
+        for error in errors
+    )
+
+
+def _general(job: Sequence[str]) -> list[str]:
+    kept = []
+    words = iter(job[:-1])
+    for word in words:
+        if word in _DROPPED_PAIRS:
+            next(words)
+        elif not word.startswith(_DROPPED):
+            kept.append(word)
+    return kept
+
+
+def _hook(handler: bytes) -> int:
+    if b"detail::getKernelSize<KernelName>()" in handler:
+        return 1
+    return 2 if b"KI::getKernelSize()" in handler else 0

@@ -1,0 +1,62 @@
+"""Sends each source of a command to the compile that suits it."""
+
+import os
+import sys
+
+from sycl_tool import files
+from sycl_tool.cmdline.command import Command, Option, Stage
+from sycl_tool.cmdline.table import Route
+from sycl_tool.compile import ccache
+from sycl_tool.compile.plain import compile_plain
+from sycl_tool.compile.sycl import compile_sycl
+from sycl_tool.compile.unit import Unit, stem_of
+from sycl_tool.errors import SyclToolError
+from sycl_tool.workspace import Workspace
+
+
+def compile_sources(workspace: Workspace, command: Command) -> Command:
+    """Returns the command with objects in place of its sources, for one that goes on to link."""
+    if command.stage is not Stage.LINK:
+        if len(command.sources) > 1 and command.has("-o") and command.stage is not Stage.CHECK:
+            raise SyclToolError("-o names one output for several sources. Compile them apart.")
+        for source in command.sources:
+            _compile(workspace, Unit.alone(command, source))
+        return command
+    program = command.value("-o") or "a"
+    files.check_output(command.value("-o") or "a.out", [o.value for o in command.inputs])
+    options = []
+    for option in command.without("-x").options:
+        if option in command.sources:
+            stem = stem_of(option.value)
+            made = str(workspace.folder("object") / f"{stem}.o")
+            named = made if files.is_stream(program) else f"{program}-{stem}.o"
+            _compile(workspace, Unit(command, option, Stage.OBJECT, made, named))
+            workspace.labels[made] = option.value
+            option = Option(Route.INPUT, "", made, (made,))
+        options.append(option)
+    return Command(tuple(options), command.given, None)
+
+
+def _compile(workspace: Workspace, unit: Unit) -> None:
+    if not unit.command.sycl or unit.input.name not in ("c++", "c++-header"):
+        compile_plain(workspace, unit)
+        return
+    if unit.command.openmp_offload:
+        raise SyclToolError(
+            f"{unit.source} is compiled with both -fsycl and -fopenmp-targets. "
+            "Give each file one of them; a program may mix such files."
+        )
+    if unit.source == "-":
+        # Every pass reads the source, and standard input can be read once.
+        copy = workspace.folder("stdin") / "stdin.cpp"
+        copy.write_bytes(sys.stdin.buffer.read())
+        source = unit.input._replace(value=str(copy))
+        unit = Unit(unit.command, source, unit.stage, unit.output, unit.named_after)
+    elif not os.path.exists(unit.source) or os.path.isdir(unit.source):
+        raise SyclToolError(f"{unit.source}: there is no such source file.")
+    if unit.stage is not Stage.CHECK:
+        files.check_output(unit.output, [unit.source])
+    if ccache.is_launcher(workspace) and ccache.can_store(unit):
+        ccache.compile_cached(workspace, unit)
+    else:
+        compile_sycl(workspace, unit)

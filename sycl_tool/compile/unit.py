@@ -1,0 +1,63 @@
+"""One source file to compile, and the names that follow from it."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+
+from sycl_tool import cache
+from sycl_tool.cmdline.command import Command, Option, Stage, words_of
+from sycl_tool.cmdline.table import Route
+
+_SUFFIXES = {Stage.ASSEMBLY: ".s", Stage.OBJECT: ".o"}
+
+
+@dataclass(frozen=True)
+class Unit:
+    command: Command
+    input: Option
+    stage: Stage
+    output: str
+    # The file that coverage notes, split DWARF and the depfile are named after.
+    named_after: str
+
+    @classmethod
+    def alone(cls, command: Command, source: Option) -> "Unit":
+        """For a command that does not link."""
+        stem = stem_of(source.value)
+        if command.stage is Stage.PREPROCESS:
+            default = "-"
+        elif source.name.endswith("-header"):
+            default = source.value + ".gch"
+        elif command.has("-fsycl-device-only"):
+            default = stem + ".bc"
+        else:
+            default = stem + _SUFFIXES.get(command.stage, ".o")
+        output = command.value("-o") or default
+        return cls(command, source, command.stage, output, stem + ".o" if output == "-" else output)
+
+    @property
+    def source(self) -> str:
+        return self.input.value
+
+    def sibling(self, suffix: str) -> str:
+        return os.path.splitext(self.named_after)[0] + suffix
+
+    def mapped(self, path: str) -> str:
+        """The path as the user's prefix maps want it written into objects."""
+        for option in reversed(self.command.named("-ffile-prefix-map=", "-fdebug-prefix-map=")):
+            old, _, new = option.value.rpartition("=")
+            if old and path.startswith(old):
+                return new + path[len(old) :]
+        return path
+
+    @cached_property
+    def id(self) -> str:
+        """Tells this compile's file-local names from another's, and is the same at every rebuild."""
+        macros = words_of(self.command.named("-D", "-U"))
+        searched = self.command.routed(Route.PREPROCESSOR)
+        paths = [self.mapped(o.value) for o in searched if o.name not in ("-D", "-U")]
+        return cache.key(self.mapped(os.getcwd()), self.mapped(self.source), macros, paths)[:16]
+
+
+def stem_of(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]

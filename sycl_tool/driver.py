@@ -1,0 +1,70 @@
+"""sycl-c++: takes a g++ command line, and does the right thing with any device code in it."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from sycl_tool import process
+from sycl_tool.cmdline.command import Command, Stage
+from sycl_tool.settings import Settings
+from sycl_tool.toolchain.host import Compiler
+
+HELP = """\
+usage: sycl-c++ [g++ options] [-fsycl] [-fsycl-targets=LIST] [-fopenmp-targets=LIST] FILE...
+
+A drop-in for g++ that also compiles SYCL, and links device code out of static libraries.
+
+example:
+  sycl-c++ -fsycl -O2 -c blur.cpp && ar rcs libblur.a blur.o
+  sycl-c++ main.cpp libblur.a -o app
+
+The host compiler's own help follows.
+"""
+
+
+def main() -> int:
+    return process.run_main(lambda: drive(sys.argv[1:]))
+
+
+def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
+    """`compiler` is the project's own, where a build system knows it."""
+    if list(arguments) == ["--help"] and not compiler:
+        print(HELP, flush=True)
+    command = Command.parse(arguments)
+    settings = command.settings()
+    process.set_verbose(settings.verbose)
+    if not compiler:
+        compiler = Compiler.parse(command.value("-ccc-gcc-name") or settings.host_compiler)
+    if os.path.basename(compiler.program) == "sycl-c++":
+        compiler = Compiler(("g++", *compiler.words[1:]), compiler.launcher)
+    offloads = (command.sycl or command.openmp_offload) and command.sources
+    links = command.stage is Stage.LINK and (command.inputs or command.has("-l", "-Wl,"))
+    if command.has("-###", "--version", "--help") or not (offloads or links):
+        _hand_over(command, settings, compiler)
+    # Imports wait until here: most commands of a build need few of them.
+    if not command.sycl and not command.openmp_offload:
+        from sycl_tool.link import plain
+
+        if plain.try_link(command, compiler):
+            return
+    _offload(command, settings, compiler)
+
+
+def _hand_over(command: Command, settings: Settings, compiler: Compiler) -> NoReturn:
+    words = command.host_arguments(clang="clang" in compiler.program)
+    process.become([*compiler.command, *words])
+
+
+def _offload(command: Command, settings: Settings, compiler: Compiler) -> None:
+    from sycl_tool.workspace import open_workspace
+
+    with open_workspace(settings, compiler) as workspace:
+        if command.sources:
+            from sycl_tool.compile.sources import compile_sources
+
+            command = compile_sources(workspace, command)
+        if command.stage is Stage.LINK:
+            from sycl_tool.link.flow import link
+
+            link(workspace, command)

@@ -1,0 +1,3 @@
+// Ends the preprocessing of a source where it includes SYCL, to show what comes before.
+__sycl_tool_reached
+#include <__sycl_tool_stops_here>

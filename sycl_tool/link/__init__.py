@@ -1,0 +1,1 @@
+"""Links objects and archives, with all the device code that they need."""

@@ -1,0 +1,130 @@
+"""Refuses at link time what would go wrong at run time."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import bitcode, notes
+from sycl_tool.formats.fat import Binary
+from sycl_tool.formats.fingerprint import Fingerprints
+from sycl_tool.formats.inputs import reading
+from sycl_tool.formats.parts import BITCODE, Part
+from sycl_tool.formats.symbols import Binding, Role
+from sycl_tool.formats.target import SYCL
+from sycl_tool.link.selection import Selection
+from sycl_tool.toolchain.demangle import demangle
+
+_KERNEL_OBJECT = "_ZTVN4sycl3_V16detail10HostKernel"
+_LOCAL_NAME = re.compile(r"_ZTSZ.*E(\d+[A-Za-z_]\w*)")
+
+
+def undefined_variables(parts: Sequence[Part]) -> list[str]:
+    """The device link warns of functions only. Reserved names belong to the back ends."""
+    defined = {name for part in parts for name in part.defines}
+    return [
+        symbol.name
+        for part in parts
+        for symbol in part.symbols
+        if symbol.binding is Binding.UNDEFINED
+        and symbol.role in (Role.VARIABLE, Role.CONSTANT)
+        and symbol.name not in defined
+        and not symbol.name.startswith(("__", "_ZTV", "_ZTI"))
+    ]
+
+
+def refuse_undefined(names: Iterable[str], parts: Sequence[Part], selection: Selection) -> None:
+    lines = []
+    for name, shown in demangle(names).items():
+        callers = [part for part in parts if name in part.needs] or parts[:1]
+        target = callers[0].target
+        users = ", ".join(dict.fromkeys(part.origin for part in callers))
+        everything = (p for binary in selection.taken + selection.spare for p in binary.parts)
+        if other := next((p for p in everything if name in p.defines), None):
+            fix = (
+                f"{other.origin} has it for {other.target.name} only. Compile both for one target."
+            )
+        elif library := next(
+            (b for b in selection.shared if name in b.listed_device_symbols), None
+        ):
+            fix = f"{library.label} has it, but only spir64 code can call into a shared library."
+        elif target.language == SYCL:
+            fix = "Define it with SYCL_EXTERNAL in a file compiled as SYCL, and link that file."
+        else:
+            fix = "Define it under `omp declare target`, and link that file."
+        lines.append(
+            f"nothing defines {shown} for {target.name}; device code in {users} uses it. {fix}"
+        )
+    if lines:
+        raise SyclToolError("\n".join(lines))
+
+
+def refuse_name_clashes(selection: Selection) -> None:
+    """The run time finds a kernel by its name alone, across all libraries of a program."""
+    holders: dict[str, list[tuple[Part, Binary]]] = defaultdict(list)
+    for binary in selection.taken:
+        for part in binary.parts:
+            for name in part.kernels if part.target.language == SYCL else ():
+                holders[name].append((part, binary))
+    in_libraries = {
+        digest: (place, library)
+        for library in selection.shared
+        for note in library.notes
+        for digest, (place, _) in note.kernels.items()
+    }
+    for name, ((first, holder), *others) in holders.items():
+        for part, binary in others:
+            if _differ(name, first, part, holder, binary):
+                raise _clash(name, first.origin, part.origin)
+        ours = _identity(name, first)
+        place, library = in_libraries.get(notes.digest(name), ("", None))
+        if ours and library and ours[0] != place:
+            raise _clash(name, first.origin, library.label)
+    _refuse_merged_host_code(holders)
+
+
+def _identity(name: str, part: Part) -> tuple[str, str] | None:
+    return part.note.kernels.get(notes.digest(name)) if part.note else None
+
+
+def _differ(name: str, first: Part, second: Part, holder: Binary, other: Binary) -> bool:
+    ours, theirs = _identity(name, first), _identity(name, second)
+    if ours and theirs:
+        if ours == theirs or ours[0] != theirs[0]:
+            return ours != theirs
+    elif holder is other or _weak(holder, _KERNEL_OBJECT) & _weak(other, _KERNEL_OBJECT):
+        # Another compiler's objects: host code that is merged shows one inline function.
+        if "_GLOBAL__N_" not in name and not name.startswith("_ZTSZL"):
+            return False
+    comparable = first.target == second.target and first.encoding == second.encoding == BITCODE
+    return comparable and _fingerprint(name, first) != _fingerprint(name, second)
+
+
+def _fingerprint(name: str, part: Part) -> str:
+    with reading(part.origin):
+        return Fingerprints(bitcode.Module(part.data)).of(name)
+
+
+def _weak(binary: Binary, containing: str) -> set[str]:
+    return {s.name for s in binary.host_symbols if s.defined and s.weak and containing in s.name}
+
+
+def _refuse_merged_host_code(holders: dict[str, list[tuple[Part, Binary]]]) -> None:
+    """To a bare driver's host pass, the `class Fill` of two functions is one class."""
+    namesakes = defaultdict(list)
+    for name, ((part, binary), *_) in holders.items():
+        if not part.note and (local := _LOCAL_NAME.fullmatch(name)):
+            namesakes[local[1]].append((name, binary))
+    for ending, kernels in namesakes.items():
+        for (name, first), (_, second) in combinations(kernels, 2):
+            merged = _weak(first, f"I{ending}E") & _weak(second, f"I{ending}E")
+            if first is not second and any(symbol.startswith("_ZN4sycl") for symbol in merged):
+                raise _clash(name, first.label, second.label)
+
+
+def _clash(name: str, first: str, second: str) -> SyclToolError:
+    return SyclToolError(
+        f"two different kernels are named {demangle([name])[name]}, in {first} and in {second}, "
+        "so one would run in place of the other. Rename one of them."
+    )

@@ -1,0 +1,146 @@
+"""Splits a target's parts into groups that can be linked apart, and cached apart."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sycl_tool.formats import bitcode
+from sycl_tool.formats.parts import BITCODE, Part
+from sycl_tool.formats.symbols import Binding, Role
+from sycl_tool.formats.target import Target
+from sycl_tool.link.resolve import Resolution
+
+# A link without code generation costs little more for many parts than for one.
+_PARTS_PER_JIT_LINK = 16
+
+
+class Member(NamedTuple):
+    part: Part
+    # New linkages: for kernels that another group holds, and definitions that lost to another.
+    linkages: dict[str, int]
+
+    @property
+    def data(self) -> bytes:
+        if self.linkages and self.part.encoding == BITCODE:
+            return bitcode.Module(self.part.data).relinked(self.linkages)
+        return self.part.data
+
+
+class Group(NamedTuple):
+    target: Target
+    members: list[Member]
+    options: list[tuple[str, ...]]
+
+
+def split(
+    resolution: Resolution, given: Sequence[tuple[str, ...]], *, exports: bool
+) -> list[Group]:
+    """`exports` keeps functions that no kernel here calls, for other libraries' kernels."""
+    owners: dict[str, Part] = {}
+    for part in resolution.roots:
+        for name in part.kernels:
+            owners.setdefault(name, part)
+    launchers = set(owners.values())
+    roots = [p for p in resolution.roots if p in launchers or (exports and _exports(p))]
+    reach = {root: _reachable(resolution, root) for root in roots}
+    options = {root: _options(resolution.target, reach[root], given) for root in roots}
+    sets = _Sets()
+    for root in roots:
+        for part in reach[root]:
+            for shared in _unique_things(part):
+                sets.join(root, shared)
+        if any(o[0] == "-fsycl-device-code-split=off" for o in options[root]):
+            sets.join(root, "one image")
+    if resolution.target.machine == "spir64":
+        buckets = 1 << (len(roots) // _PARTS_PER_JIT_LINK).bit_length()
+        for root in roots:
+            # By name, so that an edit moves no part to another bucket.
+            bucket = (
+                zlib.crc32(min(root.kernels or root.defines).encode(errors="replace")) % buckets
+            )
+            sets.join(root, (bucket, *options[root]))
+    together = defaultdict(list)
+    for root in roots:
+        together[sets.find(root)].append(root)
+    return [_group(resolution, found, reach, owners, given) for found in together.values()]
+
+
+def _group(
+    resolution: Resolution,
+    roots: Sequence[Part],
+    reach: dict[Part, list[Part]],
+    owners: dict[str, Part],
+    given: Sequence[tuple[str, ...]],
+) -> Group:
+    parts = sorted({p for root in roots for p in reach[root]}, key=resolution.rank.__getitem__)
+    own = set(roots)
+    members = []
+    for part in parts:
+        linkages = {
+            name: bitcode.WEAK
+            for name, symbol in part.defines.items()
+            if symbol.binding is Binding.STRONG and resolution.definitions[name] is not part
+        }
+        elsewhere = (name for name in part.kernels if part not in own or owners[name] not in own)
+        members.append(Member(part, linkages | dict.fromkeys(elsewhere, bitcode.DISCARDABLE)))
+    return Group(resolution.target, members, _options(resolution.target, parts, given))
+
+
+def _exports(part: Part) -> bool:
+    return any(
+        s.role is Role.FUNCTION and s.binding is Binding.STRONG for s in part.defines.values()
+    )
+
+
+def _reachable(resolution: Resolution, root: Part) -> list[Part]:
+    found, seen = [root], {root}
+    for part in found:
+        fresh = [p for p in dict.fromkeys(resolution.providers(part)) if p not in seen]
+        seen.update(fresh)
+        found += fresh
+    return found
+
+
+def _unique_things(part: Part) -> Iterable[object]:
+    """What must exist once. Plain functions may be copied into every group that calls them."""
+    if part.has_state or part.encoding != BITCODE:
+        yield part
+    yield from (name for name, symbol in part.defines.items() if symbol.role is Role.VARIABLE)
+
+
+def _options(
+    target: Target, parts: Iterable[Part], given: Sequence[tuple[str, ...]]
+) -> list[tuple[str, ...]]:
+    """Those that the parts were compiled with, then the link's own, which win."""
+    noted = [tuple(option) for part in parts if part.note for option in part.note.link_options]
+    options = [*(option for option in dict.fromkeys(noted) if option not in given), *given]
+
+    def applies(name: str) -> bool:
+        option, _, addressed = name.partition("=")
+        return not (option.startswith("-Xsycl-target") and addressed) or target.answers_to(
+            addressed
+        )
+
+    # With one target in the link, its name can go; the driver is strict about the spelling.
+    return [
+        (o[0].partition("=")[0], *o[1:]) if o[0].startswith("-Xsycl-target") else o
+        for o in options
+        if applies(o[0])
+    ]
+
+
+class _Sets:
+    """Union-find."""
+
+    def __init__(self) -> None:
+        self._parents: dict[object, object] = {}
+
+    def find(self, item: object) -> object:
+        while (parent := self._parents.get(item, item)) != item:
+            self._parents[item] = self._parents.get(parent, parent)
+            item = parent
+        return item
+
+    def join(self, first: object, second: object) -> None:
+        self._parents[self.find(first)] = self.find(second)

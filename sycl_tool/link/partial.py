@@ -1,0 +1,94 @@
+"""Links that end in an object: -r, -fsycl-link, and prelinked libraries."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from sycl_tool import files
+from sycl_tool.cmdline.command import Command
+from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import elf, fat, inputs, notes
+from sycl_tool.formats.fat import Binary
+from sycl_tool.formats.parts import Part
+from sycl_tool.formats.target import OPENMP
+from sycl_tool.link import device
+from sycl_tool.link.host import HostLink
+from sycl_tool.workspace import Workspace
+
+
+def link_partly(host: HostLink) -> None:
+    code = device.gather(host, whole=True)
+    with host.draft() as draft:
+        host.run([], draft).relay()
+        if code.selection.taken:
+            _complete(draft, code, (part for r in code.resolutions for part in r.added))
+
+
+def link_images_only(host: HostLink) -> None:
+    images = device.link_sycl(host, device.gather(host))
+    empty = host.workspace.folder("empty") / "empty.o"
+    empty.write_bytes(elf.empty_object())
+    joined = HostLink(host.workspace, Command.parse(["-r", str(empty), "-o", host.output]))
+    with joined.draft() as draft:
+        joined.run([str(path) for path in images], draft).relay()
+
+
+def prelink(
+    workspace: Workspace,
+    paths: Sequence[str],
+    output: str,
+    lenders: Sequence[str],
+    options: Sequence[str],
+) -> None:
+    """Makes one object of host code and finished images, so that using any of it brings them in."""
+    files.check_output(output, [*paths, *lenders])
+    for path in paths:
+        for item in inputs.open_inputs(path):
+            Binary.open(item)
+    words = [f"./{path}" if path.startswith(("-", "@")) else path for path in paths]
+    if all(map(inputs.is_archive, paths)):
+        words = ["-Wl,--whole-archive", *words, "-Wl,--no-whole-archive"]
+    command = Command.parse(["-r", *options, *words, "-o", output])
+    host = HostLink(workspace, command)
+    items = (item for path in lenders for item in inputs.open_inputs(path))
+    lent = [Binary.open(item) for item in items if inputs.is_offload_object(item)]
+    code = device.gather(host, lent, whole=True)
+    if openmp := code.of(OPENMP):
+        raise SyclToolError(
+            f"{openmp[0].roots[0].origin} has OpenMP offload code, whose images a program can "
+            "register only once, so it cannot be prelinked. Link it with sycl-c++."
+        )
+    images = [str(path) for path in device.link_sycl(host, code)]
+    with host.draft() as draft:
+        member = workspace.folder("prelinked") / f"{Path(output).stem.removeprefix('lib')}.o"
+        host.run(images, member).relay()
+        _complete(member, code, ())
+        member.write_bytes(_open(member).elf.edited([], _as_prelinked))
+        if output.endswith(".a"):
+            draft.unlink(missing_ok=True)
+            workspace.run(["ar", "rcsD", str(draft.absolute()), str(member)]).check("ar")
+        else:
+            draft.write_bytes(member.read_bytes())
+
+
+def _as_prelinked(name: str, section: elf.Section) -> str | None:
+    return fat.PRELINKED_PREFIX + name if fat.is_device_section(name, section) else None
+
+
+def _open(path: Path) -> Binary:
+    return Binary.open(next(inputs.open_inputs(str(path))))
+
+
+def _complete(path: Path, code: device.DeviceCode, added: Iterable[Part]) -> None:
+    """Adds what the linker left out: link-time optimization drops the sections that it does not know."""
+    linked = _open(path)
+    present = Counter((part.target, part.digest) for part in linked.parts)
+    missing = []
+    for part in (*(p for binary in code.selection.taken for p in binary.parts), *added):
+        present[part.target, part.digest] -= 1
+        if present[part.target, part.digest] < 0 and not part.prelinked:
+            missing.append(part)
+    if missing:
+        lost = [part.note for part in missing if part.note and part.note not in linked.notes]
+        once = [note for index, note in enumerate(lost) if note not in lost[:index]]
+        path.write_bytes(linked.elf.edited([*fat.device_sections(missing), notes.section(once)]))

@@ -1,0 +1,58 @@
+"""The quick way through for a link without device code, which is most links."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from sycl_tool import files, process
+from sycl_tool.cmdline.command import Command
+from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import depfile, inputs
+from sycl_tool.toolchain.host import Compiler
+
+# Every link reads these, and they hold thousands of members.
+_SYSTEM_ARCHIVE = re.compile(r"/usr/.*/lib(gcc\w*|c|c_nonshared|m-[\d.]+|mvec|stdc\+\+\w*)\.a")
+
+
+def may_hold_device_code(path: str) -> bool:
+    return os.path.isfile(path) and not _SYSTEM_ARCHIVE.fullmatch(path)
+
+
+def try_link(command: Command, compiler: Compiler) -> bool:
+    """Runs the user's link as it is, and lets it stand if nothing that it read has device code."""
+    named = set(filter(may_hold_device_code, likely_inputs(command)))
+    if _any_device_code(named):
+        return False
+    words = [*compiler.command, *command.host_arguments(clang="clang" in compiler.program)]
+    listing = command.linker_value("dependency-file")
+    if not listing:
+        listing = f"/proc/{os.getpid()}/fd/{os.memfd_create('inputs')}"
+        words.append(f"-Wl,--dependency-file={listing}")
+    result = process.run(words)
+    if result.code:
+        return False
+    read = []
+    with suppress(OSError), open(listing, "rb") as file:
+        read = depfile.linker_inputs(os.fsdecode(file.read()))
+    if _any_device_code(filter(may_hold_device_code, set(read) - named)):
+        output = command.value("-o") or "a.out"
+        if not files.is_stream(output):
+            os.unlink(output)
+        return False
+    result.relay()
+    return True
+
+
+def likely_inputs(command: Command) -> Iterator[str]:
+    """Only a guess, which saves a link. The linker has the last word."""
+    yield from (option.value for option in command.inputs if not option.name)
+    for name in command.values("-l"):
+        yield from (f"{folder}/lib{name}.a" for folder in command.values("-L"))
+
+
+def _any_device_code(paths: Iterable[str]) -> bool:
+    try:
+        return any(inputs.is_offload_object(item) for p in paths for item in inputs.open_inputs(p))
+    except SyclToolError:
+        return True  # The full link says what is wrong with it.

@@ -1,0 +1,119 @@
+"""Chooses, for each target, the device parts to link and the definition of each device symbol."""
+
+import os
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from sycl_tool.formats.fat import Binary
+from sycl_tool.formats.parts import Part
+from sycl_tool.formats.symbols import Binding
+from sycl_tool.formats.target import SYCL, Target
+from sycl_tool.link.selection import Selection
+
+
+@dataclass
+class Resolution:
+    target: Target
+    # The parts that are there for their own sake.
+    roots: list[Part]
+    # Parts of members that the host link passed by, in the order that they were needed.
+    added: dict[Part, Binary] = field(default_factory=dict)
+    definitions: dict[str, Part] = field(default_factory=dict)
+    # Every part that may be linked. An earlier one wins over a later one.
+    rank: dict[Part, int] = field(default_factory=dict)
+
+    def providers(self, part: Part) -> Iterator[Part]:
+        """The parts that define what this one uses, or override what it defines weakly."""
+        replaceable = (name for name, s in part.defines.items() if s.binding is not Binding.INLINE)
+        for name in (*part.needs, *replaceable):
+            if self.definitions.get(name, part) is not part:
+                yield self.definitions[name]
+
+    def admit(self, part: Part, *, may_override: bool) -> None:
+        self.rank[part] = len(self.rank)
+        for name, symbol in part.defines.items():
+            held = self.definitions.setdefault(name, part).defines[name]
+            if (
+                may_override
+                and symbol.binding is Binding.STRONG
+                and held.binding is not Binding.STRONG
+            ):
+                self.definitions[name] = part
+
+
+def resolve(selection: Selection, asked: Sequence[str]) -> list[Resolution]:
+    """`asked` are the link's SYCL targets. With none, every target that a part has is linked."""
+    parts = [part for binary in selection.taken for part in binary.parts]
+    roots: dict[Target, list[Part]] = defaultdict(list)
+    for part in _roots([part for part in parts if not part.prelinked], asked):
+        roots[part.target].append(part)
+    return [_resolve(Resolution(target, found), selection) for target, found in roots.items()]
+
+
+def _roots(parts: Sequence[Part], asked: Sequence[str]) -> Iterator[Part]:
+    def is_asked(part: Part) -> bool:
+        return part.target.language != SYCL or not asked or any(map(part.target.answers_to, asked))
+
+    covered = {name for part in parts if is_asked(part) for name in part.defines}
+    # A part for another target stays in if it is all that a kernel or function has.
+    return (p for p in parts if p.defines and (is_asked(p) or not covered.issuperset(_own(p))))
+
+
+def _own(part: Part) -> list[str]:
+    return part.kernels or [n for n, s in part.defines.items() if s.binding is not Binding.INLINE]
+
+
+def _resolve(resolution: Resolution, selection: Selection) -> Resolution:
+    target = resolution.target
+    holders = {p: b for b in selection.taken for p in b.parts if p.target == target}
+    for part in holders:
+        resolution.admit(part, may_override=True)
+    from_libraries = {name for binary in selection.shared for name in binary.listed_device_symbols}
+    spare: dict[str, list[tuple[Part, Binary]]] | None = None
+    queue = list(resolution.roots)
+    seen = set(queue)
+    for part in queue:
+        for name in part.needs:
+            if name in resolution.definitions or name in from_libraries or _is_built_in(name):
+                continue
+            spare = _index(selection.spare, target) if spare is None else spare
+            if name in spare:
+                # As a host linker would: the next archive that has it, else an earlier one.
+                here = _place(selection, holders[part])
+                found, holder = min(spare[name], key=lambda c: _place(selection, c[1]) < here)
+                holders[found] = resolution.added[found] = holder
+                resolution.admit(found, may_override=False)
+        fresh = [p for p in dict.fromkeys(resolution.providers(part)) if p not in seen]
+        seen.update(fresh)
+        queue += fresh
+    return resolution
+
+
+def _is_built_in(name: str) -> bool:
+    """Skipping these spares most links the reading of members that they do not take."""
+    return "__spirv_" in name or name.startswith(("__devicelib_", "__itt_", "__kmpc_", "__nvvm_"))
+
+
+def _place(selection: Selection, binary: Binary) -> int:
+    return selection.order.get(os.path.realpath(binary.input.path), len(selection.order))
+
+
+def _index(spare: Sequence[Binary], target: Target) -> dict[str, list[tuple[Part, Binary]]]:
+    found = defaultdict(list)
+    for binary in spare:
+        for part in binary.parts:
+            for name in part.defines if part.target == target else ():
+                found[name].append((part, binary))
+    return found
+
+
+def host_symbols_to_force(resolutions: Sequence[Resolution], whole: Container[Binary]) -> list[str]:
+    """A member's host code registers its device variables, so there the whole member is needed."""
+    needed = (
+        holder
+        for resolution in resolutions
+        for part, holder in resolution.added.items()
+        if holder in whole or part.has_state or part.target.language != SYCL
+    )
+    return list(dict.fromkeys(name for holder in needed for name in holder.host_definitions[:1]))

@@ -1,0 +1,160 @@
+"""Learns which objects a link takes, by running it. We never imitate a linker's search."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from sycl_tool import process
+from sycl_tool.formats import archive, depfile, elf, inputs
+from sycl_tool.formats.fat import SYMBOLS_SECTION, Binary
+from sycl_tool.formats.inputs import Input
+from sycl_tool.formats.view import View
+from sycl_tool.link import trace
+from sycl_tool.link.host import HostLink
+from sycl_tool.link.plain import may_hold_device_code
+
+# The device images and the run time are still missing, and the output is thrown away.
+_FORGIVING = "-Wl,--unresolved-symbols=ignore-all,--noinhibit-exec,--no-gc-sections,-S"
+
+
+class Selection(NamedTuple):
+    # Objects with device code that the host link takes, in its order.
+    taken: list[Binary]
+    # Members with device code that it passes by.
+    spare: list[Binary]
+    # Shared libraries with SYCL code.
+    shared: list[Binary]
+    # Every input, by its real path, in the order of the command.
+    order: dict[str, int]
+
+
+def select(link: HostLink) -> Selection:
+    named = [option.value for option in link.command.inputs]
+    for path in named:
+        if os.path.isdir(path):
+            next(inputs.open_inputs(path))
+    if not link.command.has("-l", "-Wl,", "-Xlinker", "-T") and all(
+        _starts_with(p, elf.MAGIC) for p in named
+    ):
+        read, entries = [], []
+    else:
+        read, entries = _probe(link)
+    paths = {os.path.realpath(path): path for path in reversed([*read, *named])}
+    order = {real: index for index, real in enumerate(reversed(paths))}
+    if "--start-lib" not in link.command.linker_words():
+        entries += [(os.path.realpath(path), None) for path in named]
+    counts = Counter(entries)
+    rank = {entry: index for index, entry in enumerate(counts)}
+    taken, spare, shared = [], [], []
+    for real in filter(may_hold_device_code, order):
+        items = list(inputs.open_inputs(paths[real]))
+        if items and items[0].member is None and _is_sycl_library(items[0]):
+            shared.append(Binary.open(items[0]))
+        for item, entry in _judge(link, real, items, counts):
+            binary = Binary.open(item._replace(alias=link.workspace.labels.get(item.path, "")))
+            if entry:
+                taken.append((rank[entry], entry, binary))
+            elif item.member is not None:
+                spare.append(binary)
+    # A thin archive's member may also be listed as a file.
+    files = {e: b for _, e, b in sorted(taken, key=lambda t: t[2].input.member is not None)}
+    kept = [b for _, e, b in sorted(taken, key=lambda t: t[0]) if e[1] is not None or files[e] is b]
+    return Selection(kept, spare, shared, order)
+
+
+def _probe(link: HostLink) -> tuple[list[str], list[trace.Entry]]:
+    folder = link.workspace.folder("probe")
+    listing, link_map = folder / "inputs", folder / "map"
+    options = ["--trace", "--trace", f"--dependency-file={listing}"]
+    if link.command.linker_value("Map") or "mold" in link.linker or "gold" in link.linker:
+        options.append(f"-Map={link_map}")
+    result = _run(link, folder, options)
+    if result.output.startswith(trace.MOLD_TRACE):
+        if not link_map.exists():
+            _run(link, folder, [*options, f"-Map={link_map}"])
+        entries = trace.from_mold_map(_text(link_map))
+    else:
+        entries = trace.from_trace(result.output)
+        if "gold" in link.linker:
+            entries += (Counter(trace.from_gold_map(_text(link_map))) - Counter(entries)).elements()
+    read = [*depfile.linker_inputs(_text(listing)), *(path for path, _ in entries)]
+    if result.code:
+        # A damaged input is better named by us; any other failure, by the real link.
+        for path in filter(may_hold_device_code, link.likely_inputs()):
+            for item in filter(inputs.is_offload_object, inputs.open_inputs(path)):
+                Binary.open(item)
+        if not listing.exists():
+            result._replace(stdout=b"").relay()
+    return read, entries
+
+
+def _run(link: HostLink, folder: Path, options: Sequence[str]) -> process.Result:
+    passed = [word for option in options for word in ("-Xlinker", option)]
+    fixed = ["-no-pie"] * link.makes_program
+    return link.run([*fixed, _FORGIVING, *passed], folder / "output", launcher=False)
+
+
+def _text(path: Path) -> str:
+    return os.fsdecode(path.read_bytes()) if path.exists() else ""
+
+
+def _judge(
+    link: HostLink, real: str, items: Sequence[Input], counts: Counter[trace.Entry]
+) -> Iterator[tuple[Input, trace.Entry | None]]:
+    """Each object with device code, and the trace's entry for it if the linker took it."""
+    by_name = defaultdict(list)
+    for item in items:
+        by_name[item.member].append(item)
+    thin = _starts_with(real, archive.THIN_MAGIC)
+    in_trace = [entry for entry in counts if entry[0] == real] if thin else []
+    for member, namesakes in by_name.items():
+        offloading = [item for item in namesakes if inputs.is_offload_object(item)]
+        if not offloading:
+            continue
+        entry: trace.Entry = (real, member)
+        if thin and member and entry not in counts:
+            file = os.path.realpath(os.path.join(os.path.dirname(namesakes[0].path), member))
+            aliases = (e for e in in_trace if e[1] and os.path.realpath(e[1]) == file)
+            entry = next(aliases, (file, None))
+        taken = namesakes if counts[entry] else []
+        if 0 < counts[entry] < len(namesakes):
+            taken = _tell_apart(link, namesakes, counts[entry])
+        yield from ((item, entry if item in taken else None) for item in offloading)
+
+
+def _tell_apart(link: HostLink, namesakes: Sequence[Input], count: int) -> list[Input]:
+    """A trace names members and not places, so ask where a symbol of each one came from."""
+    defined = [set(_defined_by(item)) for item in namesakes]
+    shared = Counter(name for names in defined for name in names)
+    telling = [min((n for n in names if shared[n] == 1), default="") for names in defined]
+    folder = link.workspace.folder("probe")
+    options = [f"--trace-symbol={name}" for name in telling if name]
+    result = _run(link, folder, [*options, "--no-demangle", f"-Map={folder}/map"])
+    found = trace.definitions(result.output + result.messages)
+    if "trace-symbol: " in result.output:  # mold, which lists members that it did not take
+        linked = set(_text(folder / "map").split())
+        found = {(member, name) for member, name in found if name in linked}
+    pairs = list(zip(namesakes, telling, strict=True))
+    taken = [item for item, name in pairs if (item.member, name) in found]
+    # Of members that define the same symbols, a linker takes the first.
+    return taken + [item for item, name in pairs if not name][: max(0, count - len(taken))]
+
+
+def _defined_by(item: Input) -> Iterable[str]:
+    return Binary.open(item).host_definitions if item.view.head(4) == elf.MAGIC else ()
+
+
+def _starts_with(path: str, magic: bytes) -> bool:
+    return os.path.isfile(path) and View.of_file(path).head(len(magic)) == magic
+
+
+def _is_sycl_library(item: Input) -> bool:
+    head = item.view.head(18)
+    if not head.startswith(elf.MAGIC + b"\x02\x01") or head[16:] != elf.ET_DYN.to_bytes(
+        2, "little"
+    ):
+        return False
+    with inputs.reading(item.label):
+        return elf.Elf(item.view).mentions(SYMBOLS_SECTION, inputs.NOTES_SECTION)

@@ -1,0 +1,125 @@
+"""Turns groups of SYCL parts into host objects that hold and register their images."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from sycl_tool import cache, files, jobserver
+from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import fat
+from sycl_tool.formats.parts import BITCODE, Part
+from sycl_tool.link.groups import Group
+from sycl_tool.workspace import Workspace
+
+_KIND = "images"
+_UNDEFINED = re.compile(r"^.*Undefined function (\S+) found in.*\n?", re.MULTILINE)
+# Back ends that the driver finds on PATH, and variables that they read.
+_BACK_ENDS = ("ocloc", "opencl-aot", "ptxas")
+_VARIABLES = ("IGC_", "CL_CONFIG_", "SYCL_PROGRAM_", "OCL_ICD_")
+_CHATTER = re.compile(
+    r"^(Platform name|Device name|Driver version|OpenCL (version|program)|Setting target CPU"
+    r"|(Compilation|Linking|Device build) (started|done)|Options used by backend|Build succeeded"
+    r"|Kernel .* was (successfully|not) vectorized|Done\.|Compilation from IR|\s*$).*\n?",
+    re.MULTILINE,
+)
+
+
+class Images(NamedTuple):
+    # None if the device link failed for want of functions.
+    path: Path | None
+    undefined: list[str]
+
+
+def build(workspace: Workspace, groups: Sequence[Group]) -> list[Images]:
+    tools = [files.stamp(shutil.which(name) or name) for name in _BACK_ENDS]
+    variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
+    identity = [workspace.dpcpp.identity, tools, variables]
+    names = [_key(identity, group) for group in groups]
+    stored = {name: workspace.cache.get(_KIND, name) for name in names}
+    for data in stored.values():
+        workspace.cache.count(_KIND, hit=data is not None)
+    missing = {n: group for n, group in zip(names, groups, strict=True) if stored[n] is None}
+    tasks = [partial(_link_and_store, workspace, name, group) for name, group in missing.items()]
+    stored.update(zip(missing, jobserver.run_all(tasks, workspace.settings.jobs), strict=True))
+    if missing:
+        workspace.cache.trim()
+    folder = workspace.folder("images")
+    found = []
+    for index, name in enumerate(names):
+        undefined, _, image = (stored[name] or b"").partition(b"\n")
+        path = folder / f"sycl-images-{index}.o"
+        path.write_bytes(image)
+        found.append(Images(path if image else None, json.loads(undefined)))
+    return found
+
+
+def _key(identity: object, group: Group) -> str:
+    members = [(member.part.digest, member.linkages) for member in group.members]
+    # Without -march, code for the CPU is tuned to the one that links it.
+    machine = _processor() if group.target.machine == "spir64_x86_64" else ""
+    return cache.key(identity, group.target, group.options, members, machine)
+
+
+def _processor() -> str:
+    with open("/proc/cpuinfo") as description:
+        return next((line for line in description if line.startswith("flags")), "")
+
+
+def _link_and_store(workspace: Workspace, name: str, group: Group) -> bytes:
+    folder = workspace.folder("group")
+    carriers = []
+    for index, part in enumerate(_merged(workspace, group, folder)):
+        carriers.append(folder / f"part-{index}.o")
+        carriers[-1].write_bytes(fat.carrier([part]))
+    output = folder / "images.o"
+    command = [
+        str(workspace.dpcpp.compiler),
+        "-fsycl",
+        "-fsycl-link",
+        "-fPIC",
+        "-Qunused-arguments",
+    ]
+    command += [f"-fsycl-targets={group.target.name}", *(w for o in group.options for w in o)]
+    result = workspace.run([*command, *map(str, carriers), "-o", str(output)])
+    said = result.output + result.messages
+    undefined = json.dumps(list(dict.fromkeys(_UNDEFINED.findall(said)))).encode() + b"\n"
+    if result.code and _UNDEFINED.search(said):
+        return undefined
+    if result.code or not output.exists():
+        origins = ", ".join(dict.fromkeys(member.part.origin for member in group.members))
+        raise SyclToolError(
+            f"the device link of {origins} for {group.target.name} failed:\n"
+            + _CHATTER.sub("", said).rstrip()
+        )
+    sys.stderr.write(_CHATTER.sub("", _UNDEFINED.sub("", said)))
+    data = undefined + output.read_bytes()
+    workspace.cache.put(_KIND, name, data)
+    return data
+
+
+def _merged(workspace: Workspace, group: Group, folder: Path) -> list[Part]:
+    """The driver spends a tenth of a second on each input, so the bitcode goes to it as one."""
+    parts = [replace(m.part, data=m.data, wrapper=None) for m in group.members]
+    modules = [part for part in parts if part.encoding == BITCODE]
+    if len(modules) < 2:
+        return parts
+    paths = [folder / f"{index}.bc" for index in range(len(modules))]
+    for path, part in zip(paths, modules, strict=True):
+        path.write_bytes(part.data)
+    merged = folder / "merged.bc"
+    arguments = workspace.shortened([*map(str, paths), "--suppress-warnings", "-o", str(merged)])
+    result = workspace.run([workspace.dpcpp.tool("llvm-link"), *arguments])
+    if result.code:
+        said = result.messages.rstrip()
+        for path, part in zip(paths, modules, strict=True):
+            said = said.replace(str(path), part.origin)
+        raise SyclToolError(f"device code is damaged, or is from a newer compiler:\n{said}")
+    others = [part for part in parts if part.encoding != BITCODE]
+    return [replace(modules[0], data=merged.read_bytes()), *others]
