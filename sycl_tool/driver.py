@@ -1,13 +1,14 @@
 """sycl-c++: takes a g++ command line, and does the right thing with any device code in it."""
 
 import os
+import shutil
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
 from sycl_tool import process
 from sycl_tool.cmdline.command import Command, Stage
-from sycl_tool.settings import Settings
+from sycl_tool.settings import Settings, decode
 from sycl_tool.toolchain.host import Compiler
 
 HELP = """\
@@ -21,6 +22,8 @@ example:
 
 The host compiler's own help follows.
 """
+_OWN_LINKS = ("-r", "-fsycl-prelink", "-fsycl-link", "-fsycl-link=")
+_DPCPP_DRIVERS = ("icpx", "icx", "dpcpp")
 
 
 def main() -> int:
@@ -31,24 +34,43 @@ def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
     """`compiler` is the project's own, where a build system knows it."""
     if list(arguments) == ["--help"] and not compiler:
         print(HELP, flush=True)
+    if compiler and os.path.basename(compiler.program) == "dpcpp":
+        arguments = ["-fsycl", *arguments]
+        compiler = compiler._replace(words=(compiler.program.removesuffix("dpcpp") + "icpx",))
     command = Command.parse(arguments)
     settings = command.settings()
     process.set_verbose(settings.verbose)
-    if not compiler:
-        compiler = Compiler.parse(command.value("-ccc-gcc-name") or settings.host_compiler)
-    if os.path.basename(compiler.program) == "sycl-c++":
-        compiler = Compiler(("g++", *compiler.words[1:]), compiler.launcher)
+    compiler = _real_compiler(compiler or Compiler.parse(_named(command, settings)), settings)
     offloads = (command.sycl or command.openmp_offload) and command.sources
     links = command.stage is Stage.LINK and (command.inputs or command.has("-l", "-Wl,"))
+    # CMake reads this compile's messages to learn what the compiler does by itself.
+    if any("CompilerABI." in option.value for option in command.inputs):
+        process.become([*compiler.words, *command.host_arguments(clang=False, offloading=True)])
     if command.has("-###", "--version", "--help") or not (offloads or links):
         _hand_over(command, settings, compiler)
     # Imports wait until here: most commands of a build need few of them.
-    if not command.sycl and not command.openmp_offload:
+    if not (command.sycl or command.openmp_offload or command.has(*_OWN_LINKS)):
         from sycl_tool.link import plain
 
         if plain.try_link(command, compiler):
             return
     _offload(command, settings, compiler)
+
+
+def _named(command: Command, settings: Settings) -> str:
+    return decode(command.value("-ccc-gcc-name")) or settings.host_compiler
+
+
+def _real_compiler(compiler: Compiler, settings: Settings) -> Compiler:
+    program = compiler.program
+    if os.path.basename(program) == "sycl-c++":
+        program = "g++"
+    elif program in _DPCPP_DRIVERS and not shutil.which(program):
+        # A project may name Intel's compiler, and the one that we installed is not on PATH.
+        from sycl_tool.toolchain import dpcpp
+
+        program = str(dpcpp.find(settings.compiler).compiler.with_name(program))
+    return Compiler((program, *compiler.words[1:]), compiler.launcher)
 
 
 def _hand_over(command: Command, settings: Settings, compiler: Compiler) -> NoReturn:

@@ -56,6 +56,21 @@ def load(given: Mapping[str, str] | None = None) -> Settings:
     )
 
 
+def as_option(name: str, value: str) -> str:
+    """A setting in the one spelling that every editor, shell and compiler cache lets through."""
+    return f"-D{PREFIX}{name}={encode(value)}"
+
+
+def encode(text: str) -> str:
+    escaped = re.sub(rb"[^\w+,./:=-]", lambda match: b"%%%02X" % match[0][0], os.fsencode(text))
+    return escaped.decode()
+
+
+def decode(text: str) -> str:
+    plain = re.sub(rb"%([0-9A-F]{2})", lambda match: bytes([int(match[1], 16)]), os.fsencode(text))
+    return os.fsdecode(plain)
+
+
 def user_folder(variable: str, default: str) -> str:
     return os.environ.get(variable) or os.path.expanduser(f"~/{default}")
 

@@ -22,6 +22,8 @@ _LANGUAGES = {
 }
 _SPELLINGS = {"--output": "-o", "--include": "-include", "--std": "-std="}
 _ENABLE = "ENABLE"
+# Marks the option before it as one for compile_commands.json only.
+_FOR_EDITORS = "FOR_EDITORS"
 _HALVES = ("-fsycl-device-only", "-fsycl-host-only")
 # Options that only an offload compiler understands.
 _OFFLOAD_ROUTES = (Route.DPCPP, Route.DEVICE_LINK, Route.OPENMP)
@@ -92,17 +94,20 @@ class Command(NamedTuple):
 
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> "Command":
-        options = []
+        options: list[Option] = []
         given = {}
         for option in parse_options(response.expand(arguments)):
             name, _, value = option.value.removeprefix(settings.PREFIX).partition("=")
             ours = option.name == "-D" and option.value.startswith(settings.PREFIX)
-            if ours and name in (*settings.NAMES, _ENABLE):
-                given[name] = value
+            if ours and name == _FOR_EDITORS:
+                del options[-1:]
+            elif ours and name in (*settings.NAMES, _ENABLE):
+                given[name] = settings.decode(value)
             else:
                 options.append(option)
         command = cls(tuple(options), given, None)
         untouched = not given and not any(map(_is_ours, options))
+        untouched &= f"-D{settings.PREFIX}{_FOR_EDITORS}" not in arguments
         return command._replace(verbatim=arguments) if untouched else command
 
     def settings(self) -> settings.Settings:

@@ -91,7 +91,7 @@ TABLE = {
         -c -S -E -fsyntax-only -o~ -x~ -fsycl -fno-sycl -fsycl-targets=* -fsycl-device-only
         -fsycl-host-only -fsycl-host-compiler=* -fsycl-host-compiler-options=* -fsycl-link
         -fsycl-link=* --offload-new-driver --no-offload-new-driver -Xarch_host^ -Xarch_device^
-        -ccc-gcc-name^
+        -ccc-gcc-name^ -fsycl-prelink -fsycl-prelink-from=*
     """,
 }
 UNKNOWN = Route.OWN_HOST

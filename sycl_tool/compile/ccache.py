@@ -36,7 +36,7 @@ def compile_cached(workspace: Workspace, unit: Unit) -> None:
         o for o in rest.options if o.route not in (*_SHOWN, Route.INPUT, Route.DEPENDENCIES)
     )
     given = {**command.given, "HOST_COMPILER": shlex.join([*prefix, *host.words]), "STAMP": ""}
-    hidden += [f"-D{settings.PREFIX}{name}={value}" for name, value in given.items()]
+    hidden += [settings.as_option(name, value) for name, value in given.items()]
     folder = workspace.folder("ccache")
     entry = [sys.executable, "-I", "-S", str(files.PACKAGE / "launch.py"), "--", host.program]
     script = folder / "sycl-c++"

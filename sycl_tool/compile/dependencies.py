@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from sycl_tool import files
 from sycl_tool.compile.unit import Unit, stem_of
 from sycl_tool.formats import depfile
+from sycl_tool.toolchain import probe
 from sycl_tool.workspace import Workspace
 
 
@@ -25,7 +26,9 @@ def write(workspace: Workspace, unit: Unit, read: Iterable[str]) -> None:
     if not only_rule and not command.has("-MD", "-MMD"):
         return
     paths = lasting(workspace, unit, read)
-    paths += [workspace.settings.stamp] * os.path.exists(workspace.settings.stamp)
+    if os.path.exists(workspace.settings.stamp):
+        compilers = workspace.dpcpp.tool("clang"), probe.locate(workspace.host.program)
+        paths += [workspace.settings.stamp, *compilers]
     named = command.named("-MT", "-MQ")
     targets = [o.value if o.name == "-MT" else depfile.quote(o.value) for o in named]
     default = stem_of(unit.source) + ".o" if only_rule else unit.named_after

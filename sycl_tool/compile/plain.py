@@ -1,11 +1,19 @@
 """Compiles a source that has no SYCL in it: OpenMP offload code, or an ordinary file."""
 
+import os
+import re
+from pathlib import Path
+
+from sycl_tool import files
 from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile.unit import Unit
+from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import depfile
 from sycl_tool.toolchain import openmp, probe
 from sycl_tool.workspace import Workspace
 
+_TARGET_REGION = re.compile(rb"^\s*#\s*pragma\s+omp\s+target", re.MULTILINE)
 _CLANG_ROUTES = (Route.PREPROCESSOR, Route.BOTH, Route.HOST, Route.WARNING, Route.CLANG)
 
 
@@ -26,10 +34,40 @@ def compile_plain(workspace: Workspace, unit: Unit) -> None:
     else:
         words = rest.host_arguments(clang=probe.host_facts(compiler.words, workspace.cache).clang)
     if offloading:
-        words += ["-fopenmp", *words_of(command.routed(Route.OPENMP))]
+        words += ["-fopenmp", "-Qunused-arguments", *words_of(command.routed(Route.OPENMP))]
     if command.stage is Stage.LINK:
         words.append("-c")
     if unit.output != "-" and unit.stage is not Stage.CHECK:
         words += ["-o", unit.output]
     arguments = workspace.shortened([*words, "-x", language, unit.source])
     workspace.run([*compiler.command, *arguments]).relay()
+    if offloading and (rule := command.value("-MF")) and os.path.exists(workspace.settings.stamp):
+        read = Path(rule).read_bytes()
+        stamp = depfile.quote(workspace.settings.stamp)
+        files.write(rule, read.replace(b": ", os.fsencode(f": {stamp} "), 1))
+
+
+def is_sycl_after_all(workspace: Workspace, unit: Unit) -> bool:
+    """Under both languages' flags, as a whole project may be, a file is what it includes."""
+    options = words_of(unit.command.routed(Route.PREPROCESSOR))
+    listing = [
+        *workspace.compiler.words,
+        *options,
+        "-M",
+        "-MG",
+        "-MT",
+        "x",
+        "-x",
+        "c++",
+        unit.source,
+    ]
+    read = depfile.prerequisites(workspace.run(listing).output)
+    if not any(path.endswith("/sycl.hpp") for path in read):
+        return False
+    for path in filter(os.path.isfile, read):
+        if not path.startswith("/usr/") and _TARGET_REGION.search(Path(path).read_bytes()):
+            raise SyclToolError(
+                f"{unit.source} has both SYCL and an OpenMP target region (in {path}). "
+                "Put them in separate files; a program may mix such files."
+            )
+    return True

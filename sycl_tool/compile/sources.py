@@ -6,8 +6,7 @@ import sys
 from sycl_tool import files
 from sycl_tool.cmdline.command import Command, Option, Stage
 from sycl_tool.cmdline.table import Route
-from sycl_tool.compile import ccache
-from sycl_tool.compile.plain import compile_plain
+from sycl_tool.compile import ccache, plain
 from sycl_tool.compile.sycl import compile_sycl
 from sycl_tool.compile.unit import Unit, stem_of
 from sycl_tool.errors import SyclToolError
@@ -39,13 +38,11 @@ def compile_sources(workspace: Workspace, command: Command) -> Command:
 
 def _compile(workspace: Workspace, unit: Unit) -> None:
     if not unit.command.sycl or unit.input.name not in ("c++", "c++-header"):
-        compile_plain(workspace, unit)
+        plain.compile_plain(workspace, unit)
         return
-    if unit.command.openmp_offload:
-        raise SyclToolError(
-            f"{unit.source} is compiled with both -fsycl and -fopenmp-targets. "
-            "Give each file one of them; a program may mix such files."
-        )
+    if unit.command.openmp_offload and not plain.is_sycl_after_all(workspace, unit):
+        plain.compile_plain(workspace, unit)
+        return
     if unit.source == "-":
         # Every pass reads the source, and standard input can be read once.
         copy = workspace.folder("stdin") / "stdin.cpp"

@@ -43,7 +43,7 @@ def _host_of(passes: Passes) -> Pass:
 def _preprocess(runner: Runner, passes: Passes) -> bytes | None:
     command = runner.unit.command
     runs = [*[_host_of(passes)] * (not command.has("-fsycl-device-only")), *passes.device]
-    outputs = []
+    outputs: list[bytes] = []
     for run in runs:
         action = ["-E", *(word for word in ("-P", "-dM", "-dD", "-C") if command.has(word))]
         if command.has("-MG"):

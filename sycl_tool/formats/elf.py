@@ -15,8 +15,8 @@ from sycl_tool.formats.view import View, string_at
 MAGIC = b"\x7fELF"
 ET_REL, ET_DYN = 1, 3
 EM_X86_64 = 62
-SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_NOBITS, SHT_DYNSYM = 1, 2, 3, 8, 11
-SHF_ALLOC, SHF_EXCLUDE = 0x2, 0x80000000
+SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS = 1, 2, 3, 4, 8
+SHF_ALLOC, SHF_EXECINSTR, SHF_EXCLUDE = 0x2, 0x4, 0x80000000
 STB_LOCAL, STB_GLOBAL = 0, 1
 STT_FUNC = 2
 
@@ -25,6 +25,7 @@ _HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 _SECTION = struct.Struct("<IIQQQQIIQQ")
 _SYMBOL = struct.Struct("<IBBHQQ")
 _TABLE_OFFSET_AT, _SECTION_COUNT_AT = 0x28, 0x3C
+_PAGE = 4096
 _SHN_LORESERVE, _SHN_XINDEX = 0xFF00, 0xFFFF
 
 
@@ -100,10 +101,10 @@ class Elf:
     def contents(self, name: str) -> bytes:
         return b"".join(self.data(section) for own, section in self.sections if own == name)
 
-    def symbols(self, table_type: int = SHT_SYMTAB) -> list[Symbol]:
+    def symbols(self) -> list[Symbol]:
         found = []
         for _, section in self.sections:
-            if section.type == table_type:
+            if section.type == SHT_SYMTAB:
                 if section.size % _SYMBOL.size:
                     raise FormatError("its symbol table has an impossible size")
                 names = self.data(self._section(section.link))
@@ -123,6 +124,23 @@ class Elf:
         if (index + 1) * _SECTION.size > len(self._table):
             raise FormatError(f"it refers to section {index}, which it does not have")
         return Section(*_SECTION.unpack_from(self._table, index * _SECTION.size))
+
+    def without(self, unwanted: Callable[[str, Section], bool]) -> bytes:
+        """The file with some sections emptied and made nameless. No index moves."""
+        start = _HEADER.size
+        body = bytearray(self.view.read(0, start, "the ELF header"))
+        table = bytearray(self._table[: _SECTION.size])
+        for name, section in self.sections[1:]:
+            if unwanted(name, section):
+                section = Section(0, SHT_PROGBITS, SHF_EXCLUDE, 0, start, 0, 0, 0, 1, 0)
+            else:
+                body.extend(bytes(-len(body) % min(max(section.alignment, 1), _PAGE)))
+                data, section = self.data(section), section._replace(offset=len(body))
+                body.extend(data)
+            table.extend(_SECTION.pack(*section))
+        body.extend(bytes(-len(body) % 8))
+        struct.pack_into("<Q", body, _TABLE_OFFSET_AT, len(body))
+        return bytes(body + table)
 
     def edited(
         self, add: Iterable[NewSection], rename: Callable[[str, Section], str | None] | None = None

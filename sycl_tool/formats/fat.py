@@ -7,8 +7,10 @@ from functools import cached_property
 
 from sycl_tool.errors import FormatError, SyclToolError
 from sycl_tool.formats import elf, notes, offload_binary
+from sycl_tool.formats.elf import Elf, Section, Symbol
 from sycl_tool.formats.inputs import (
     BUNDLE_PREFIX,
+    NOTES_SECTION,
     OFFLOADING_SECTION,
     RAW_BUNDLE_MAGIC,
     Input,
@@ -29,7 +31,7 @@ class Binary:
     """An object, library or program, with or without device code."""
 
     input: Input
-    elf: elf.Elf
+    elf: Elf
 
     @classmethod
     def open(cls, item: Input) -> "Binary":
@@ -74,7 +76,7 @@ class Binary:
     def _is_all_ours(self, parts: list[Part]) -> bool:
         return len(parts) == sum(len(note.parts) for note in self.notes)
 
-    def _parts_in(self, name: str, section: elf.Section) -> Iterator[Part]:
+    def _parts_in(self, name: str, section: Section) -> Iterator[Part]:
         prelinked = name.startswith(PRELINKED_PREFIX)
         name = name.removeprefix(PRELINKED_PREFIX)
         if not is_device_section(name, section) or name.startswith(_HOST_BUNDLE):
@@ -89,7 +91,7 @@ class Binary:
                 yield Part(target, piece, self.label, prelinked=prelinked)
 
     @cached_property
-    def host_symbols(self) -> list[elf.Symbol]:
+    def host_symbols(self) -> list[Symbol]:
         with reading(self.label):
             return self.elf.symbols()
 
@@ -140,3 +142,11 @@ def device_sections(parts: Sequence[Part], host_triple: str = HOST_TRIPLE) -> li
 def carrier(parts: Sequence[Part], host_triple: str = HOST_TRIPLE) -> bytes:
     """A fat object with no host code, which is how drivers take device code."""
     return elf.with_sections(elf.empty_object(), device_sections(parts, host_triple))
+
+
+def host_part(binary: Binary) -> bytes:
+    def is_ours(name: str, section: elf.Section) -> bool:
+        stored = is_device_section(name.removeprefix(PRELINKED_PREFIX), section)
+        return stored or name in (SYMBOLS_SECTION, NOTES_SECTION)
+
+    return binary.elf.without(is_ours)

@@ -67,6 +67,11 @@ class Part:
         return [symbol.name for symbol in self.symbols if symbol.binding is Binding.UNDEFINED]
 
     @property
+    def has_external_functions(self) -> bool:
+        exported = self.defines.values()
+        return any(s.role is Role.FUNCTION and s.binding is not Binding.INLINE for s in exported)
+
+    @property
     def has_state(self) -> bool:
         """Whether it has variables, so that two copies of it would not act as one."""
         return any(

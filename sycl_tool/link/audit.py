@@ -37,7 +37,9 @@ def undefined_variables(parts: Sequence[Part]) -> list[str]:
 def refuse_undefined(names: Iterable[str], parts: Sequence[Part], selection: Selection) -> None:
     lines = []
     for name, shown in demangle(names).items():
-        callers = [part for part in parts if name in part.needs] or parts[:1]
+        callers = [part for part in parts if name in part.needs]
+        # A host linker names the function as C++.
+        callers = callers or [p for p in parts if name in demangle(p.needs).values()] or [*parts]
         target = callers[0].target
         users = ", ".join(dict.fromkeys(part.origin for part in callers))
         everything = (p for binary in selection.taken + selection.spare for p in binary.parts)
@@ -48,7 +50,9 @@ def refuse_undefined(names: Iterable[str], parts: Sequence[Part], selection: Sel
         elif library := next(
             (b for b in selection.shared if name in b.listed_device_symbols), None
         ):
-            fix = f"{library.label} has it, but only spir64 code can call into a shared library."
+            fix = (
+                f"{library.label} has it, but not its device code. Link that library with sycl-c++."
+            )
         elif target.language == SYCL:
             fix = "Define it with SYCL_EXTERNAL in a file compiled as SYCL, and link that file."
         else:

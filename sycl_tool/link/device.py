@@ -1,15 +1,15 @@
 """From a host link to the audited images of all its device code."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool.cmdline.command import parse_options
 from sycl_tool.cmdline.table import Route
 from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import elf, fat
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.target import OPENMP, SYCL
-from sycl_tool.link import audit, groups, openmp_images, sycl_images
+from sycl_tool.link import audit, groups, openmp_images, runtime, sycl_images
 from sycl_tool.link.host import HostLink
 from sycl_tool.link.resolve import Resolution, host_symbols_to_force, resolve
 from sycl_tool.link.selection import Selection, select
@@ -26,19 +26,19 @@ class DeviceCode(NamedTuple):
 
 def gather(link: HostLink, lenders: Sequence[Binary] = (), *, whole: bool = False) -> DeviceCode:
     """`lenders` give device functions and no host code. `whole` takes members whole, if at all."""
-    asked = () if link.relocatable else link.workspace.settings.targets
     while True:
         selection = select(link)
         members = set(selection.spare if whole else ())
         selection.spare.extend(lenders)
-        resolutions = resolve(selection, asked)
+        resolutions = resolve(selection, link.workspace.settings.targets)
         needed = host_symbols_to_force(resolutions, members)
         if set(needed) <= set(link.forced):
             return DeviceCode(selection, resolutions)
         link.forced += [name for name in needed if name not in link.forced]
 
 
-def link_sycl(link: HostLink, code: DeviceCode) -> list[Path]:
+def link_sycl(link: HostLink, code: DeviceCode) -> list[str]:
+    """Returns what the host link must add."""
     workspace = link.workspace
     for resolution in code.resolutions:
         if resolution.target.language not in (SYCL, OPENMP):
@@ -50,21 +50,49 @@ def link_sycl(link: HostLink, code: DeviceCode) -> list[Path]:
     if not code.of(SYCL):
         return []
     targets.check(workspace.dpcpp, workspace.settings.targets)
-    extra = (
-        o for o in parse_options(workspace.settings.device_flags) if o.route is Route.DEVICE_LINK
-    )
-    given = [option.words for option in (*link.command.routed(Route.DEVICE_LINK), *extra)]
-    exports = link.command.has("-shared", "-rdynamic")
+    options = (*link.command.options, *parse_options(workspace.settings.device_flags))
+    given = [option.words for option in options if option.route is Route.DEVICE_LINK]
+    exports = link.command.has("-fsycl-allow-device-")
     found = [g for r in code.of(SYCL) for g in groups.split(r, given, exports=exports)]
     images = sycl_images.build(workspace, found)
-    supplied = {name for library in code.selection.shared for name in library.listed_device_symbols}
+    # Another driver's shared library keeps no device parts, and leaves the rest to the run time.
+    suppliers = {
+        name: library.input.path
+        for library in code.selection.shared
+        if not library.parts
+        for name in library.listed_device_symbols
+    }
+    needed = []
     for group, built in zip(found, images, strict=True):
         parts = [member.part for member in group.members]
         undefined = built.undefined + audit.undefined_variables(parts)
         if built.path:
-            undefined = [name for name in undefined if name not in supplied]
+            needed += [suppliers[name] for name in undefined if name in suppliers]
+            undefined = [name for name in undefined if name not in suppliers]
         audit.refuse_undefined(undefined, parts, code.selection)
-    return [built.path for built in images if built.path]
+    kept = runtime.always_needed(list(dict.fromkeys(needed))) if needed else []
+    return [*(str(built.path) for built in images), *kept]
+
+
+def lend(link: HostLink, code: DeviceCode) -> list[str]:
+    """Keeps a shared library's SYCL_EXTERNAL functions in it, for its users' kernels to link."""
+    parts = {
+        part: None
+        for resolution in code.of(SYCL)
+        for root in resolution.roots
+        if root.has_external_functions
+        for part in resolution.reachable(root)
+    }
+    if not parts:
+        return []
+    sections = [
+        section._replace(name=fat.PRELINKED_PREFIX + section.name, flags=0, type=elf.SHT_PROGBITS)
+        for section in fat.device_sections(list(parts))
+        if section.name != fat.SYMBOLS_SECTION
+    ]
+    path = link.workspace.folder("lent") / "sycl-functions.o"
+    path.write_bytes(elf.with_sections(elf.empty_object(), sections))
+    return [str(path)]
 
 
 def link_openmp(link: HostLink, code: DeviceCode) -> openmp_images.Images | None:

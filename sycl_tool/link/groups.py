@@ -42,8 +42,10 @@ def split(
         for name in part.kernels:
             owners.setdefault(name, part)
     launchers = set(owners.values())
-    roots = [p for p in resolution.roots if p in launchers or (exports and _exports(p))]
-    reach = {root: _reachable(resolution, root) for root in roots}
+    roots = [
+        p for p in resolution.roots if p in launchers or (exports and p.has_external_functions)
+    ]
+    reach = {root: resolution.reachable(root) for root in roots}
     options = {root: _options(resolution.target, reach[root], given) for root in roots}
     sets = _Sets()
     for root in roots:
@@ -85,21 +87,6 @@ def _group(
         elsewhere = (name for name in part.kernels if part not in own or owners[name] not in own)
         members.append(Member(part, linkages | dict.fromkeys(elsewhere, bitcode.DISCARDABLE)))
     return Group(resolution.target, members, _options(resolution.target, parts, given))
-
-
-def _exports(part: Part) -> bool:
-    return any(
-        s.role is Role.FUNCTION and s.binding is Binding.STRONG for s in part.defines.values()
-    )
-
-
-def _reachable(resolution: Resolution, root: Part) -> list[Part]:
-    found, seen = [root], {root}
-    for part in found:
-        fresh = [p for p in dict.fromkeys(resolution.providers(part)) if p not in seen]
-        seen.update(fresh)
-        found += fresh
-    return found
 
 
 def _unique_things(part: Part) -> Iterable[object]:

@@ -83,4 +83,5 @@ class HostLink:
             lasting = [
                 name for name in read if not name.startswith(scratch) and os.path.exists(name)
             ]
+            lasting += filter(os.path.exists, [self.workspace.settings.stamp])
             files.write(path, depfile.render([depfile.quote(self.output)], lasting, lasting))

@@ -56,6 +56,8 @@ def build(workspace: Workspace, command: Command, parts: Sequence[Part]) -> Imag
     ask += [*words_of(options + command.named("-L")), *map(str, carriers), "-o", f"{folder}/host"]
     jobs = probe.parse_jobs(workspace.run(ask).check(clang.program).messages)
     libraries = [openmp.library(name, jobs) for name in ("libomp.so", "libomptarget.so")]
+    # Clang 13 loads its plug-in by bare name, and without it runs regions on the host in silence.
+    libraries += libraries[1].parent.glob("libomptarget.rtl.x86_64.so")
     images = folder / "openmp-images.o"
     for job in _catching(jobs, folder, images) if wraps else _all_but_last(jobs, images):
         result = workspace.run(job)
@@ -70,7 +72,7 @@ def _catching(jobs: Sequence[list[str]], folder: Path, images: Path) -> list[lis
     catcher.write_bytes(os.fsencode(_CATCHER.format(images=shlex.quote(str(images)))))
     catcher.chmod(0o700)
     job = [f"--linker-path={catcher}" if w.startswith("--linker-path=") else w for w in jobs[-1]]
-    libraries = (f"--device-linker={word}" for word in ("--no-demangle", "-lm", "-lstdc++"))
+    libraries = (f"--device-linker={word}" for word in ("-lm", "-lstdc++"))
     return [[job[0], *libraries, *job[1:]]]
 
 

@@ -1,11 +1,10 @@
 """Links that end in an object: -r, -fsycl-link, and prelinked libraries."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
-from sycl_tool import files
-from sycl_tool.cmdline.command import Command
+from sycl_tool.cmdline.command import Command, parse_options
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import elf, fat, inputs, notes
 from sycl_tool.formats.fat import Binary
@@ -30,26 +29,21 @@ def link_images_only(host: HostLink) -> None:
     empty.write_bytes(elf.empty_object())
     joined = HostLink(host.workspace, Command.parse(["-r", str(empty), "-o", host.output]))
     with joined.draft() as draft:
-        joined.run([str(path) for path in images], draft).relay()
+        joined.run(images, draft).relay()
 
 
-def prelink(
-    workspace: Workspace,
-    paths: Sequence[str],
-    output: str,
-    lenders: Sequence[str],
-    options: Sequence[str],
-) -> None:
+def prelink(workspace: Workspace, command: Command) -> None:
     """Makes one object of host code and finished images, so that using any of it brings them in."""
-    files.check_output(output, [*paths, *lenders])
+    paths = [option.value for option in command.inputs]
+    lenders = command.values("-fsycl-prelink-from=")
     for path in paths:
         for item in inputs.open_inputs(path):
-            Binary.open(item)
-    words = [f"./{path}" if path.startswith(("-", "@")) else path for path in paths]
-    if all(map(inputs.is_archive, paths)):
-        words = ["-Wl,--whole-archive", *words, "-Wl,--no-whole-archive"]
-    command = Command.parse(["-r", *options, *words, "-o", output])
-    host = HostLink(workspace, command)
+            if item.member is None:
+                Binary.open(item)
+    whole = ["-Wl,--whole-archive"] * all(map(inputs.is_archive, paths))
+    options = (*parse_options(["-r", *whole]), *command.options)
+    host = HostLink(workspace, Command(options, command.given, None))
+    output = host.output
     items = (item for path in lenders for item in inputs.open_inputs(path))
     lent = [Binary.open(item) for item in items if inputs.is_offload_object(item)]
     code = device.gather(host, lent, whole=True)
@@ -58,7 +52,7 @@ def prelink(
             f"{openmp[0].roots[0].origin} has OpenMP offload code, whose images a program can "
             "register only once, so it cannot be prelinked. Link it with sycl-c++."
         )
-    images = [str(path) for path in device.link_sycl(host, code)]
+    images = device.link_sycl(host, code)
     with host.draft() as draft:
         member = workspace.folder("prelinked") / f"{Path(output).stem.removeprefix('lib')}.o"
         host.run(images, member).relay()
@@ -80,7 +74,7 @@ def _open(path: Path) -> Binary:
 
 
 def _complete(path: Path, code: device.DeviceCode, added: Iterable[Part]) -> None:
-    """Adds what the linker left out: link-time optimization drops the sections that it does not know."""
+    """Adds what the linker left out: link-time optimization drops sections it does not know."""
     linked = _open(path)
     present = Counter((part.target, part.digest) for part in linked.parts)
     missing = []

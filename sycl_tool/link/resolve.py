@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from sycl_tool.formats.elf import ET_REL
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.symbols import Binding
@@ -29,6 +30,14 @@ class Resolution:
         for name in (*part.needs, *replaceable):
             if self.definitions.get(name, part) is not part:
                 yield self.definitions[name]
+
+    def reachable(self, root: Part) -> list[Part]:
+        found, seen = [root], {root}
+        for part in found:
+            fresh = [p for p in dict.fromkeys(self.providers(part)) if p not in seen]
+            seen.update(fresh)
+            found += fresh
+        return found
 
     def admit(self, part: Part, *, may_override: bool) -> None:
         self.rank[part] = len(self.rank)
@@ -69,19 +78,19 @@ def _resolve(resolution: Resolution, selection: Selection) -> Resolution:
     holders = {p: b for b in selection.taken for p in b.parts if p.target == target}
     for part in holders:
         resolution.admit(part, may_override=True)
-    from_libraries = {name for binary in selection.shared for name in binary.listed_device_symbols}
+    lenders = selection.shared + selection.spare
     spare: dict[str, list[tuple[Part, Binary]]] | None = None
     queue = list(resolution.roots)
     seen = set(queue)
     for part in queue:
         for name in part.needs:
-            if name in resolution.definitions or name in from_libraries or _is_built_in(name):
+            if name in resolution.definitions or _is_built_in(name):
                 continue
-            spare = _index(selection.spare, target) if spare is None else spare
+            spare = _index(lenders, target) if spare is None else spare
             if name in spare:
                 # As a host linker would: the next archive that has it, else an earlier one.
                 here = _place(selection, holders[part])
-                found, holder = min(spare[name], key=lambda c: _place(selection, c[1]) < here)
+                found, holder = min(spare[name], key=lambda c: _distance(selection, c[1], here))
                 holders[found] = resolution.added[found] = holder
                 resolution.admit(found, may_override=False)
         fresh = [p for p in dict.fromkeys(resolution.providers(part)) if p not in seen]
@@ -99,6 +108,12 @@ def _place(selection: Selection, binary: Binary) -> int:
     return selection.order.get(os.path.realpath(binary.input.path), len(selection.order))
 
 
+def _distance(selection: Selection, lender: Binary, here: int) -> tuple[bool, int]:
+    place = _place(selection, lender)
+    # A shared library serves the archives after it too.
+    return place < here and lender not in selection.shared, place
+
+
 def _index(spare: Sequence[Binary], target: Target) -> dict[str, list[tuple[Part, Binary]]]:
     found = defaultdict(list)
     for binary in spare:
@@ -114,6 +129,7 @@ def host_symbols_to_force(resolutions: Sequence[Resolution], whole: Container[Bi
         holder
         for resolution in resolutions
         for part, holder in resolution.added.items()
-        if holder in whole or part.has_state or part.target.language != SYCL
+        if holder.elf.type == ET_REL
+        and (holder in whole or part.has_state or part.target.language != SYCL)
     )
     return list(dict.fromkeys(name for holder in needed for name in holder.host_definitions[:1]))

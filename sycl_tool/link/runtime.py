@@ -18,6 +18,10 @@ def _apart(mode: str, arguments: Sequence[str]) -> list[str]:
     return [state, *arguments, "-Wl,--pop-state"]
 
 
+def always_needed(libraries: Sequence[str]) -> list[str]:
+    return _apart("--no-as-needed", libraries)
+
+
 def for_sycl(dpcpp: Dpcpp, objects: Sequence[Binary], *, has_openmp: bool) -> list[str]:
     wanted = {s.name: binary for binary in objects for s in binary.host_symbols if not s.defined}
     intel = any(map(_INTEL_HELPER.match, wanted)) or not all(binary.notes for binary in objects)
@@ -35,7 +39,7 @@ def for_sycl(dpcpp: Dpcpp, objects: Sequence[Binary], *, has_openmp: bool) -> li
 
 def for_openmp(libraries: Sequence[Path], linker: str) -> list[str]:
     folders = dict.fromkeys(library.resolve().parent for library in libraries)
-    found = _apart("--no-as-needed", [*map(str, libraries)]) + _apart("--as-needed", ["-lstdc++"])
+    found = always_needed([*map(str, libraries)]) + _apart("--as-needed", ["-lstdc++"])
     # lld would collect the table of entries, to which only its bounds refer.
     found += ["-Wl,-z,nostart-stop-gc"] * ("lld" in linker)
     return found + [word for folder in folders for word in rpath(folder)]

@@ -38,9 +38,10 @@ def select(link: HostLink) -> Selection:
     if not link.command.has("-l", "-Wl,", "-Xlinker", "-T") and all(
         _starts_with(p, elf.MAGIC) for p in named
     ):
-        read, entries = [], []
+        probed: tuple[list[str], list[trace.Entry]] = [], []
     else:
-        read, entries = _probe(link)
+        probed = _probe(link)
+    read, entries = probed
     paths = {os.path.realpath(path): path for path in reversed([*read, *named])}
     order = {real: index for index, real in enumerate(reversed(paths))}
     if "--start-lib" not in link.command.linker_words():

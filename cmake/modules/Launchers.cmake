@@ -1,0 +1,62 @@
+# When the project has been read, puts our launchers in front of each target's own.
+
+# Once more round, so that targets from the project's own deferred calls are there too.
+function(_sycl_tool_finish_last)
+  cmake_language(DEFER CALL _sycl_tool_finish)
+endfunction()
+
+function(_sycl_tool_finish)
+  get_property(in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
+  if(NOT in_try_compile)
+    get_property(devices GLOBAL PROPERTY _SYCL_TOOL_ALL_TARGETS)
+    list(JOIN devices "," devices)
+    _sycl_tool_configure("${devices},")
+  endif()
+  set(folders "${CMAKE_SOURCE_DIR}")
+  while(folders)
+    list(POP_FRONT folders folder)
+    get_property(below DIRECTORY "${folder}" PROPERTY SUBDIRECTORIES)
+    list(APPEND folders ${below})
+    get_property(targets DIRECTORY "${folder}" PROPERTY BUILDSYSTEM_TARGETS)
+    foreach(target IN LISTS targets)
+      get_target_property(type "${target}" TYPE)
+      if(NOT type MATCHES "^(INTERFACE_LIBRARY|UTILITY)$")
+        _sycl_tool_finish_target("${target}" "${folder}")
+      endif()
+    endforeach()
+  endwhile()
+endfunction()
+
+function(_sycl_tool_finish_target target folder)
+  foreach(language C CXX)
+    _sycl_tool_wrap("${target}" ${language}_COMPILER_LAUNCHER compile)
+    _sycl_tool_wrap("${target}" ${language}_LINKER_LAUNCHER link)
+  endforeach()
+
+  get_property(sources TARGET "${target}" PROPERTY SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.sycl$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY "${folder}")
+    set_property(SOURCE "${source}" TARGET_DIRECTORY "${target}" PROPERTY LANGUAGE CXX)
+  endforeach()
+
+  get_target_property(prelink "${target}" _SYCL_TOOL_PRELINK)
+  if(prelink)
+    _sycl_tool_find_lenders("${target}")
+  endif()
+
+  # An editor's clang takes a raw -fsycl to mean the device pass, and has no SYCL headers.
+  get_target_property(for_editors "${target}" EXPORT_COMPILE_COMMANDS)
+  get_property(options TARGET "${target}" PROPERTY COMPILE_OPTIONS)
+  get_directory_property(flags DIRECTORY "${folder}" DEFINITION CMAKE_CXX_FLAGS)
+  if(for_editors AND "${flags};${options};" MATCHES "-fsycl[ ;>]")
+    _sycl_tool_fact(INCLUDE_DIR include_dir)
+    target_compile_options("${target}" PRIVATE
+      "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-fno-sycl -DSYCL_TOOL_FOR_EDITORS;-idirafter${include_dir}>")
+  endif()
+endfunction()
+
+function(_sycl_tool_wrap target property script)
+  get_property(own TARGET "${target}" PROPERTY ${property})
+  set_property(TARGET "${target}" PROPERTY ${property} /bin/sh "${_SYCL_TOOL_DIR}/${script}" ${own} --)
+endfunction()

@@ -1,0 +1,56 @@
+# PRELINK: a static library is replaced, as soon as it is built, by one that holds finished images.
+
+function(_sycl_tool_want_prelink target)
+  get_target_property(type "${target}" TYPE)
+  if(type MATCHES "^(OBJECT|INTERFACE)_LIBRARY$")
+    message(FATAL_ERROR "add_sycl_to_target: PRELINK needs a STATIC library, and ${target} is not.")
+  endif()
+  get_target_property(wanted "${target}" _SYCL_TOOL_PRELINK)
+  # Programs and shared libraries always hold their images.
+  if(wanted OR NOT type STREQUAL "STATIC_LIBRARY")
+    return()
+  endif()
+  set_property(TARGET "${target}" PROPERTY _SYCL_TOOL_PRELINK ON)
+  _sycl_tool_fact(LIBRARIES libraries)
+  set_property(TARGET "${target}" APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${libraries})
+  # Only the target's own folder may add commands to it, and its links are known at the folder's end.
+  get_target_property(folder "${target}" SOURCE_DIR)
+  cmake_language(EVAL CODE
+    "cmake_language(DEFER DIRECTORY [==[${folder}]==] CALL _sycl_tool_prelink [==[${target}]==])")
+endfunction()
+
+function(_sycl_tool_prelink target)
+  set(lenders "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},_SYCL_TOOL_LENDERS>>")
+  set(draft "$<TARGET_FILE_DIR:${target}>/prelinked/$<TARGET_FILE_NAME:${target}>")
+  add_custom_command(TARGET "${target}" POST_BUILD
+    COMMAND "${CMAKE_COMMAND}" -E make_directory "$<TARGET_FILE_DIR:${target}>/prelinked"
+    COMMAND /bin/sh "${_SYCL_TOOL_DIR}/link" -- "${CMAKE_CXX_COMPILER}" -fsycl-prelink
+            "$<TARGET_FILE:${target}>" -o "${draft}"
+            "$<$<BOOL:${lenders}>:-fsycl-prelink-from=$<JOIN:${lenders},;-fsycl-prelink-from=>>"
+    COMMAND "${CMAKE_COMMAND}" -E rename "${draft}" "$<TARGET_FILE:${target}>"
+    COMMAND_EXPAND_LISTS VERBATIM)
+  # Its images hold its lenders' functions, and an archive is only rebuilt for an object of its own.
+  set(trigger "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}-lenders-$<CONFIG>.cpp")
+  add_custom_command(OUTPUT "${trigger}" COMMAND "${CMAKE_COMMAND}" -E touch "${trigger}"
+                     DEPENDS "${lenders}" COMMENT "" VERBATIM)
+  target_sources("${target}" PRIVATE "${trigger}")
+endfunction()
+
+# The static libraries below a target, whose device functions its kernels may call.
+function(_sycl_tool_find_lenders target)
+  get_target_property(queue "${target}" LINK_LIBRARIES)
+  set(seen "${target}")
+  while(queue)
+    list(POP_FRONT queue item)
+    string(REGEX REPLACE "^\\$<(LINK_ONLY|BUILD_INTERFACE):(.*)>$" "\\2" item "${item}")
+    if(TARGET "${item}" AND NOT item IN_LIST seen)
+      list(APPEND seen "${item}")
+      get_target_property(type "${item}" TYPE)
+      if(type STREQUAL "STATIC_LIBRARY")
+        set_property(TARGET "${target}" APPEND PROPERTY _SYCL_TOOL_LENDERS "$<TARGET_FILE:${item}>")
+      endif()
+      get_property(below TARGET "${item}" PROPERTY INTERFACE_LINK_LIBRARIES)
+      list(APPEND queue ${below})
+    endif()
+  endwhile()
+endfunction()

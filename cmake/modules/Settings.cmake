@@ -1,0 +1,95 @@
+# The SYCL_TOOL_* settings, and the Python that turns them into launchers.
+
+set_property(GLOBAL PROPERTY _SYCL_TOOL_SETTINGS
+  COMPILER TARGETS HOST_COMPILER DEVICE_FLAGS STRICT_HOST OPENMP_COMPILER
+  CACHE CACHE_DIR CACHE_SIZE JOBS VERBOSE)
+
+function(_sycl_tool_start)
+  get_property(in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
+  if(in_try_compile AND _SYCL_TOOL_DIR)
+    include("${_SYCL_TOOL_DIR}/facts.cmake")
+    return()
+  endif()
+  set(_SYCL_TOOL_DIR "${CMAKE_BINARY_DIR}/CMakeFiles/sycl-tool" CACHE INTERNAL "")
+  get_property(names GLOBAL PROPERTY _SYCL_TOOL_SETTINGS)
+  foreach(name IN LISTS names)
+    if(NOT DEFINED SYCL_TOOL_${name})
+      set(SYCL_TOOL_${name} "$ENV{SYCL_TOOL_${name}}" CACHE STRING "See sycl-tool's reference")
+    endif()
+  endforeach()
+  _sycl_tool_configure()
+endfunction()
+
+# Runs configure.py with the settings as they now stand. Arguments are passed on.
+function(_sycl_tool_configure)
+  cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH package)
+  cmake_path(GET package PARENT_PATH package)
+  if(NOT EXISTS "${package}/configure.py")
+    set(package "${package}/sycl_tool")
+  endif()
+  # The environment that holds the package, a checkout's own, or any: the core needs no library.
+  find_program(_SYCL_TOOL_PYTHON NAMES python3 python NAMES_PER_DIR NO_CACHE NO_CMAKE_FIND_ROOT_PATH
+    HINTS "${package}/../../../../bin" "${package}/../.venv/bin" VALIDATOR _sycl_tool_check_python)
+  if(NOT _SYCL_TOOL_PYTHON)
+    message(FATAL_ERROR "sycl-tool needs Python 3.10 or later, and found none. Put one on PATH.")
+  endif()
+
+  get_property(names GLOBAL PROPERTY _SYCL_TOOL_SETTINGS)
+  foreach(name IN LISTS names)
+    set(outer_${name} "$ENV{SYCL_TOOL_${name}}")
+    set(value "${SYCL_TOOL_${name}}")
+    if(name MATCHES "^(HOST_COMPILER|OPENMP_COMPILER|DEVICE_FLAGS)$")
+      list(JOIN value " " value)
+    endif()
+    if(NOT value STREQUAL "")
+      set(ENV{SYCL_TOOL_${name}} "${value}")
+    endif()
+  endforeach()
+  execute_process(
+    COMMAND "${_SYCL_TOOL_PYTHON}" -I -S "${package}/configure.py" "${_SYCL_TOOL_DIR}" ${ARGN}
+    RESULT_VARIABLE failed ERROR_VARIABLE said)
+  foreach(name IN LISTS names)
+    set(ENV{SYCL_TOOL_${name}} "${outer_${name}}")
+  endforeach()
+  if(failed)
+    message(FATAL_ERROR "${said}")
+  endif()
+  include("${_SYCL_TOOL_DIR}/facts.cmake")
+endfunction()
+
+function(_sycl_tool_check_python result python)
+  execute_process(COMMAND "${python}" -I -S -c "import sys; sys.exit(sys.version_info < (3, 10))"
+                  RESULT_VARIABLE failed ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Reads one of DPCPP, INCLUDE_DIR, LIBRARY_DIR and LIBRARIES, which only exist with a DPC++.
+function(_sycl_tool_fact name result)
+  get_property(missing GLOBAL PROPERTY _SYCL_TOOL_MISSING)
+  if(missing)
+    # The project may have set SYCL_TOOL_COMPILER since.
+    _sycl_tool_configure()
+    get_property(missing GLOBAL PROPERTY _SYCL_TOOL_MISSING)
+  endif()
+  if(missing)
+    message(FATAL_ERROR "sycl-tool: error: ${missing}")
+  endif()
+  get_property(value GLOBAL PROPERTY _SYCL_TOOL_${name})
+  set(${result} "${value}" PARENT_SCOPE)
+endfunction()
+
+# A project may pick icpx by name, and the one that sycl-tool installed is not on PATH.
+function(_sycl_tool_find_intel_compilers)
+  foreach(language C CXX)
+    if(CMAKE_${language}_COMPILER MATCHES "^(icx|icpx|dpcpp)$")
+      find_program(on_path_${language} "${CMAKE_${language}_COMPILER}" NO_CACHE)
+      if(NOT on_path_${language})
+        _sycl_tool_fact(DPCPP dpcpp)
+        cmake_path(REPLACE_FILENAME dpcpp "${CMAKE_${language}_COMPILER}")
+        set(CMAKE_${language}_COMPILER "${dpcpp}" PARENT_SCOPE)
+      endif()
+    endif()
+  endforeach()
+endfunction()

@@ -1,0 +1,2 @@
+_sycl_tool_serve(AdaptiveCpp
+  AdaptiveCpp::acpp-rt AdaptiveCpp::acpp-common hipSYCL::hipSYCL-rt OpenSYCL::hipSYCL-rt)

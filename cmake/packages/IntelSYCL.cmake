@@ -1,0 +1,13 @@
+_sycl_tool_serve(IntelSYCL IntelSYCL::SYCL_CXX)
+
+_sycl_tool_fact(DPCPP SYCL_COMPILER)
+_sycl_tool_fact(INCLUDE_DIR SYCL_INCLUDE_DIR)
+_sycl_tool_fact(LIBRARY_DIR SYCL_LIBRARY_DIR)
+set(SYCL_INCLUDE_SYCL_DIR "${SYCL_INCLUDE_DIR}/sycl")
+set(SYCL_LIBRARY "${SYCL_LIBRARY_DIR}/libsycl.so")
+set(SYCL_FLAGS -fsycl)
+set(SYCL_CXX_FLAGS -fsycl)
+set(SYCL_LINK_FLAGS -fsycl)
+set(SYCL_LANGUAGE_VERSION 202012)
+set(SYCL_IMPLEMENTATION_ID IntelLLVM)
+set(SYCL_FOUND TRUE)

@@ -1,0 +1,71 @@
+"""Show compilers, devices and usable targets, and run a kernel."""
+
+import os
+import shutil
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+from sycl_tool import files, process, settings
+from sycl_tool.cache import Cache
+from sycl_tool.errors import ReportedError, SyclToolError
+from sycl_tool.toolchain import dpcpp, probe
+from sycl_tool.toolchain.host import Compiler
+
+EXAMPLE = "SYCL_TOOL_TARGETS=spir64_x86_64 sycl-tool doctor"
+# Each family of targets, the program that its link needs, and where that comes from.
+_BACK_ENDS = (
+    ("spir64", "llvm-spirv", "it comes with DPC++"),
+    ("spir64_x86_64", "opencl-aot", "it comes with Intel's OpenCL CPU run time"),
+    ("spir64_gen, intel_gpu_*", "ocloc", "install Intel's GPU driver (intel-opencl-icd)"),
+    ("nvidia_gpu_*", "ptxas", "install CUDA 12, or pass --cuda-path"),
+    ("amd_gpu_*", "rocminfo", "install ROCm, or pass -nogpulib"),
+)
+
+
+def run(_: Namespace) -> None:
+    chosen = settings.load()
+    host = Compiler.parse(chosen.host_compiler)
+    found = dpcpp.find(chosen.compiler)
+    _row("DPC++", _described(str(found.compiler)))
+    _row("Host compiler", _described(probe.locate(host.program)))
+    openmp = chosen.openmp_compiler and probe.locate(Compiler.parse(chosen.openmp_compiler).program)
+    _row("OpenMP compiler", _described(openmp) if openmp else "none (SYCL_TOOL_OPENMP_COMPILER)")
+    _row("Cache", chosen.cache_dir if Cache(chosen).enabled else "off, or not writable")
+    lister = found.tool("sycl-ls")
+    devices = process.run([lister]).output.splitlines() if os.path.exists(lister) else []
+    for device in devices or ["none listed"]:
+        _row("Device", device)
+    for targets, program, source in _BACK_ENDS:
+        usable = os.path.exists(found.tool(program)) or shutil.which(program)
+        _row("Target", f"{targets}: " + ("usable" if usable else f"needs {program}; {source}"))
+    _row("Kernel", _run_a_kernel())
+
+
+def _row(name: str, text: str) -> None:
+    print(f"{name + ':':17}{text}")
+
+
+def _described(program: str) -> str:
+    version = process.run([program, "--version"]).check(program).output.partition("\n")[0]
+    return f"{program} ({version})"
+
+
+def _run_a_kernel() -> str:
+    with tempfile.TemporaryDirectory(prefix="sycl-doctor-") as folder:
+        program = str(Path(folder, "hello"))
+        source = str(files.shipped("samples") / "hello/hello.cpp")
+        compiler = [sys.executable, str(files.PACKAGE / "launch.py"), "--", "g++"]
+        try:
+            process.run([*compiler, "-fsycl", source, "-o", program]).relay()
+        except ReportedError:
+            raise SyclToolError("a small SYCL program does not build; see above.") from None
+        result = process.run([program])
+    if result.code:
+        raise SyclToolError(
+            f"a kernel does not run:\n{(result.output + result.messages).strip()}\n"
+            "Check ONEAPI_DEVICE_SELECTOR, SYCL_TOOL_TARGETS and the device's driver. "
+            "`sycl-tool install` brings a DPC++ with a CPU device."
+        )
+    return result.output.strip()

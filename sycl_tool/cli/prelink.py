@@ -1,0 +1,34 @@
+"""Make an object or archive that carries finished device images, for any plain linker."""
+
+from argparse import ArgumentParser, Namespace
+
+from sycl_tool import driver
+
+EXAMPLE = "sycl-tool prelink libblur.a -o libblur-prelinked.a"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs",
+        nargs="+",
+        metavar="INPUT",
+        help="objects, and archives to take their needs from; archives alone are taken whole",
+    )
+    parser.add_argument("-o", dest="output", required=True, metavar="OUT", help="ends in .o or .a")
+    parser.add_argument(
+        "--targets", "-fsycl-targets", help="link only these, where a file has several"
+    )
+    parser.add_argument(
+        "--device-library",
+        action="append",
+        default=[],
+        metavar="ARCHIVE",
+        help="take device functions from it, and leave its host code for the program's link",
+    )
+
+
+def run(arguments: Namespace) -> None:
+    words = [f"./{path}" if path.startswith(("-", "@")) else path for path in arguments.inputs]
+    words += [f"-fsycl-prelink-from={path}" for path in arguments.device_library]
+    words += [f"-fsycl-targets={arguments.targets}"] * bool(arguments.targets)
+    driver.drive(["-fsycl-prelink", *words, "-o", arguments.output])

@@ -1,0 +1,84 @@
+"""The SCons tool: sends the ordinary builders' commands through sycl-c++."""
+
+import re
+from typing import Any
+
+import SCons.Action
+import SCons.Builder
+import SCons.SConf
+import SCons.Tool
+import SCons.Tool.cxx
+
+from sycl_tool.scons import check, commands
+
+# Each command, the variable that names its program, and what kind of command it is.
+_COMMANDS = {
+    "CXXCOM": ("CXX", commands.CXX),
+    "SHCXXCOM": ("SHCXX", commands.CXX),
+    "CCCOM": ("CC", commands.C),
+    "SHCCCOM": ("SHCC", commands.C),
+    "LINKCOM": ("LINK", commands.LINK),
+    "SHLINKCOM": ("SHLINK", commands.LINK),
+    "LDMODULECOM": ("LDMODULE", commands.LINK),
+}
+_SUFFIX = ".sycl"
+
+
+def exists(env: Any) -> bool:
+    return commands.find_dpcpp(env) is not None
+
+
+def generate(env: Any, **variables: Any) -> None:
+    env.Replace(**variables)
+    if "_SYCL_CXX" in env:
+        return
+    for needed, tool in (
+        ("CCCOM", "gcc"),
+        ("CXXCOM", "g++"),
+        ("LINKCOM", "gnulink"),
+        ("ARCOM", "ar"),
+    ):
+        if needed not in env:
+            env.Tool(tool)
+    env.SetDefault(SYCL_ENABLE=True)
+    for name, (program, kind) in _COMMANDS.items():
+        env[f"_SYCL_{program}"] = commands.Start(program, kind)
+        env[name] = re.sub(rf"\${program}\b", f"$_SYCL_{program}", env[name], count=1)
+    for name in ("LINKCOM", "SHLINKCOM", "LDMODULECOM", "ARCOM"):
+        # The shell takes a command as one argument, of at most 128 kB.
+        if "TEMPFILE" not in env[name]:
+            env[f"_SYCL_WHOLE_{name}"] = env[name]
+            env[name] = f"${{TEMPFILE('$_SYCL_WHOLE_{name}', '${name}STR')}}"
+    _add_suffix(env)
+    _add_prelink_builder(env)
+    _scan_device_folders()
+    SCons.SConf.SConfBase.CheckSYCL = check.check_sycl
+
+
+def _add_suffix(env: Any) -> None:
+    static, shared = SCons.Tool.createObjBuilders(env)
+    for builder in (static, shared):
+        builder.add_action(_SUFFIX, builder.cmdgen[".cpp"])
+        builder.add_emitter(_SUFFIX, builder.emitter[".cpp"])
+    SCons.Tool.SourceFileScanner.add_scanner(_SUFFIX, SCons.Tool.CScanner)
+    if _SUFFIX not in SCons.Tool.cxx.CXXSuffixes:
+        SCons.Tool.cxx.CXXSuffixes.append(_SUFFIX)
+
+
+def _add_prelink_builder(env: Any) -> None:
+    env["_SYCL_PRELINK"] = commands.Start("CXX", commands.LINK)
+    env["SYCLPRELINKCOM"] = "$_SYCL_PRELINK -fsycl-prelink -o $TARGET $SOURCES"
+    env["BUILDERS"]["PrelinkedLibrary"] = SCons.Builder.Builder(
+        action=SCons.Action.Action("$SYCLPRELINKCOM", "$SYCLPRELINKCOMSTR"),
+        prefix="$LIBPREFIX",
+        suffix="$LIBSUFFIX",
+        src_suffix="$OBJSUFFIX",
+        src_builder="StaticObject",
+    )
+
+
+def _scan_device_folders() -> None:
+    """A header that only SYCL_DEVICE_FLAGS makes reachable is a dependency too."""
+    scanner = SCons.Tool.CScanner
+    if not isinstance(scanner.path_function, commands.SearchPath):
+        scanner.path_function = commands.SearchPath(scanner.path_function)

@@ -1,0 +1,26 @@
+"""Configure(env).CheckSYCL()."""
+
+from typing import Any
+
+_PROGRAM = """
+#include <sycl/sycl.hpp>
+int main() {
+  sycl::queue queue;
+  int *on_device = sycl::malloc_shared<int>(1, queue);
+  *on_device = 0;
+  queue.single_task<class Check>([on_device] { *on_device = 1; }).wait();
+  return *on_device ? 0 : 1;
+}
+"""
+
+
+def check_sycl(configure: Any, run: bool = False) -> bool:
+    """Whether a SYCL program builds, and with `run`, whether its kernel runs on this machine."""
+
+    def test(context: Any) -> bool:
+        context.Message(f"Checking whether SYCL programs {'run' if run else 'build'}... ")
+        works = context.TryRun(_PROGRAM, ".cpp")[0] if run else context.TryLink(_PROGRAM, ".cpp")
+        context.Result(bool(works))
+        return bool(works)
+
+    return bool(configure.TestWrapper(test, configure)())
