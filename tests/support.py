@@ -1,0 +1,125 @@
+"""Helpers for tests that run real compilers."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from sycl_tool import settings
+from sycl_tool.toolchain import dpcpp
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
+SOURCES = TESTS / "sources"
+TOOLCHAIN = f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/cmake/toolchain.cmake"
+# Where .ci/install-test-tools puts what no package manager can.
+TOOLS = Path(os.environ.get("SYCL_TEST_TOOLS", "~/.cache/sycl-tool-tests")).expanduser()
+OFFLOAD = ["-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu"]
+LINKERS = ["bfd", "gold", "lld", "mold"]
+
+
+def run(*command, ok=True, env=None, cwd=None, **options):
+    """`ok` says whether it must succeed or must fail. No failure may show a traceback."""
+    variables = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
+    result = subprocess.run(
+        [str(word) for word in command],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        env=variables,
+        cwd=cwd,
+        **options,
+    )
+    result.said = result.stdout + result.stderr
+    assert "Traceback" not in result.said, result.said
+    assert ok is None or ok == (result.returncode == 0), f"{command}\n{result.said}"
+    return result
+
+
+def cxx(*arguments, **options):
+    return run("sycl-c++", *arguments, **options)
+
+
+def output_of(program, *arguments):
+    """With no environment, so that only the program's own rpath finds its libraries."""
+    return run("env", "-i", Path(program).absolute(), *arguments).stdout.strip()
+
+
+def need(tool):
+    found = shutil.which(tool) or (os.path.isabs(tool) and os.path.exists(tool) and tool)
+    if not found:
+        pytest.skip(f"{tool} is not installed; .ci/install-test-tools brings it")
+    return str(found)
+
+
+def linker_option(name):
+    need(f"ld.{name}")
+    return f"-fuse-ld={name}"
+
+
+def found_dpcpp():
+    return dpcpp.find(settings.load().compiler)
+
+
+def icpx(*arguments, **options):
+    found = found_dpcpp()
+    return run(found.compiler, "-fsycl", *arguments, env={"LD_LIBRARY_PATH": found.lib}, **options)
+
+
+def openmp_compiler(version):
+    clang = need(f"clang-{version}")
+    if version != 13:
+        return clang
+    lib = Path(need(TOOLS / "libomp-13/usr/lib/llvm-13/lib"))
+    return f"{clang} -isystem {lib}/clang/13.0.1/include -L{lib}"
+
+
+def write(files, folder="."):
+    for name, text in files.items():
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+
+def archive(name, *members, flags="rcs"):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    run("ar", flags, name, *members)
+    return name
+
+
+def caller(*functions, name="main.o"):
+    """An object whose main prints what each of these C functions returns."""
+    declarations = "".join(f"int {function}(void);" for function in functions)
+    prints = "".join(f'printf("%d ", {function}());' for function in functions)
+    source = f"#include <stdio.h>\n{declarations} int main(void) {{ {prints} }}"
+    run("gcc", "-fPIC", "-c", "-x", "c", "-", "-o", name, input=source)
+    return name
+
+
+def parts_of(path):
+    report = json.loads(run("sycl-tool", "inspect", "--json", path).stdout)
+    return [part for member in report["members"] for part in member["parts"]]
+
+
+def kernels_of(path):
+    return sorted({kernel["name"] for part in parts_of(path) for kernel in part["kernels"]})
+
+
+def targets_of(path):
+    return sorted({part["target"] for part in parts_of(path)})
+
+
+def host_compiler_of(path):
+    """Each compiler signs its objects."""
+    comment = run("readelf", "-p", ".comment", path).stdout
+    return "DPC++" if "DPC++" in comment else "clang" if "clang" in comment else comment.split()[-1]
+
+
+def copy_project(source, destination="."):
+    shutil.copytree(source, destination, dirs_exist_ok=True)
+    for name in ("kernel.cpp", "probe.hpp"):
+        if source.is_relative_to(TESTS / "projects"):
+            shutil.copy(SOURCES / name, destination)

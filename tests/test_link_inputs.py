@@ -1,0 +1,256 @@
+"""Every way to name an archive keeps its kernels, with every linker."""
+
+import os
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import (
+    LINKERS,
+    TOOLS,
+    archive,
+    caller,
+    cxx,
+    kernels_of,
+    linker_option,
+    need,
+    output_of,
+    run,
+    write,
+)
+
+ONE = ["kernels::one"]
+
+
+@pytest.fixture
+def library(built):
+    """lib/libk.a, of which main.o needs one member of two."""
+    caller("one")
+    for name in ("one", "two"):
+        shutil.copy(built(name), ".")
+    return archive("lib/libk.a", "two.o", "one.o")
+
+
+def test_the_same_link_without_the_tool_fails(library):
+    run("g++", "main.o", library, *run("sycl-tool", "libs").stdout.split(), "-o", "app")
+    assert "No kernel named" in run("./app", ok=False).stderr
+    assert "kernels::one" in run("sycl-tool", "verify", "app", ok=False).stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "lib/libk.a",
+        "-Llib -lk",
+        "-L lib -l k",
+        "-Llib -l:libk.a",
+        "-lk",
+        "-Wl,-Llib,-lk",
+        "-Wl,lib/libk.a",
+        "-Xlinker --library-path=lib -Xlinker --library=k",
+        "@outer.rsp",
+        "-Wl,@inner.rsp",
+        "script.ld",
+        "no-extension",
+        "-Llib -Wl,-Bstatic -lk -Wl,-Bdynamic",
+        "lib/libk.a lib/libk.a -s -Wl,--gc-sections",
+        "-fsycl lib/libk.a -lsycl",
+    ],
+)
+def test_ways_to_name_an_archive(library, words):
+    write(
+        {
+            "outer.rsp": "@inner.rsp",
+            "inner.rsp": "'lib/libk.a'\r\n",
+            "script.ld": "GROUP(lib/libk.a)",
+        }
+    )
+    shutil.copy(library, "no-extension")
+    cxx("main.o", *words.split(), "-o", "app", env={"LIBRARY_PATH": "lib"})
+    assert output_of("app") == "1"
+    assert kernels_of("app") == ONE
+
+
+@pytest.mark.parametrize("linker", LINKERS)
+class TestEachLinker:
+    def link(self, linker, *words, prints="1", kernels=ONE):
+        cxx(linker_option(linker), *words, "-o", "app")
+        assert output_of("app") == prints
+        assert kernels_of("app") == kernels
+        run("sycl-tool", "verify", "app")
+
+    def test_unused_members_stay_out(self, linker, library):
+        self.link(linker, "main.o", "-Llib", "-lk", "-Wl,--gc-sections", "-s")
+
+    def test_thin_archive(self, linker, library):
+        self.link(linker, "main.o", archive("thin/libthin.a", "two.o", "one.o", flags="rcsT"))
+
+    def test_members_of_one_name(self, linker, built):
+        for name in ("two", "one", "three"):
+            os.mkdir(name)
+            shutil.copy(built(name), f"{name}/same.o")
+        archive("libsame.a", "two/same.o", "one/same.o", "three/same.o", flags="qcs")
+        self.link(linker, caller("one"), "libsame.a")
+
+    def test_whole_archive_and_forced_symbols(self, linker, library):
+        both = ["kernels::one", "kernels::two"]
+        self.link(
+            linker, "main.o", "-Wl,--whole-archive", library, "-Wl,--no-whole-archive", kernels=both
+        )
+        self.link(linker, "-u", "two", "main.o", library, kernels=both)
+
+    def test_main_in_a_group_of_archives(self, linker, library):
+        self.link(
+            linker, "-Wl,--start-group", library, archive("libmain.a", "main.o"), "-Wl,--end-group"
+        )
+
+    def test_member_that_only_a_shared_library_needs(self, linker, library):
+        run(
+            "gcc",
+            "-shared",
+            "-fPIC",
+            "-x",
+            "c",
+            "-",
+            "-o",
+            "libvia.so",
+            input="int one(); int via() { return one(); }",
+        )
+        self.link(linker, caller("via"), Path("libvia.so").absolute(), library)
+
+    def test_lto_member(self, linker, built):
+        members = archive("liblto.a", built("lto"), built("two"))
+        if linker == "lld":
+            assert (
+                "lto" in cxx("-fuse-ld=lld", caller("lto"), members, ok=False).stderr
+            )  # No GCC plug-in.
+        else:
+            self.link(linker, "-flto", caller("lto"), members, prints="7", kernels=["kernels::lto"])
+
+    def test_odd_names(self, linker, built):
+        member = shutil.copy(built("one"), "a very long näme (1) $x.o")
+        self.link(
+            linker,
+            caller("one"),
+            archive("my (lïbs) #1/lib $k.a", member, built("two")),
+            archive("empty.a"),
+        )
+
+    def test_partial_link(self, linker, library, built):
+        cxx(
+            linker_option(linker),
+            "-r",
+            caller("one", "asks"),
+            built("asks"),
+            library,
+            archive("libf.a", built("inner"), built("outer")),
+            "-o",
+            "all.o",
+        )
+        self.link(linker, "all.o", prints="1 42", kernels=["kernels::asks", "kernels::one"])
+
+    def test_random_graphs_of_archives(self, linker, built):
+        """The kernels are those of the members that the linker took; functions come from anywhere."""
+        generator = random.Random(linker)
+        launchers = {"one": 1, "two": 2, "three": 3, "asks": 42, "asks_too": 42}
+        for turn in range(3):
+            pool = [built(name) for name in (*launchers, "outer", "inner")]
+            for index in range(3):
+                callees = "+".join(f"{name}()" for name in generator.sample(sorted(launchers), 2))
+                run(
+                    "gcc",
+                    "-w",
+                    "-std=c89",
+                    "-c",
+                    "-x",
+                    "c",
+                    "-",
+                    "-o",
+                    f"via{index}.o",
+                    input=f"via{index}() {{ return {callees}; }}",
+                )
+                pool.append(f"via{index}.o")
+            generator.shuffle(pool)
+            archives = [
+                archive(f"{turn}/lib{n}.a", *pool[n::3], flags=generator.choice(["rcs", "rcsT"]))
+                for n in range(3)
+            ]
+            main = caller(*generator.sample([*launchers, "via0", "via1", "via2"], 2))
+            cxx(
+                linker_option(linker),
+                main,
+                "-Wl,--start-group",
+                *archives,
+                "-Wl,--end-group",
+                "-o",
+                "app",
+            )
+            symbols = run("nm", "--defined-only", "app").stdout.split()
+            assert kernels_of("app") == sorted(
+                f"kernels::{name}" for name in launchers if name in symbols
+            )
+            assert all(int(value) > 0 for value in output_of("app").split())
+
+
+def test_shared_library_module_and_c_link(library, built):
+    cxx("-shared", "-u", "one", library, "-o", "libone.so")
+    run("gcc", "main.o", Path("libone.so").absolute(), "-o", "app")
+    assert (output_of("app"), kernels_of("libone.so")) == ("1", ONE)
+    loader = '#include <dlfcn.h>\nint load() { return ((int (*)())dlsym(dlopen("./libone.so", RTLD_NOW), "one"))(); }'
+    run("gcc", "-c", "-x", "c", "-", "-o", "load.o", input=loader)
+    cxx(
+        caller("load", "two"),
+        "load.o",
+        library,
+        "-o",
+        "app",
+        env={"SYCL_TOOL_HOST_COMPILER": "gcc"},
+    )
+    assert output_of("app") == "1 2"
+
+
+@pytest.mark.parametrize("form", ["bsd", "64-bit index"])
+def test_other_kinds_of_archive(library, form):
+    options, env = (["--format=bsd"], {}) if form == "bsd" else ([], {"SYM64_THRESHOLD": "0"})
+    run(need("llvm-ar-19"), *options, "rcs", "other.a", "two.o", "one.o", env=env)
+    cxx(linker_option("lld"), "main.o", "other.a", "-o", "app")
+    assert (output_of("app"), kernels_of("app")) == ("1", ONE)
+
+
+def test_more_sections_than_the_elf_header_can_count(library):
+    run(
+        "as",
+        "-o",
+        "many.o",
+        input="".join(f'.section .s{n},""\n.byte 0\n' for n in range(66000))
+        + '.section .note.GNU-stack,""\n',
+    )
+    cxx(linker_option("gold"), "-r", "many.o", "one.o", "-o", "big.o")
+    cxx(linker_option("lld"), "main.o", archive("libbig.a", "big.o"), "-o", "app")
+    assert output_of("app") == "1"
+
+
+def test_five_thousand_objects(library):
+    run("gcc", "-c", "-x", "c", os.devnull, "-o", "empty.o")
+    names = [f"an object with a rather long name, number {n}.o" for n in range(5000)]
+    for name in names:
+        shutil.copy("empty.o", name)
+    cxx("main.o", *names, library, "-o", "app")
+    assert output_of("app") == "1"
+
+
+def test_a_translated_linker(library):
+    env = {"LOCPATH": need(TOOLS / "locales"), "LC_ALL": "fr_FR.UTF-8", "LANGUAGE": "fr"}
+    cxx("main.o", library, "-o", "app", env=env)
+    assert (output_of("app"), kernels_of("app")) == ("1", ONE)
+
+
+def test_the_links_own_depfile_and_map_are_the_real_ones(library):
+    cxx("main.o", library, "-Wl,--dependency-file=app.d,-Map=app.map", "-o", "app")
+    target, *read = Path("app.d").read_text().replace("\\\n", "").splitlines()[0].split()
+    assert target == "app:"
+    assert library in read
+    assert all(map(os.path.exists, read))
+    assert "sycl-images" in Path("app.map").read_text()
