@@ -54,8 +54,8 @@ def program(body, before=""):
 )
 def test_programs_that_the_bare_driver_gets_wrong(case, arguments, expected):
     copy_project(TESTS / "cases" / case)
-    cxx("-fsycl", "-fPIC", *arguments, "-o", "app")
-    assert output_of("app") == expected
+    cxx("-fsycl", "-fPIC", *arguments)
+    assert output_of("a.out") == expected
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from sycl_tool import settings
 from sycl_tool.cache import KINDS, Cache
 
 EXAMPLE = "sycl-tool cache --clear"
+_COUNTED = ("headers", "images")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,6 +37,3 @@ def run(arguments: Namespace) -> None:
     state = "" if store.enabled else " (off)"
     print(f"{chosen.cache_dir}{state}: {decimal(total)} of {decimal(store.limit)}")
     Console().print(table)
-
-
-_COUNTED = ("headers", "images")

@@ -12,8 +12,10 @@ from sycl_tool.compile.plan import DeviceJob
 from sycl_tool.compile.runner import Runner
 from sycl_tool.formats import bitcode, notes, offload_binary
 from sycl_tool.formats.parts import Part
+from sycl_tool.formats.target import Target
 
 UNNAMED_BUILTINS = "-D__SYCL_TOOL_UNNAMED_BUILTINS"
+_NEW_DRIVER = "--offload-new-driver"
 
 
 class DeviceCode(NamedTuple):
@@ -75,12 +77,18 @@ def _part(runner: Runner, job: DeviceJob, data: bytes) -> Part:
         runner.workspace.run([*job.translator, str(before), "-o", str(after)]).check("llvm-spirv")
         data = after.read_bytes()
     elif unit.command.last(_NEW_DRIVER, "--no-offload-new-driver") == _NEW_DRIVER:
-        wrapper = next(offload_binary.read_all(offload_binary.pack(job.target, data)))
-        return Part(job.target, data, unit.source, wrapper)
+        return Part(job.target, data, unit.source, _packaged(runner, job.target, data))
     return Part(job.target, data, unit.source)
 
 
-_NEW_DRIVER = "--offload-new-driver"
+def _packaged(runner: Runner, target: Target, data: bytes) -> offload_binary.OffloadBinary:
+    """By DPC++'s own tool, since the number that stands for SYCL changes between versions."""
+    before, after = runner.folder / "part.bc", runner.folder / "packaged"
+    before.write_bytes(data)
+    image = f"--image=file={before},triple={target.triple},arch={target.arch or 'generic'},kind=sycl"
+    packager = runner.workspace.dpcpp.tool("clang-offload-packager")
+    runner.workspace.run([packager, image, "-o", str(after)]).check("clang-offload-packager")
+    return next(offload_binary.read_all(after.read_bytes()))
 
 
 def note_for(runner: Runner, passes: Passes, code: DeviceCode) -> notes.Note:

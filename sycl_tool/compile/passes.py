@@ -16,6 +16,7 @@ from sycl_tool.toolchain import probe
 from sycl_tool.workspace import Workspace
 
 OVERLAY = files.PACKAGE / "include"
+_SEARCHED_EARLY = ("-I", "-isystem")
 _COLOUR_OPTIONS = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-d", "-fno-color-d")
 
 
@@ -39,13 +40,8 @@ class Pass:
 
     def depfile_options(self, path: Path, *, system_headers: bool) -> list[str]:
         if self.dialect is Dialect.CC1:
-            return [
-                "-dependency-file",
-                str(path),
-                "-MT",
-                "x",
-                *["-sys-header-deps"] * system_headers,
-            ]
+            system = ["-sys-header-deps"] * system_headers
+            return ["-dependency-file", str(path), "-MT", "x", *system]
         return ["-MD" if system_headers else "-MMD", "-MF", str(path), "-MT", "x"]
 
 
@@ -89,9 +85,8 @@ class Passes:
         options = [*flags.code, *(f"-D{name}={value}" for name, value in macros.items())]
         options += self._first_folders(flags)
         for folder in self.plan.folders:
-            options += ["-idirafter", folder] * folder.startswith(
-                str(self._workspace.dpcpp.include)
-            )
+            if folder.startswith(str(self._workspace.dpcpp.include)):
+                options += ["-idirafter", folder]
         if clang:
             quiet = ["-Wno-unknown-attributes"]
         elif self.facts.gcc_version >= 12:
@@ -153,13 +148,10 @@ class Passes:
     @cached_property
     def _colour(self) -> bool:
         words = (option.words[0] for option in reversed(self._command.options))
-        if asked := next((word for word in words if word.startswith(_COLOUR_OPTIONS)), ""):
-            if not asked.endswith("=auto"):
-                return not asked.startswith("-fno-") and not asked.endswith("=never")
+        asked = next((word for word in words if word.startswith(_COLOUR_OPTIONS)), "=auto")
+        if not asked.endswith("=auto"):
+            return not asked.startswith("-fno-") and not asked.endswith("=never")
         return sys.stderr.isatty() and os.environ.get("TERM", "dumb") != "dumb"
-
-
-_SEARCHED_EARLY = ("-I", "-isystem")
 
 
 def _warning_name(word: str) -> str:

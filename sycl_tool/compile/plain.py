@@ -50,18 +50,8 @@ def compile_plain(workspace: Workspace, unit: Unit) -> None:
 def is_sycl_after_all(workspace: Workspace, unit: Unit) -> bool:
     """Under both languages' flags, as a whole project may be, a file is what it includes."""
     options = words_of(unit.command.routed(Route.PREPROCESSOR))
-    listing = [
-        *workspace.compiler.words,
-        *options,
-        "-M",
-        "-MG",
-        "-MT",
-        "x",
-        "-x",
-        "c++",
-        unit.source,
-    ]
-    read = depfile.prerequisites(workspace.run(listing).output)
+    listing = [*workspace.compiler.words, *options, "-M", "-MG", "-MT", "x", "-x", "c++"]
+    read = depfile.prerequisites(workspace.run([*listing, unit.source]).output)
     if not any(path.endswith("/sycl.hpp") for path in read):
         return False
     for path in filter(os.path.isfile, read):

@@ -6,6 +6,7 @@ The driver refuses precompiled headers, and writes temporary names into objects.
 import os
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sycl_tool import cache
@@ -13,6 +14,7 @@ from sycl_tool.compile.flags import PassFlags
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats.target import Target
 from sycl_tool.toolchain import probe, targets
+from sycl_tool.toolchain.dpcpp import Dpcpp
 from sycl_tool.workspace import Workspace
 
 # What is particular to one file or one run. The first kind has its value in the next word.
@@ -70,16 +72,19 @@ def _ask(workspace: Workspace, names: Sequence[str], flags: PassFlags) -> dict[s
         if "-cc1" not in job:
             translator = [word for word in job if word != "-o" and word not in made_by]
             job = next(made_by[word] for word in job if word in made_by and word != made)
-        device.append(DeviceJob(Target.from_bundle_id(bundle_id), _general(job), translator))
+        command = [_located(word, workspace.dpcpp) for word in _general(job)]
+        device.append(DeviceJob(Target.from_bundle_id(bundle_id), command, translator))
     host = made_by[inputs[-1]]
-    defined = workspace.run([*_general(host), "-E", "-dM", "-x", "c++", os.devnull])
+    # The device pass has this macro built in, so a file may use it and include nothing.
+    host_command = [*_general(host), "-DSYCL_EXTERNAL="]
+    defined = workspace.run([*host_command, "-E", "-dM", "-x", "c++", os.devnull])
     macros = probe.parse_macros(defined.check("DPC++").output)
-    searched = (os.path.realpath(b) for a, b in zip(host, host[1:]) if a == "-internal-isystem")
+    searched = (os.path.realpath(b) for a, b in pairwise(host) if a == "-internal-isystem")
     prefix = workspace.dpcpp.prefix
     own = (f"{prefix}/include", f"{prefix}/opt/", f"{prefix}/lib/clang/", f"{prefix}/compiler/")
     return Plan(
         device,
-        _general(host),
+        host_command,
         {name: value for name, value in macros.items() if _SYCL_MACRO.match(name)},
         [f for f in dict.fromkeys(searched) if f.startswith(own) and "/c++/" not in f],
         _hook((workspace.dpcpp.include / "sycl/handler.hpp").read_bytes()),
@@ -98,15 +103,15 @@ def _jobs(workspace: Workspace, names: Sequence[str], flags: PassFlags) -> list[
         refused = [w for w in flags.optional if w in words and _is_blamed(w, errors)]
         if not refused:
             break
-        following = zip(words, [*words[1:], ""], strict=True)
-        words = [w for w, n in following if w not in refused and (w, n in refused) != _HOST_REFUSED]
+        words = [
+            word
+            for word, following in pairwise([*words, ""])
+            if word not in refused and not (word == "-Xarch_host" and following in refused)
+        ]
     jobs = probe.parse_jobs(said)
     if errors or not jobs:
         raise SyclToolError(f"DPC++ refuses these options: {'; '.join(errors) or said.strip()}")
     return jobs
-
-
-_HOST_REFUSED = ("-Xarch_host", True)
 
 
 def _is_blamed(word: str, errors: Sequence[str]) -> bool:
@@ -126,6 +131,13 @@ def _general(job: Sequence[str]) -> list[str]:
         elif not word.startswith(_DROPPED):
             kept.append(word)
     return kept
+
+
+def _located(word: str, dpcpp: Dpcpp) -> str:
+    """Under -### the driver names the first place where libspirv might be, not where it is."""
+    if "libspirv" not in word or not word.endswith(".bc") or os.path.exists(word):
+        return word
+    return str(next(dpcpp.prefix.glob(f"*/clc/{os.path.basename(word)}"), word))
 
 
 def _hook(handler: bytes) -> int:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from sycl_tool.errors import FormatError, SyclToolError
 from sycl_tool.formats import elf, notes, offload_binary
@@ -18,6 +19,7 @@ from sycl_tool.formats.inputs import (
 )
 from sycl_tool.formats.parts import Part, split
 from sycl_tool.formats.target import SYCL, Target
+from sycl_tool.formats.view import View
 
 # Prelinking puts this before the names of device sections, so that no driver links them again.
 PRELINKED_PREFIX = ".sycl_prelinked."
@@ -51,6 +53,10 @@ class Binary:
                 if section.type != elf.SHT_NOBITS:
                     item.view.window(section.offset, section.size, f"its section {name}")
         return cls(item, parsed)
+
+    @classmethod
+    def at(cls, path: Path) -> "Binary":
+        return cls.open(Input(str(path), None, View.of_file(str(path))))
 
     @property
     def label(self) -> str:

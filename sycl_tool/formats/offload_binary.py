@@ -1,6 +1,5 @@
-"""Reads and writes the entries of `.llvm.offloading`, the newer drivers' format."""
+"""Reads the entries of `.llvm.offloading`, the newer drivers' format."""
 
-import os
 import struct
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,7 +14,7 @@ _MAGIC = b"\x10\xff\x10\xad"
 _HEADER = struct.Struct("<4sIQQQ")
 _ENTRY = struct.Struct("<HHIQQQQ")
 _STRING_PAIR = struct.Struct("<QQ")
-# SYCL is 4 in DPC++ and 8 in upstream clang, where 4 is HIP.
+# SYCL is 4 before LLVM 21, and 8 since.
 _LANGUAGES = {1: OPENMP, 2: "cuda", 3: "hip", 4: SYCL, 8: SYCL}
 
 
@@ -53,20 +52,3 @@ def _read(whole: bytes, entry: int) -> OffloadBinary:
     language = _LANGUAGES.get(kind, "unknown")
     target = Target(language, strings.get("triple", ""), "" if arch == "generic" else arch)
     return OffloadBinary(target, view.read(image_at, size, "a device part"), strings, whole)
-
-
-def pack(target: Target, bitcode: bytes) -> bytes:
-    """SYCL bitcode as DPC++'s packager wraps it."""
-    strings = {"triple": target.triple, "arch": target.arch or "generic"}
-    pairs_at = _HEADER.size + _ENTRY.size
-    text_at = pairs_at + len(strings) * _STRING_PAIR.size
-    pairs = text = b""
-    for word in (word for pair in strings.items() for word in pair):
-        pairs += struct.pack("<Q", text_at + len(text))
-        text += os.fsencode(word) + b"\0"
-    text += bytes(-len(text) % ALIGNMENT)
-    image_at = text_at + len(text)
-    padded = bitcode + bytes(-len(bitcode) % ALIGNMENT)
-    header = _HEADER.pack(_MAGIC, 1, image_at + len(padded), _HEADER.size, _ENTRY.size)
-    entry = _ENTRY.pack(2, 4, 0, pairs_at, len(strings), image_at, len(bitcode))
-    return header + entry + pairs + text + padded

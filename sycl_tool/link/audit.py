@@ -97,9 +97,9 @@ def _differ(name: str, first: Part, second: Part, holder: Binary, other: Binary)
     if ours and theirs:
         if ours == theirs or ours[0] != theirs[0]:
             return ours != theirs
-    elif holder is other or _weak(holder, _KERNEL_OBJECT) & _weak(other, _KERNEL_OBJECT):
+    elif "_GLOBAL__N_" not in name and not name.startswith("_ZTSZL"):
         # Another compiler's objects: host code that is merged shows one inline function.
-        if "_GLOBAL__N_" not in name and not name.startswith("_ZTSZL"):
+        if holder is other or _weak(holder, _KERNEL_OBJECT) & _weak(other, _KERNEL_OBJECT):
             return False
     comparable = first.target == second.target and first.encoding == second.encoding == BITCODE
     return comparable and _fingerprint(name, first) != _fingerprint(name, second)

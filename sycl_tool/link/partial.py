@@ -57,7 +57,7 @@ def prelink(workspace: Workspace, command: Command) -> None:
         member = workspace.folder("prelinked") / f"{Path(output).stem.removeprefix('lib')}.o"
         host.run(images, member).relay()
         _complete(member, code, ())
-        member.write_bytes(_open(member).elf.edited([], _as_prelinked))
+        member.write_bytes(Binary.at(member).elf.edited([], _as_prelinked))
         if output.endswith(".a"):
             draft.unlink(missing_ok=True)
             workspace.run(["ar", "rcsD", str(draft.absolute()), str(member)]).check("ar")
@@ -69,13 +69,9 @@ def _as_prelinked(name: str, section: elf.Section) -> str | None:
     return fat.PRELINKED_PREFIX + name if fat.is_device_section(name, section) else None
 
 
-def _open(path: Path) -> Binary:
-    return Binary.open(next(inputs.open_inputs(str(path))))
-
-
 def _complete(path: Path, code: device.DeviceCode, added: Iterable[Part]) -> None:
     """Adds what the linker left out: link-time optimization drops sections it does not know."""
-    linked = _open(path)
+    linked = Binary.at(path)
     present = Counter((part.target, part.digest) for part in linked.parts)
     missing = []
     for part in (*(p for binary in code.selection.taken for p in binary.parts), *added):

@@ -3,11 +3,12 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import process
-from sycl_tool.formats import archive, depfile, elf, inputs
+from sycl_tool.formats import archive, depfile, elf, inputs, linked
 from sycl_tool.formats.fat import SYMBOLS_SECTION, Binary
 from sycl_tool.formats.inputs import Input
 from sycl_tool.formats.view import View
@@ -35,13 +36,9 @@ def select(link: HostLink) -> Selection:
     for path in named:
         if os.path.isdir(path):
             next(inputs.open_inputs(path))
-    if not link.command.has("-l", "-Wl,", "-Xlinker", "-T") and all(
-        _starts_with(p, elf.MAGIC) for p in named
-    ):
-        probed: tuple[list[str], list[trace.Entry]] = [], []
-    else:
-        probed = _probe(link)
-    read, entries = probed
+    only_objects = all(_starts_with(path, elf.MAGIC) for path in named)
+    searches = link.command.has("-l", "-Wl,", "-Xlinker", "-T") or not only_objects
+    read, entries = _probe(link) if searches else ([], [])
     paths = {os.path.realpath(path): path for path in reversed([*read, *named])}
     order = {real: index for index, real in enumerate(reversed(paths))}
     if "--start-lib" not in link.command.linker_words():
@@ -76,6 +73,7 @@ def _probe(link: HostLink) -> tuple[list[str], list[trace.Entry]]:
         if not link_map.exists():
             _run(link, folder, [*options, f"-Map={link_map}"])
         entries = trace.from_mold_map(_text(link_map))
+        entries += _optimized_members(folder / "output", depfile.linker_inputs(_text(listing)))
     else:
         entries = trace.from_trace(result.output)
         if "gold" in link.linker:
@@ -89,6 +87,19 @@ def _probe(link: HostLink) -> tuple[list[str], list[trace.Entry]]:
         if not listing.exists():
             result._replace(stdout=b"").relay()
     return read, entries
+
+
+def _optimized_members(output: Path, read: Iterable[str]) -> Iterator[trace.Entry]:
+    """mold's map leaves out link-time optimized members. Their kernels' names give them away."""
+    if not output.exists():
+        return
+    launched = cache(lambda: set(linked.sycl_names(Binary.at(output)).values()))
+    for path in filter(may_hold_device_code, read):
+        for item in filter(inputs.is_offload_object, inputs.open_inputs(path)):
+            member = Binary.open(item)
+            kernels = (name for part in member.parts for name in part.kernels)
+            if member.elf.mentions(".gnu.lto_") and not launched().isdisjoint(kernels):
+                yield os.path.realpath(path), item.member
 
 
 def _run(link: HostLink, folder: Path, options: Sequence[str]) -> process.Result:
@@ -135,8 +146,8 @@ def _tell_apart(link: HostLink, namesakes: Sequence[Input], count: int) -> list[
     result = _run(link, folder, [*options, "--no-demangle", f"-Map={folder}/map"])
     found = trace.definitions(result.output + result.messages)
     if "trace-symbol: " in result.output:  # mold, which lists members that it did not take
-        linked = set(_text(folder / "map").split())
-        found = {(member, name) for member, name in found if name in linked}
+        mapped = set(_text(folder / "map").split())
+        found = {(member, name) for member, name in found if name in mapped}
     pairs = list(zip(namesakes, telling, strict=True))
     taken = [item for item, name in pairs if (item.member, name) in found]
     # Of members that define the same symbols, a linker takes the first.
@@ -153,9 +164,8 @@ def _starts_with(path: str, magic: bytes) -> bool:
 
 def _is_sycl_library(item: Input) -> bool:
     head = item.view.head(18)
-    if not head.startswith(elf.MAGIC + b"\x02\x01") or head[16:] != elf.ET_DYN.to_bytes(
-        2, "little"
-    ):
+    is_shared = int.from_bytes(head[16:], "little") == elf.ET_DYN
+    if not head.startswith(elf.MAGIC + b"\x02\x01") or not is_shared:
         return False
     with inputs.reading(item.label):
         return elf.Elf(item.view).mentions(SYMBOLS_SECTION, inputs.NOTES_SECTION)

@@ -79,14 +79,9 @@ def _link_and_store(workspace: Workspace, name: str, group: Group) -> bytes:
         carriers.append(folder / f"part-{index}.o")
         carriers[-1].write_bytes(fat.carrier([part]))
     output = folder / "images.o"
-    command = [
-        str(workspace.dpcpp.compiler),
-        "-fsycl",
-        "-fsycl-link",
-        "-fPIC",
-        "-Qunused-arguments",
-    ]
-    command += [f"-fsycl-targets={group.target.name}", *(w for o in group.options for w in o)]
+    command = [str(workspace.dpcpp.compiler), "-fsycl", "-fsycl-link", "-fPIC"]
+    command += ["-Qunused-arguments", f"-fsycl-targets={group.target.name}"]
+    command += [word for option in group.options for word in option]
     result = workspace.run([*command, *map(str, carriers), "-o", str(output)])
     said = result.output + result.messages
     undefined = json.dumps(list(dict.fromkeys(_UNDEFINED.findall(said)))).encode() + b"\n"
