@@ -14,11 +14,14 @@ from sycl_tool.toolchain import dpcpp
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 SOURCES = TESTS / "sources"
+PROJECTS = TESTS / "projects"
 TOOLCHAIN = f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/cmake/toolchain.cmake"
 # Where .ci/install-test-tools puts what no package manager can.
 TOOLS = Path(os.environ.get("SYCL_TEST_TOOLS", "~/.cache/sycl-tool-tests")).expanduser()
 OFFLOAD = ["-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu"]
 LINKERS = ["bfd", "gold", "lld", "mold"]
+# Device code that includes nothing, and so compiles in a moment.
+FUNCTION = "SYCL_EXTERNAL int f() { return 1; }\n"
 
 
 def run(*command, ok=True, env=None, cwd=None, **options):
@@ -118,8 +121,24 @@ def host_compiler_of(path):
     return "DPC++" if "DPC++" in comment else "clang" if "clang" in comment else comment.split()[-1]
 
 
+def check_in_editor(source, database):
+    said = run(need("clangd-19"), f"--check={source}", f"--compile-commands-dir={database}",
+               "--check-locations=false").stderr  # fmt: skip
+    assert "Compile command from CDB" in said
+    assert "0 errors" in said
+
+
+def kernel_source(name, result):
+    macros = f"#define KERNEL_FUNCTION {name}\n#define KERNEL_RESULT {result}\n"
+    return f'{macros}#include "{SOURCES}/kernel.cpp"\n'
+
+
+def main_source(name):
+    return f'#include <cstdio>\nextern "C" int {name}();\nint main() {{ printf("%d ", {name}()); }}'
+
+
 def copy_project(source, destination="."):
     shutil.copytree(source, destination, dirs_exist_ok=True)
-    for name in ("kernel.cpp", "probe.hpp"):
-        if source.is_relative_to(TESTS / "projects"):
+    if source.is_relative_to(PROJECTS):
+        for name in ("kernel.cpp", "probe.hpp"):
             shutil.copy(SOURCES / name, destination)

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from support import (
+    FUNCTION,
     SOURCES,
     caller,
     cxx,
@@ -25,7 +26,6 @@ from support import (
 )
 from sycl_tool.formats import depfile
 
-FUNCTION = "SYCL_EXTERNAL int f() { return 1; }\n"
 TWO_SIDED = {
     "f.cpp": '#ifdef __SYCL_DEVICE_ONLY__\n#include "device side.h"\n#else\n#include "host.h"\n#endif\n'
     "#include <cstddef>\n" + FUNCTION,

@@ -1,0 +1,1 @@
+SYCL_EXTERNAL int for_the_cpu() { return 1; }

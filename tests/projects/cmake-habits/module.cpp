@@ -1,0 +1,3 @@
+#define KERNEL_FUNCTION module
+#define KERNEL_RESULT 4
+#include "kernel.cpp"

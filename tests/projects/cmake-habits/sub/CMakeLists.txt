@@ -1,0 +1,5 @@
+add_library(layer STATIC layer.cpp helper.cpp)
+add_library(habits::layer ALIAS layer)
+add_sycl_to_target(TARGET habits::layer)
+set_target_properties(layer PROPERTIES UNITY_BUILD ON)
+target_precompile_headers(layer PRIVATE common.hpp)

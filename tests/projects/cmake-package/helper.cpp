@@ -1,0 +1,1 @@
+SYCL_EXTERNAL int helper() { return 2; }

@@ -1,0 +1,5 @@
+#include <cstdio>
+
+extern "C" int FUNCTION();
+
+int main() { std::printf("%d\n", FUNCTION()); }

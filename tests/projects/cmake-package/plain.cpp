@@ -1,0 +1,3 @@
+#define KERNEL_FUNCTION plain
+#define KERNEL_RESULT 1
+#include "kernel.cpp"

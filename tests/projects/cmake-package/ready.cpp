@@ -1,0 +1,3 @@
+#define KERNEL_FUNCTION ready
+#define KERNEL_CALLS helper
+#include "kernel.cpp"

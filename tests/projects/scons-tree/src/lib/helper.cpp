@@ -1,0 +1,3 @@
+#include "value.hpp"
+
+SYCL_EXTERNAL int helper() { return VALUE + OFFSET; }

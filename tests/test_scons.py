@@ -1,0 +1,171 @@
+"""SCons projects."""
+
+import json
+import re
+import sys
+from pathlib import Path
+
+import pytest
+import SCons
+
+from support import (
+    FUNCTION,
+    PROJECTS,
+    ROOT,
+    TOOLS,
+    caller,
+    check_in_editor,
+    copy_project,
+    host_compiler_of,
+    main_source,
+    need,
+    output_of,
+    run,
+    targets_of,
+    write,
+)
+
+START = "env = Environment()\nenv.Tool('sycl')\n"
+
+
+def scons(*arguments, **options):
+    return run("scons", "-Q", *arguments, **options).said
+
+
+def test_the_hello_sample():
+    copy_project(ROOT / "samples/hello")
+    scons()
+    assert "ok" in output_of("hello")
+
+
+def test_a_tree_of_sconscripts():
+    copy_project(PROJECTS / "scons-tree")
+    assert "compiling src/lib/first.sycl" in scons("-n")
+    assert not Path("build/lib/first.o").exists()
+    assert "linking build/app/app" in scons("-j2")
+    assert output_of("build/app/app") == "11 2"
+    assert host_compiler_of("build/lib/first.o")[0].isdigit()
+    assert "up to date" in scons()
+
+    write({"src/lib/value.hpp": "#define VALUE 20"})
+    assert re.findall("compiling (.*)", scons()) == ["src/lib/helper.cpp"]
+    assert output_of("build/app/app") == "21 2"
+
+    listed = [entry["file"] for entry in json.loads(Path("compile_commands.json").read_text())]
+    assert "src/lib/first.sycl" in listed
+    check_in_editor("src/lib/second.cpp", ".")
+    scons("-c")
+    assert not [path for path in Path("build").rglob("*") if path.is_file()]
+
+
+def test_cachedir_is_never_stale():
+    write(
+        {
+            "SConstruct": START + "CacheDir('cache')\nenv.Replace(**ARGUMENTS)\n"
+            "env.Object('f.cpp', SYCL_DEVICE_FLAGS=['-Idevice'])",
+            "f.cpp": "#ifdef __SYCL_DEVICE_ONLY__\n#include <only.h>\n#endif\n" + FUNCTION,
+            "device/only.h": "",
+        }
+    )
+
+    def retrieved(*arguments):
+        Path("f.o").unlink(missing_ok=True)
+        return "Retrieved" in scons(*arguments)
+
+    assert (retrieved(), retrieved(), retrieved("SYCL_JOBS=1")) == (False, True, True)
+    assert not retrieved("SYCL_TARGETS=spir64_x86_64")
+    assert not retrieved(f"SYCL_HOST_COMPILER={need('clang++-19')}")
+    assert not retrieved(f"SYCL_COMPILER={need(TOOLS / 'dpcpp-2024')}")
+    write({"device/only.h": "// Edited."})
+    assert not retrieved()
+
+
+def test_variables_beat_the_environment_and_flags_beat_both():
+    write(
+        {
+            "SConstruct": START + "env.Object('outer', 'f.cpp')\n"
+            "env.Object('variable', 'f.cpp', SYCL_TARGETS=['spir64', 'spir64_gen'])\n"
+            "env.Object('flag', 'f.cpp', SYCL_TARGETS='spir64_gen',"
+            " CXXFLAGS='-fsycl-targets=spir64')\n"
+            "env.Object('device.bc', 'f.cpp', CXXFLAGS='-fsycl-device-only')\n"
+            "env.Object('host', 'f.cpp', CXXFLAGS='-fsycl-host-only')\n",
+            "f.cpp": FUNCTION,
+        }
+    )
+    scons(env={"SYCL_TOOL_TARGETS": "spir64_x86_64"})
+    found = [targets_of(f"{name}.o") for name in ("outer", "variable", "flag", "host")]
+    assert found == [["spir64_x86_64"], ["spir64", "spir64_gen"], ["spir64"], []]
+    assert Path("device.bc").read_bytes().startswith(b"BC")
+
+
+def test_prelinked_library_and_a_long_command(built):
+    names = [f"{'a long name ' * 15}{n}.o" for n in range(900)]
+    run("gcc", "-c", "-x", "c", "/dev/null", "-o", "empty.o")
+    for name in names:
+        Path(name).symlink_to("empty.o")
+    write(
+        {
+            "SConstruct": START + f"k = env.PrelinkedLibrary('k', [{str(built('one'))!r}])\n"
+            f"env.Program('app', [{caller('one')!r}, *Glob('a long*'), k])"
+        }
+    )
+    scons()
+    run("g++", "main.o", "libk.a", *run("sycl-tool", "libs").stdout.split(), "-o", "plain")
+    assert output_of("app") == output_of("plain") == "1"
+
+
+@pytest.mark.parametrize(("compiler", "answer"), [("", "yes"), ("/no/icpx", "no")])
+def test_the_configure_check(compiler, answer):
+    write(
+        {
+            "SConstruct": START + f"env.Replace(SYCL_COMPILER={compiler!r}, CCFLAGS='-fPIC')\n"
+            "configure = Configure(env)\nconfigure.CheckSYCL(run=True)\nconfigure.Finish()"
+        }
+    )
+    assert f"SYCL programs run... {answer}" in scons()
+
+
+def test_the_ninja_tool(built):
+    write(
+        {
+            "SConstruct": "SetOption('experimental', 'ninja')\n"
+            + START
+            + "env.Tool('ninja')\nenv.Library('k', ['k.cpp'])\n"
+            f"env.Program('app', ['main.cpp', {str(built('asks'))!r}], LIBS=['k'], LIBPATH=['.'])",
+            "k.cpp": "SYCL_EXTERNAL int outer() { return 7; }",
+            "main.cpp": main_source("asks"),
+        }
+    )
+    scons("--disable-execute-ninja")
+    run("ninja", "app")
+    assert output_of("app") == "7"
+
+
+def test_an_scons_that_is_installed_elsewhere():
+    Path("elsewhere").mkdir()
+    run("cp", "-r", Path(SCons.__file__).parent, "elsewhere")
+    Path("elsewhere/SCons/Tool/sycl.py").unlink()
+    write(
+        {
+            "SConstruct": "import subprocess\nenv = Environment()\n"
+            "env.Tool('sycl', toolpath=[subprocess.getoutput('sycl-tool scons-toolpath')])\n"
+            "env.Object('f.cpp')",
+            "f.cpp": FUNCTION,
+        }
+    )
+    run(sys.executable, "-S", "-m", "SCons", env={"PYTHONPATH": Path("elsewhere").absolute()})
+    assert targets_of("f.o") == ["spir64"]
+
+
+@pytest.mark.parametrize(
+    ("variable", "message"),
+    [
+        ("SYCL_TARGETS='spir46'", "unknown SYCL target 'spir46'"),
+        ("SYCL_ENABLE='perhaps'", "SYCL_ENABLE is 'perhaps'"),
+        ("SYCL_COMPILER='/no/icpx'", "/no/icpx, which does not exist"),
+        ("SYCL_DEVICE_FLAGS='\"-DX'", "cannot be split into words"),
+    ],
+)
+def test_mistakes_get_a_message(variable, message):
+    write({"SConstruct": START + f"env.Object('f.cpp', {variable})", "f.cpp": FUNCTION})
+    assert message in scons(ok=False)
