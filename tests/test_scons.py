@@ -35,7 +35,7 @@ def scons(*arguments, **options):
 def test_the_hello_sample():
     copy_project(ROOT / "samples/hello")
     scons()
-    assert "ok" in output_of("hello")
+    assert output_of("hello").startswith("Hello from")
 
 
 def test_a_tree_of_sconscripts():

@@ -1,0 +1,86 @@
+"""Every parser that we wrote, as a function of bytes. Only SyclToolError may come out of one.
+
+To fuzz one: pip install atheris, then python tests/parsers.py NAME CORPUS_FOLDER. A find goes
+into tests/fuzz-finds as NAME-something.
+"""
+
+import os
+import sys
+from contextlib import nullcontext, suppress
+
+if __name__ == "__main__":
+    import atheris
+
+with atheris.instrument_imports() if __name__ == "__main__" else nullcontext():
+    from sycl_tool.cmdline import response
+    from sycl_tool.cmdline.command import Command
+    from sycl_tool.compile import diagnostics, layout
+    from sycl_tool.errors import SyclToolError
+    from sycl_tool.formats import archive, bitcode, depfile, fat, linked, offload_binary, parts
+    from sycl_tool.formats.fingerprint import Fingerprints
+    from sycl_tool.formats.inputs import Input
+    from sycl_tool.formats.target import Target
+    from sycl_tool.formats.view import View
+    from sycl_tool.link import trace
+
+
+def read_archive(data):
+    return [(name, view and view.all()) for name, view in archive.members(View.of_bytes(data))]
+
+
+def read_object(data):
+    binary = fat.Binary.open(Input("x", None, View.of_bytes(data)))
+    return binary.host_symbols, [part.symbols for part in binary.parts], fat.host_part(binary)
+
+
+def read_program(data):
+    return linked.missing_kernels(fat.Binary.open(Input("x", None, View.of_bytes(data))))
+
+
+def read_parts(data):
+    return [parts.Part(Target("sycl", "spir64"), piece, "x").symbols for piece in parts.split(data)]
+
+
+def read_bitcode(data):
+    module = bitcode.Module(data)
+    names = [symbol.name for symbol in module.symbols]
+    module.relinked(dict.fromkeys(names, bitcode.WEAK))
+    return [Fingerprints(module).of(name) for name in names[:3]]
+
+
+def read_command(data):
+    words = [word for word in response.split(os.fsdecode(data)) if "@" not in word]
+    command = Command.parse(words)
+    return command.stage, command.sycl, command.settings(), command.linker_words()
+
+
+def read_tool_output(data):
+    text = os.fsdecode(data.replace(b"\0", b""))
+    readers = (depfile.prerequisites, depfile.linker_inputs, layout.parse, diagnostics.errors)
+    traces = (trace.from_trace, trace.from_mold_map, trace.from_gold_map, trace.definitions)
+    return [read(text) for read in (*readers, *traces)]
+
+
+PARSERS = {
+    "archive": read_archive,
+    "object": read_object,
+    "program": read_program,
+    "parts": read_parts,
+    "bitcode": read_bitcode,
+    "offload": lambda data: list(offload_binary.read_all(data)),
+    "command": read_command,
+    "output": read_tool_output,
+}
+
+
+def survive(name, data):
+    """Returns what was read, or None if the data was refused."""
+    with suppress(SyclToolError):
+        return PARSERS[name](data)
+    return None
+
+
+if __name__ == "__main__":
+    chosen = sys.argv.pop(1)
+    atheris.Setup(sys.argv, lambda data: survive(chosen, data))
+    atheris.Fuzz()

@@ -1,0 +1,198 @@
+"""Caches change how long a build takes, and nothing else."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from support import (
+    FUNCTION,
+    SOURCES,
+    TOOLS,
+    archive,
+    caller,
+    cxx,
+    kernel_source,
+    need,
+    output_of,
+    run,
+    write,
+)
+
+SYCL = ["-fsycl", "-fPIC", f"-I{SOURCES}"]
+CCACHE = TOOLS / "gcc-15/bin/ccache"
+
+
+def steps(*arguments, **env):
+    return cxx(*arguments, env={"SYCL_TOOL_VERBOSE": "on", **env}).stderr
+
+
+def uses_precompiled_header(*arguments):
+    return "-include-pch" in steps(*SYCL, "-fsycl-device-only", *arguments)
+
+
+@pytest.fixture
+def warm(built):
+    """The first file leaves word, and the second makes the headers."""
+    built("one"), built("two"), built("three")
+
+
+def test_an_object_is_the_same_with_the_cache_on_off_and_damaged(warm, shared):
+    write({"k.cpp": '#include <vector>\n#include "own.hpp"\n' + kernel_source("one", 1)})
+    write({"own.hpp": "#define MY_OWN 1\nstruct Own {};\n"})
+    said = steps(*SYCL, "-DANOTHER=1", "-I.", "-c", "k.cpp")
+    assert "-include-pch" in said
+    assert "-iquote " + str(shared / "cache") in said
+    cached = Path("k.o").read_bytes()
+
+    cxx(*SYCL, "-DANOTHER=1", "-I.", "-c", "k.cpp", env={"SYCL_TOOL_CACHE": "off"})
+    assert Path("k.o").read_bytes() == cached
+
+    # Sizes and times stay as they were, so only reading shows the damage.
+    for kind in ("headers", "probes"):
+        for path in (shared / "cache/v1" / kind).rglob("*"):
+            if path.is_file() and path.suffix != ".tmp":
+                damaged = Path("cache").absolute() / path.relative_to(shared / "cache")
+                damaged.parent.mkdir(parents=True, exist_ok=True)
+                if path.name == "seal":
+                    stamp = path.read_text().replace(str(shared), str(Path.cwd()))
+                    damaged.write_text(stamp)
+                    continue
+                damaged.write_bytes(b"junk")
+                os.truncate(damaged, path.stat().st_size)
+                shutil.copystat(path, damaged)
+    env = {"SYCL_TOOL_CACHE_DIR": "cache"}
+    assert cxx(*SYCL, "-DANOTHER=1", "-I.", "-c", "k.cpp", env=env).said == ""
+    assert Path("k.o").read_bytes() == cached
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "#define SYCL_SIMPLE_SWIZZLES\n#include <sycl/sycl.hpp>\n"
+        "auto f(sycl::float4 v) { return sycl::float2(v.xy()); }",
+        "#include <shadow.h>\n#include <sycl/sycl.hpp>\nstatic_assert(SHADOWED);",
+        "namespace sycl { int queue; }",
+    ],
+    ids=["a macro for SYCL", "a shadowing header", "no SYCL"],
+)
+def test_precompiled_headers_never_change_meaning(warm, source):
+    write({"k.cpp": source, "include/shadow.h": ""})
+    if "SHADOWED" in source:
+        write({"include/optional": "#define SHADOWED 1\n#include_next <optional>"})
+    assert not uses_precompiled_header("-Iinclude", "k.cpp")
+
+
+def test_only_changed_groups_are_linked_again(built):
+    env = {"SYCL_TOOL_CACHE_DIR": "cache", "SYCL_TOOL_TARGETS": "spir64_x86_64"}
+    main = caller("cpu")
+    assert steps(main, built("cpu"), **env).count("-fsycl-link") == 1
+    assert steps(caller("cpu", "both"), built("cpu"), built("both"), **env).count("-fsycl-link") == 1
+    assert "-fsycl-link" not in steps(main, built("cpu"), built("both"), **env)
+    assert output_of("a.out") == "4 5"
+    program = Path("a.out").read_bytes()
+    shown = run("sycl-tool", "cache", env=env).stdout.splitlines()
+    assert next(line for line in shown if "images" in line).split()[-2:] == ["3", "2"]
+    assert Path("cache").stat().st_mode & 0o077 == 0
+
+    for path in Path("cache/v1/images").iterdir():
+        path.write_bytes(path.read_bytes()[:-100])
+    cxx(main, built("cpu"), built("both"), env=env)
+    assert Path("a.out").read_bytes() == program
+
+    write({"cache/mine": ""})
+    run("sycl-tool", "cache", "--clear", env=env)
+    assert os.listdir("cache") == ["mine"]
+
+
+def test_sixteen_jobs_on_one_empty_cache(built):
+    write({"f.cpp": FUNCTION})
+    main, library = caller("one"), archive("libk.a", built("one"))
+
+    def job(number):
+        words = ["-fsycl", "f.cpp", main, library, "-o", f"app{number}"]
+        cxx(*words, env={"SYCL_TOOL_CACHE_DIR": "cache"})
+        return Path(f"app{number}").read_bytes()
+
+    with ThreadPoolExecutor(16) as pool:
+        assert len(set(pool.map(job, range(16)))) == 1
+    assert output_of("app0") == "1"
+
+
+@contextmanager
+def server(*command):
+    """Runs a server on a free port of the loopback interface, given after the command."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    with subprocess.Popen([*map(str, command), str(port)], stdout=subprocess.DEVNULL) as child:
+        try:
+            for _ in range(200):
+                with socket.socket() as client:
+                    if client.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                time.sleep(0.05)
+            yield port
+        finally:
+            child.terminate()
+
+
+def settle():
+    """ccache does not trust a file that changed in the last moment."""
+    time.sleep(1.1)
+
+
+def test_ccache_under_scons_and_on_redis():
+    write(
+        {
+            "SConstruct": "import os\nenv = Environment(ENV=os.environ, tools=['default', 'sycl'])\n"
+            f"env.Object('f.cpp', CXX='{need(CCACHE)} g++')",
+            "f.cpp": '#ifdef __SYCL_DEVICE_ONLY__\n#include "device.h"\n#else\n#include "host.h"\n'
+            "#endif\nSYCL_EXTERNAL int f() { return VALUE; }",
+            "device.h": "#define VALUE 1",
+            "host.h": "#define VALUE 1",
+        }
+    )
+    redis = [need("redis-server"), "--bind", "127.0.0.1", "--save", "", "--port"]
+    with server(*redis) as port:
+
+        def build(local):
+            env = {"CCACHE_DIR": Path(local).absolute()}
+            env["CCACHE_REMOTE_STORAGE"] = f"redis://127.0.0.1:{port}"
+            Path("f.o").unlink(missing_ok=True)
+            run(CCACHE, "--zero-stats", env=env)
+            run("scons", env=env)
+            counts = json.loads(run(CCACHE, "--print-stats", "--format=json", env=env).stdout)
+            return counts["direct_cache_hit"], Path("f.o").read_bytes()
+
+        settle()
+        hits, first = build("first")
+        assert hits == 0
+        assert build("first") == (1, first)
+        assert build("second") == (1, first)
+        made = {first}
+        for header in ("host.h", "device.h"):
+            write({header: "#define VALUE 2"})
+            hits, edited = build("second")
+            assert (hits, edited in made) == (0, False)
+            made.add(edited)
+
+
+def test_distcc_runs_the_host_pass():
+    write({"k.cpp": kernel_source("one", 1)})
+    daemon = [need("distccd"), "--daemon", "--no-detach", "--enable-tcp-insecure"]
+    daemon += ["--listen", "127.0.0.1", "--allow", "127.0.0.1", "--port"]
+    with server(*daemon) as port:
+        env = {"DISTCC_HOSTS": f"127.0.0.1:{port}", "DISTCC_FALLBACK": "0", "DISTCC_DIR": "."}
+        env |= {"DISTCC_VERBOSE": "1", "DISTCC_LOG": "log"}
+        cxx(*SYCL, "-MD", "-c", "k.cpp", env={"SYCL_TOOL_HOST_COMPILER": "distcc g++", **env})
+    assert "compiled on 127.0.0.1" in Path("log").read_text()
+    assert "probe.hpp" in Path("k.d").read_text()
+    cxx(caller("one"), "k.o")
+    assert output_of("a.out") == "1"

@@ -1,0 +1,75 @@
+"""Finding DPC++, and the steps around the download. .ci/run does real installs."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from support import write
+from sycl_tool.errors import SyclToolError
+from sycl_tool.toolchain import dpcpp, install
+
+LAYOUT = {
+    "bin/icpx": "",
+    "include/sycl/sycl.hpp": "",
+    f"conda-meta/{install.PACKAGE}-1.2-0.json": "",
+}
+
+
+@pytest.fixture
+def downloads(monkeypatch):
+    """Each download lays out the files that the search looks for, then does the next ending."""
+    endings = []
+
+    async def download(version, prefix, announce):
+        write(LAYOUT, prefix)
+        assert dpcpp.Dpcpp.at(prefix) is None
+        endings.pop(0)()
+
+    monkeypatch.setattr(install, "_download", download)
+    return endings
+
+
+def interrupt():
+    raise KeyboardInterrupt
+
+
+def test_an_interrupted_install_does_not_look_installed(downloads, tmp_path):
+    downloads += [interrupt, lambda: None]
+    with pytest.raises(KeyboardInterrupt):
+        install.install("1.2", tmp_path, print)
+    assert dpcpp.Dpcpp.at(tmp_path) is None
+    assert install.install("1.2", tmp_path, print).prefix == tmp_path
+
+
+def test_two_installs_at_once_download_once(downloads, tmp_path):
+    downloads.append(lambda: time.sleep(0.3))
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: install.install("1.2", tmp_path, print), range(2))
+    assert first == second == dpcpp.Dpcpp.at(tmp_path)
+
+
+def test_a_folder_of_other_files_is_left_alone(tmp_path):
+    write({"mine": "text"})
+    with pytest.raises(SyclToolError, match="holds other files"):
+        install.install("1.2", tmp_path, print)
+    assert Path("mine").read_text() == "text"
+
+
+def test_the_order_of_the_search(monkeypatch, tmp_path):
+    places = {
+        "PATH": ("path/bin", "path"),
+        "ONEAPI_ROOT": ("oneapi", "oneapi/compiler/latest"),
+        "CONDA_PREFIX": ("conda", "conda"),
+        "XDG_DATA_HOME": ("data", "data/sycl-tool/toolchains/dpcpp-1.2"),
+    }
+    monkeypatch.delenv("CMPLR_ROOT", raising=False)
+    for variable, (value, prefix) in places.items():
+        monkeypatch.setenv(variable, str(tmp_path / value))
+        write(LAYOUT, prefix)
+        Path(prefix, "bin/icpx").chmod(0o755)
+    assert dpcpp.find("conda").prefix == tmp_path / "conda"
+    for _, prefix in places.values():
+        assert dpcpp.find("").prefix == tmp_path / prefix
+        Path(prefix, "bin/icpx").unlink()
