@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from sycl_tool import process
-from sycl_tool.cmdline.command import Command, Stage
+from sycl_tool.cmdline.command import Command, Stage, words_of
+from sycl_tool.cmdline.table import Route
 from sycl_tool.settings import Settings, decode
 from sycl_tool.toolchain.host import Compiler
 
@@ -74,6 +75,12 @@ def _real_compiler(compiler: Compiler, settings: Settings) -> Compiler:
 
 
 def _hand_over(command: Command, settings: Settings, compiler: Compiler) -> NoReturn:
+    if idle := [o for o in command.routed(Route.DPCPP) if o.name.startswith("-fsycl")]:
+        # They do nothing here, but a configure check must learn whether DPC++ knows them.
+        from sycl_tool.toolchain import dpcpp, probe
+
+        found = dpcpp.find(settings.compiler, compiler.program)
+        probe.refuse_unknown(str(found.compiler), words_of(idle))
     words = command.host_arguments(clang="clang" in compiler.program)
     process.become([*compiler.command, *words])
 

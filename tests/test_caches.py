@@ -94,7 +94,9 @@ def test_only_changed_groups_are_linked_again(built):
     env = {"SYCL_TOOL_CACHE_DIR": "cache", "SYCL_TOOL_TARGETS": "spir64_x86_64"}
     main = caller("cpu")
     assert steps(main, built("cpu"), **env).count("-fsycl-link") == 1
-    assert steps(caller("cpu", "both"), built("cpu"), built("both"), **env).count("-fsycl-link") == 1
+    assert (
+        steps(caller("cpu", "both"), built("cpu"), built("both"), **env).count("-fsycl-link") == 1
+    )
     assert "-fsycl-link" not in steps(main, built("cpu"), built("both"), **env)
     assert output_of("a.out") == "4 5"
     program = Path("a.out").read_bytes()

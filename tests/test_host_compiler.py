@@ -156,7 +156,7 @@ CAPTURES = [
 
 
 def generated_kernel(generator, index, safe):
-    templates = [t for t in CAPTURES if not safe or not re.search("limit,|constexpr|alias", t)]
+    templates = [t for t in CAPTURES if not safe or not re.search("limit|constexpr|alias", t)]
     lines = (
         t.format(a=generator.choice("abc"), b=generator.choice("abc"))
         for t in generator.sample(templates, 3)

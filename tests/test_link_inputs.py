@@ -219,17 +219,13 @@ def test_other_kinds_of_archive(library, form):
     assert (output_of("app"), kernels_of("app")) == ("1", ONE)
 
 
-def test_more_sections_than_the_elf_header_can_count(library):
-    run(
-        "as",
-        "-o",
-        "many.o",
-        input="".join(f'.section .s{n},""\n.byte 0\n' for n in range(66000))
-        + '.section .note.GNU-stack,""\n',
-    )
-    cxx(linker_option("gold"), "-r", "many.o", "one.o", "-o", "big.o")
-    cxx(linker_option("lld"), "main.o", archive("libbig.a", "big.o"), "-o", "app")
-    assert output_of("app") == "1"
+def test_more_sections_than_the_elf_header_can_count(built):
+    sections = "".join(f'".section .rodata.s{n};.byte 0;"\n' for n in range(66000))
+    host_only = f'#ifndef __SYCL_DEVICE_ONLY__\nasm({sections} ".text");\n#endif\n'
+    write({"big.cpp": host_only + "SYCL_EXTERNAL int outer() { return 7; }"})
+    cxx("-fsycl", "-c", "big.cpp")
+    cxx(caller("asks"), built("asks"), archive("libbig.a", "big.o"), "-o", "app")
+    assert output_of("app") == "7"
 
 
 def test_five_thousand_objects(library):

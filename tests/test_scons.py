@@ -122,7 +122,7 @@ def test_the_configure_check(compiler, answer):
             "configure = Configure(env)\nconfigure.CheckSYCL(run=True)\nconfigure.Finish()"
         }
     )
-    assert f"SYCL programs run... {answer}" in scons()
+    assert f"SYCL programs run... {answer}" in run("scons").stdout
 
 
 def test_the_ninja_tool(built):

@@ -85,7 +85,9 @@ def _packaged(runner: Runner, target: Target, data: bytes) -> offload_binary.Off
     """By DPC++'s own tool, since the number that stands for SYCL changes between versions."""
     before, after = runner.folder / "part.bc", runner.folder / "packaged"
     before.write_bytes(data)
-    image = f"--image=file={before},triple={target.triple},arch={target.arch or 'generic'},kind=sycl"
+    image = (
+        f"--image=file={before},triple={target.triple},arch={target.arch or 'generic'},kind=sycl"
+    )
     packager = runner.workspace.dpcpp.tool("clang-offload-packager")
     runner.workspace.run([packager, image, "-o", str(after)]).check("clang-offload-packager")
     return next(offload_binary.read_all(after.read_bytes()))

@@ -3,7 +3,7 @@
 import os
 import re
 import struct
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sycl_tool.formats import elf, offload_binary
@@ -15,7 +15,6 @@ from sycl_tool.formats.target import OPENMP, Target
 # A SYCL kernel is named as its type's typeinfo name symbol; C++'s own strings lack the prefix.
 _SYCL_NAME = re.compile(rb"_ZTS[\w$.\x80-\xff]+(?=\0)")
 _OPENMP_NAME = re.compile(OPENMP_KERNEL_PREFIX.encode() + rb"\w+_l\d+(?:_\d+)?(?=\0)")
-_RIP_RELATIVE = re.compile(rb"[\x05\x0d\x15\x1d\x25\x2d\x35\x3d](?=(....))", re.DOTALL)
 _RELOCATION = struct.Struct("<QQq")
 _R_X86_64_RELATIVE = 8
 
@@ -54,10 +53,6 @@ def missing_kernels(binary: Binary) -> list[str]:
     """Those that the host code names, and no image's table of entries does."""
     names = sycl_names(binary)
     listed = {names[address] for address in _entry_names(binary) if address in names}
-    if b"mold " in binary.elf.contents(".comment"):
-        # mold also keeps the strings of archive members that it did not take.
-        unlisted = {address: name for address, name in names.items() if name not in listed}
-        names = {address: names[address] for address in _referenced(binary, unlisted)}
     launched = [*names.values()]
     for _, _, data in _loaded(binary):
         launched += _openmp_kernels(data)
@@ -75,20 +70,6 @@ def sycl_names(binary: Binary) -> dict[int, str]:
         # A name within the properties of an image follows other text.
         if match.start() == 0 or not data[match.start() - 1 : match.start()].isalnum()
     }
-
-
-def _referenced(binary: Binary, strings: Mapping[int, str]) -> set[int]:
-    """The addresses of those strings that an instruction or a pointer leads into."""
-    starts = {start + n: start for start, text in strings.items() for n in range(len(text))}
-    found = set()
-    for _, section in binary.elf.sections:
-        if strings and section.flags & elf.SHF_ALLOC:
-            data = binary.elf.data(section)
-            found |= {address for address in strings if struct.pack("<Q", address)[:4] in data}
-            for match in _RIP_RELATIVE.finditer(data) if section.flags & elf.SHF_EXECINSTR else ():
-                distance = int.from_bytes(match[1], "little", signed=True)
-                found.add(starts.get(section.address + match.end(1) + distance, 0))
-    return found - {0}
 
 
 def _openmp_kernels(data: bytes) -> list[str]:

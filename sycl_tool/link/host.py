@@ -31,7 +31,7 @@ class HostLink:
     def likely_inputs(self) -> Iterator[str]:
         return plain.likely_inputs(self.command)
 
-    @cached_property
+    @property
     def _arguments(self) -> list[str]:
         clang = probe.host_facts(self.workspace.compiler.words, self.workspace.cache).clang
         # Flags for the device compiler may be on the line even where -fsycl is not.

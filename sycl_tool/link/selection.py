@@ -3,16 +3,19 @@
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from copy import copy
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import process
+from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import archive, depfile, elf, inputs, linked
 from sycl_tool.formats.fat import SYMBOLS_SECTION, Binary
 from sycl_tool.formats.inputs import Input
 from sycl_tool.formats.view import View
-from sycl_tool.link import trace
+from sycl_tool.link import runtime, trace
 from sycl_tool.link.host import HostLink
 from sycl_tool.link.plain import may_hold_device_code
 
@@ -70,8 +73,9 @@ def _probe(link: HostLink) -> tuple[list[str], list[trace.Entry]]:
         options.append(f"-Map={link_map}")
     result = _run(link, folder, options)
     if result.output.startswith(trace.MOLD_TRACE):
-        if not link_map.exists():
-            _run(link, folder, [*options, f"-Map={link_map}"])
+        if "mold" not in link.linker:
+            link.linker = "mold"  # It stands in for ld, through -B or `mold -run`.
+            return _probe(link)
         entries = trace.from_mold_map(_text(link_map))
         entries += _optimized_members(folder / "output", depfile.linker_inputs(_text(listing)))
     else:
@@ -104,8 +108,17 @@ def _optimized_members(output: Path, read: Iterable[str]) -> Iterator[trace.Entr
 
 def _run(link: HostLink, folder: Path, options: Sequence[str]) -> process.Result:
     passed = [word for option in options for word in ("-Xlinker", option)]
-    fixed = ["-no-pie"] * link.makes_program
-    return link.run([*fixed, _FORGIVING, *passed], folder / "output", launcher=False)
+    passed += ["-no-pie"] * link.makes_program
+    if "mold" in link.linker and link.relocatable:
+        # It crashes on the map of a partial link. A bare static program takes the same members.
+        link = copy(link)
+        link.command = link.command.without("-r")
+        passed += ["-static"]
+    elif "mold" in link.linker and not link.command.has("-static"):
+        # It takes members for what a later library needs, so the run time must be there too.
+        with suppress(SyclToolError):
+            passed += runtime.for_sycl(link.workspace.dpcpp, [], has_openmp=False)
+    return link.run([_FORGIVING, *passed], folder / "output", launcher=False)
 
 
 def _text(path: Path) -> str:

@@ -67,9 +67,10 @@ class Dpcpp:
 
 
 def rpath(folder: Path | str) -> list[str]:
+    """The final slash keeps it apart from CMake's own entry, which installing removes."""
     if "," in str(folder):
-        return ["-Xlinker", f"-rpath={folder}"]
-    return [f"-Wl,-rpath,{folder}"]
+        return ["-Xlinker", f"-rpath={folder}/"]
+    return [f"-Wl,-rpath,{folder}/"]
 
 
 def installs_folder() -> Path:

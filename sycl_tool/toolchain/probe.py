@@ -86,6 +86,12 @@ def driver_errors(messages: str) -> list[str]:
     return re.findall(r"^\S+: error: (.*)$", messages, re.MULTILINE)
 
 
+def refuse_unknown(driver: str, options: Sequence[str]) -> None:
+    said = process.run([driver, "-###", "-fsycl", *options, "-c", "-x", "c++", os.devnull]).messages
+    if unknown := [error for error in driver_errors(said) if "unknown argument" in error]:
+        raise SyclToolError(f"DPC++ refuses these options: {'; '.join(unknown)}")
+
+
 def known_warnings(clang: str, store: cache.Cache) -> set[str]:
     def ask() -> list[str]:
         lines = process.run([clang, "--autocomplete=-W"]).output.splitlines()

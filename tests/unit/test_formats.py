@@ -28,7 +28,9 @@ x: a\\ b.h $$c.h
 def sample(name, built):
     bitcode_part = Binary.at(STORED).parts[0].data
     if name == "archive":
-        return Path(archive("k.a", caller(name="a rather long member name.o"), caller())).read_bytes()
+        return Path(
+            archive("k.a", caller(name="a rather long member name.o"), caller())
+        ).read_bytes()
     if name == "program":
         cxx(caller("stored"), STORED, "-s")
         return Path("a.out").read_bytes()
