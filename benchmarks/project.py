@@ -36,7 +36,8 @@ int main() {{
   if (std::getenv("TIME_KERNELS")) {{
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < 20; ++i) all();
-    std::printf("%f\\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+    std::printf("%f\\n", taken.count());
   }}
 }}
 """

@@ -1,7 +1,8 @@
 """What CMake runs while it configures: configure.py FOLDER [LINK_TARGETS]
 
-It reads the settings from the environment, and writes into FOLDER the launchers that carry them to
-every command, and facts.cmake. With LINK_TARGETS, the project has been read, and it writes the stamp.
+It reads the settings from the environment, and writes into FOLDER facts.cmake and the launchers
+that carry the settings to every command. With LINK_TARGETS, the project has been read, and it
+writes the stamp too.
 """
 
 import os

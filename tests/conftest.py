@@ -6,11 +6,12 @@ import pytest
 
 from support import SOURCES, cxx, icpx
 
-# name: (source, options). One set of options serves them all, and so one precompiled header.
+# name: (source, options). Most have the same options, and so one precompiled header.
 _OBJECTS = {
     "one": ("kernel.cpp", "-DKERNEL_FUNCTION=one -DKERNEL_RESULT=1"),
-    "two": ("kernel.cpp", "-DKERNEL_FUNCTION=two -DKERNEL_RESULT=2"),
-    "three": ("kernel.cpp", "-DKERNEL_FUNCTION=three -DKERNEL_RESULT=3"),
+    # Unoptimized, they define inline functions for which mold takes them on behalf of libsycl.so.
+    "two": ("kernel.cpp", "-DKERNEL_FUNCTION=two -DKERNEL_RESULT=2 -O2"),
+    "three": ("kernel.cpp", "-DKERNEL_FUNCTION=three -DKERNEL_RESULT=3 -O2"),
     "asks": ("kernel.cpp", "-DKERNEL_FUNCTION=asks -DKERNEL_CALLS=outer"),
     "asks_too": ("kernel.cpp", "-DKERNEL_FUNCTION=asks_too -DKERNEL_CALLS=outer"),
     "outer": ("function.cpp", "-DDEFINES=outer -DCALLS=inner"),
@@ -54,7 +55,7 @@ def _own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def built(shared):
-    """built("one") is a fat object, compiled once for the whole run. Bare icpx makes the bare ones."""
+    """built("one") is a fat object, compiled once for the run. Bare icpx makes the bare ones."""
 
     def build(name):
         path = shared / f"{name}.o"

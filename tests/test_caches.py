@@ -41,7 +41,7 @@ def uses_precompiled_header(*arguments):
 @pytest.fixture
 def warm(built):
     """The first file leaves word, and the second makes the headers."""
-    built("one"), built("two"), built("three")
+    built("one"), built("asks"), built("asks_too")
 
 
 def test_an_object_is_the_same_with_the_cache_on_off_and_damaged(warm, shared):
@@ -153,7 +153,7 @@ def settle():
 def test_ccache_under_scons_and_on_redis():
     write(
         {
-            "SConstruct": "import os\nenv = Environment(ENV=os.environ, tools=['default', 'sycl'])\n"
+            "SConstruct": "import os\nenv = Environment(ENV=os.environ)\nenv.Tool('sycl')\n"
             f"env.Object('f.cpp', CXX='{need(CCACHE)} g++')",
             "f.cpp": '#ifdef __SYCL_DEVICE_ONLY__\n#include "device.h"\n#else\n#include "host.h"\n'
             "#endif\nSYCL_EXTERNAL int f() { return VALUE; }",

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from sycl_tool.formats import depfile
+
 from support import (
     FUNCTION,
     SOURCES,
@@ -17,6 +19,7 @@ from support import (
     cxx,
     host_compiler_of,
     kernels_of,
+    main_source,
     need,
     output_of,
     parts_of,
@@ -24,11 +27,10 @@ from support import (
     targets_of,
     write,
 )
-from sycl_tool.formats import depfile
 
 TWO_SIDED = {
-    "f.cpp": '#ifdef __SYCL_DEVICE_ONLY__\n#include "device side.h"\n#else\n#include "host.h"\n#endif\n'
-    "#include <cstddef>\n" + FUNCTION,
+    "f.cpp": '#ifdef __SYCL_DEVICE_ONLY__\n#include "device side.h"\n'
+    '#else\n#include "host.h"\n#endif\n#include <cstddef>\n' + FUNCTION,
     "device side.h": "",
     "host.h": "",
 }
@@ -110,9 +112,8 @@ def test_values_reach_both_passes_unchanged():
 
 
 def test_options_go_where_they_are_sent():
-    write(
-        {
-            "f.cpp": """#ifdef __SYCL_DEVICE_ONLY__
+    checks = """#include <cstddef>
+#ifdef __SYCL_DEVICE_ONLY__
 #if !defined(DEVICE_A) || !defined(DEVICE_B) || defined(HOST_A) || defined(HOST_B)
 #error device
 #endif
@@ -120,45 +121,21 @@ def test_options_go_where_they_are_sent():
 #error host
 #endif
 static_assert(__cplusplus == 202002L && SYCL_LANGUAGE_VERSION > 0 && __GLIBCXX__ == LIBRARY);
-""".replace("#ifdef __SYCL_DEVICE_ONLY__", "#include <cstddef>\n#ifdef __SYCL_DEVICE_ONLY__")
-            + FUNCTION
-        }
+"""
+    write({"f.cpp": checks + FUNCTION, "library.cpp": "#include <cstddef>\n__GLIBCXX__"})
+    library = run("g++", "-E", "-P", "library.cpp").stdout.split()[-1]
+    options = shlex.split(
+        f"""-Xarch_device -DDEVICE_A -Xarch_host -DHOST_A -std=c++20 -DLIBRARY={library}
+        -fsycl-host-compiler-options='-DHOST_B -O1' -fsycl-host-compiler-options=-DHOST_C
+        -fno-gnu-unique -Wlogical-op -ferror-limit=3 -fcolor-diagnostics -Werror
+        -isystem /usr/include -march=native -fsycl-device-code-split=per_kernel"""
     )
-    library = run(
-        "g++", "-E", "-P", "-x", "c++", "-", input="#include <cstddef>\n__GLIBCXX__"
-    ).stdout.split()[-1]
-    options = [
-        "-Xarch_device",
-        "-DDEVICE_A",
-        "-Xarch_host",
-        "-DHOST_A",
-        "-std=c++20",
-        f"-DLIBRARY={library}",
-    ]
-    options += [
-        "-fsycl-host-compiler-options=-DHOST_B -O1",
-        "-fsycl-host-compiler-options=-DHOST_C",
-    ]
-    options += [
-        "-fno-gnu-unique",
-        "-Wlogical-op",
-        "-ferror-limit=3",
-        "-fcolor-diagnostics",
-        "-Werror",
-    ]
-    options += ["-isystem", "/usr/include", "-march=native", "-fsycl-device-code-split=per_kernel"]
-    assert (
-        cxx("-fsycl", "-c", "f.cpp", *options, env={"SYCL_TOOL_DEVICE_FLAGS": "-DDEVICE_B"}).said
-        == ""
-    )
+    env = {"SYCL_TOOL_DEVICE_FLAGS": "-DDEVICE_B"}
+    assert cxx("-fsycl", "-c", "f.cpp", *options, env=env).said == ""
 
 
 def test_a_warning_appears_once_and_in_colour_on_a_terminal():
-    write(
-        {
-            "f.cpp": "[[deprecated]] inline int old() { return 1; }\nSYCL_EXTERNAL int f() { return old(); }\n"
-        }
-    )
+    write({"f.cpp": "[[deprecated]] inline void old() {}\nSYCL_EXTERNAL void f() { old(); }\n"})
     assert len(re.findall(r"f.cpp:2:\d+: warning", cxx("-fsycl", "-c", "f.cpp").stderr)) == 1
     ours, theirs = pty.openpty()
     subprocess.run(
@@ -232,15 +209,7 @@ def test_builds_are_reproducible_from_another_folder():
         folder = Path(name).absolute()
         folder.mkdir()
         shutil.copy(SOURCES / "probe.hpp", folder)
-        write(
-            {
-                "main.cpp": '#include "probe.hpp"\nstatic constexpr sycl::specialization_id<int> id{3};\n'
-                "namespace { struct K { int *out; void operator()(sycl::kernel_handler h) const "
-                "{ *out = h.get_specialization_constant<id>(); } }; }\n"
-                'int main() { std::printf("%d", result_of([](auto &q, int *out) { q.submit([&](sycl::handler &h) { h.single_task(K{out}); }); })); }'
-            },
-            folder,
-        )
+        shutil.copy(SOURCES / "file_local.cpp", folder / "main.cpp")
         options = ["-fsycl", "-g", f"-ffile-prefix-map={folder}=."]
         cxx(*options, "-c", folder / "main.cpp", cwd=folder)
         cxx("main.o", "-o", "app", cwd=folder, env={"SYCL_TOOL_CACHE": "off"})
@@ -261,15 +230,17 @@ def test_verbose_steps_can_be_pasted_into_a_shell():
     assert kernels_of("my file.o") == []
 
 
-def test_sycl_cxx_serves_make_and_meson(built):
+def test_sycl_cxx_serves_make_and_meson():
     shutil.copy(SOURCES / "probe.hpp", ".")
     shutil.copy(SOURCES / "kernel.cpp", ".")
     flags = ["-fsycl", "-fPIC", "-DKERNEL_FUNCTION=one", "-DKERNEL_RESULT=1"]
     write(
         {
-            "main.cpp": '#include <cstdio>\nextern "C" int one();\nint main() { std::printf("%d", one()); }',
-            "Makefile": f"kernel.o: CXXFLAGS = {' '.join(flags)}\napp: main.o libk.a(kernel.o)\n\t$(CXX) main.o -L. -lk -o $@\n",
-            "meson.build": f"project('p', 'cpp')\nk = static_library('k', 'kernel.cpp', cpp_args: {flags})\n"
+            "main.cpp": main_source("one"),
+            "Makefile": f"kernel.o: CXXFLAGS = {' '.join(flags)}\n"
+            "app: main.o libk.a(kernel.o)\n\t$(CXX) main.o -L. -lk -o $@\n",
+            "meson.build": "project('p', 'cpp')\n"
+            f"k = static_library('k', 'kernel.cpp', cpp_args: {flags})\n"
             "executable('app', 'main.cpp', link_with: k)\n",
         }
     )

@@ -108,11 +108,13 @@ def test_an_unnamed_lambda_goes_to_dpcpp_with_one_note_and_links_with_the_rest(b
     ("body", "reason"),
     [
         (
-            "struct Local { int *out; void operator()() const { *out = 3; } }; q.single_task(Local{out});",
+            "struct Local { int *out; void operator()() const { *out = 3; } };"
+            "q.single_task(Local{out});",
             "local to a function",
         ),
         (
-            "struct Local { char bytes[3]; int n; }; q.fill((Local *)out, Local{{3}, 0}, 0); q.single_task<class K>([out] { *out = 3; });",
+            "struct Local { char bytes[3]; int n; }; q.fill((Local *)out, Local{{3}, 0}, 0);"
+            "q.single_task<class K>([out] { *out = 3; });",
             "unnamed lambda|local",
         ),
         (
@@ -129,7 +131,8 @@ def test_other_reasons_to_leave_gcc(body, reason):
 
 
 def test_esimd_compiles_with_dpcpp():
-    body = "q.single_task<class K>([=]() SYCL_ESIMD_KERNEL { sycl::ext::intel::esimd::simd<int, 4>(1).copy_to(out); });"
+    body = """q.single_task<class K>([=]() SYCL_ESIMD_KERNEL {
+        sycl::ext::intel::esimd::simd<int, 4>(1).copy_to(out); });"""
     said = cxx(*SYCL, "-c", program(body, "#include <sycl/ext/intel/esimd.hpp>")).stderr
     assert "main.cpp:5: this kernel uses ESIMD" in said
     assert host_compiler_of("main.o") == "DPC++"
@@ -176,7 +179,9 @@ template <bool Never> bool kernel{index}(sycl::queue &q, int *out, int a, int b,
   sycl::buffer<int> buffer(table.data(), 3);
   q.submit([&](sycl::handler &handler) {{
     sycl::accessor in(buffer, handler, sycl::read_only);
-    handler.parallel_for<class Kernel{index}>(sycl::range<1>(1), [=](sycl::id<1>) {{ {body} *out = sum; }});
+    handler.parallel_for<class Kernel{index}>(sycl::range<1>(1), [=](sycl::id<1>) {{
+      {body} *out = sum;
+    }});
   }}).wait();
   return *out == expected;
 }}"""
@@ -230,7 +235,8 @@ threads += omp_get_thread_num() + 1;
 *out += threads;
 if (argc == 2) *out = std::vector<int>(1).data()[argc];
 if (argc == 3) *out = INT_MAX - 1 + argc;"""
-    functor = "#include <omp.h>\nstruct Put { int *out; void operator()() const { *out = ON_DEVICE(40); } };"
+    functor = """#include <omp.h>
+struct Put { int *out; void operator()() const { *out = ON_DEVICE(40); } };"""
     options = ["-g", "--coverage", "-fopenmp", "-fsanitize=address,undefined"]
     cxx(*SYCL, *options, "-c", program(body, functor), env=STRICT)
     cxx(*options, "main.o", "-o", "app")

@@ -99,15 +99,17 @@ def test_kernels_call_into_shared_libraries(built):
 
 
 def test_kernels_of_one_name():
-    launch = "result_of([](sycl::queue &q, int *out) {{ q.single_task<{}>([out] {{ *out = ON_DEVICE({}); }}); }})"
-    write(
-        {
-            "common.hpp": f'#include "probe.hpp"\nclass Same;\ninline int common() {{ return {launch.format("class Inline", 5)}; }}',
-            "a.cpp": f'#include "common.hpp"\nextern "C" int a() {{ return common() + {launch.format("Same", 10)}; }}',
-            "b.cpp": '#include "common.hpp"\nextern "C" int b() { return common(); }',
-            "c.cpp": f'#include "common.hpp"\nextern "C" int c() {{ return {launch.format("Same", 20)}; }}',
-        }
-    )
+    common = """#include "probe.hpp"
+#define LAUNCH(Name, value) result_of([](sycl::queue &q, int *out) { \\
+    q.single_task<Name>([out] { *out = ON_DEVICE(value); }); })
+class Same;
+inline int common() { return LAUNCH(class Inline, 5); }
+"""
+    write({"common.hpp": common})
+    bodies = {"a": "common() + LAUNCH(Same, 10)", "b": "common()", "c": "LAUNCH(Same, 20)"}
+    for name, body in bodies.items():
+        function = f'extern "C" int {name}() {{ return {body}; }}'
+        write({f"{name}.cpp": f'#include "common.hpp"\n{function}'})
     cxx(*SYCL, "-c", "a.cpp", "b.cpp", "c.cpp")
     assert link_and_run(caller("a", "b"), "a.o", "b.o") == "15 5"
     clash = cxx(caller("a", "c"), "a.o", archive("libc1.a", "c.o"), ok=False).stderr
@@ -128,7 +130,8 @@ def test_shared_device_state_is_linked_once():
     write(
         {
             "state.hpp": '#include "probe.hpp"\nSYCL_EXTERNAL int bump();\n',
-            "state.cpp": '#include "state.hpp"\nstatic sycl::ext::oneapi::experimental::device_global<int> count;\n'
+            "state.cpp": '#include "state.hpp"\n'
+            "static sycl::ext::oneapi::experimental::device_global<int> count;\n"
             "int bump() { return ++count.get(); }",
         }
     )

@@ -35,7 +35,11 @@ extern "C" int region() {
   return result;
 }
 """
-HELPER = "#pragma omp declare target\nint base = 2;\nint helper(int x) { return base + 2 * x; }\n#pragma omp end declare target\n"
+HELPER = """#pragma omp declare target
+int base = 2;
+int helper(int x) { return base + 2 * x; }
+#pragma omp end declare target
+"""
 
 
 @pytest.fixture(params=[13, 19], ids="clang-{}".format)
@@ -102,7 +106,8 @@ def test_an_scons_environment_with_both_languages(monkeypatch):
             "helper.cpp": HELPER,
             "SConstruct": f"env = Environment(tools=['default', 'sycl'], CCFLAGS={OFFLOAD}, "
             f"SYCL_OPENMP_COMPILER={openmp_compiler(19)!r})\n"
-            f"env.Program('app', [{caller('region')!r}, env.Library('k', ['region.cpp', 'helper.cpp'])])",
+            "k = env.Library('k', ['region.cpp', 'helper.cpp'])\n"
+            f"env.Program('app', [{caller('region')!r}, k])",
         }
     )
     run("scons")

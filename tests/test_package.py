@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from sycl_tool import cli, settings
+from sycl_tool.cmdline.table import TABLE
+
 from support import (
     ROOT,
     TESTS,
@@ -20,8 +23,6 @@ from support import (
     run,
     write,
 )
-from sycl_tool import cli, settings
-from sycl_tool.cmdline.table import TABLE
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

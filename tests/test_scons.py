@@ -45,7 +45,7 @@ def test_a_tree_of_sconscripts():
     assert "linking build/app/app" in scons("-j2")
     assert output_of("build/app/app") == "11 2"
     assert host_compiler_of("build/lib/first.o")[0].isdigit()
-    assert "up to date" in scons()
+    assert not re.search("compiling|linking", scons())
 
     write({"src/lib/value.hpp": "#define VALUE 20"})
     assert re.findall("compiling (.*)", scons()) == ["src/lib/helper.cpp"]

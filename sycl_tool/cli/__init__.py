@@ -1,4 +1,4 @@
-"""The sycl-tool command. Each subcommand's module has a docstring, EXAMPLE, `add_arguments` and `run`."""
+"""The sycl-tool command. A subcommand's module has EXAMPLE, `run` and maybe `add_arguments`."""
 
 import argparse
 import io

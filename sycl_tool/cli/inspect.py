@@ -1,4 +1,4 @@
-"""Show the members, targets, formats, kernels and sizes in an object, archive, library or program."""
+"""Show members, targets, formats, kernels and sizes in an object, archive, library or program."""
 
 import json
 from argparse import ArgumentParser, Namespace

@@ -111,7 +111,7 @@ def _tagged(keyword: str, name: str, local: Mapping[str, str], unit_id: str) -> 
 
 
 def _localized(text: str, found: Sequence[Kernel], unit_id: str) -> str:
-    """Inlined, the accessors of one file's kernels cannot be swapped for another's by the linker."""
+    """Inlined, one file's kernel accessors cannot be swapped for another's by the linker."""
     for old, new in unique_names((kernel.name for kernel in found), unit_id).items():
         text = text.replace(f'"{old}"', f'"{new}"')
     return text.replace("  __SYCL_DLL_LOCAL\n", "  __attribute__((always_inline))\n")

@@ -87,11 +87,9 @@ def assertions(name: str, index: int, layout: Layout) -> Iterator[str]:
     """C++ that makes g++ refuse another layout. g++ names a capture `x` as the member `__x`."""
     yield f"template <> struct expected<{name_hash(name)}ULL> {{"
     yield "  template <class K> static constexpr bool checked() {"
-    for number, capture in enumerate(layout.captures):
-        test = f"__builtin_offsetof(K, {capture.path}) == {capture.offset}"
+    offsets = (f"__builtin_offsetof(K, {c.path}) == {c.offset}" for c in layout.captures)
+    for number, test in enumerate([*offsets, f"sizeof(K) == {layout.size}"]):
         yield f'    static_assert({test}, "sycl-tool layout {index} {number}");'
-    size_number = len(layout.captures)
-    yield f'    static_assert(sizeof(K) == {layout.size}, "sycl-tool layout {index} {size_number}");'
     yield "    return true;"
     yield "  }"
     yield "};"

@@ -1,6 +1,6 @@
 """Asks DPC++'s driver which jobs it would run, so that we can run them ourselves.
 
-The driver refuses precompiled headers, and writes temporary names into objects. Its jobs do neither.
+The driver refuses precompiled headers, and puts temporary names in objects. Its jobs do neither.
 """
 
 import os

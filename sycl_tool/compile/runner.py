@@ -1,4 +1,4 @@
-"""Runs a pass over a source, with precompiled headers where they are safe, and notes what it read."""
+"""Runs a pass over a source, with precompiled headers where safe, and notes what it read."""
 
 import os
 import re

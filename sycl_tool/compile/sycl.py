@@ -104,7 +104,7 @@ def _mentions_sycl(runner: Runner) -> bool:
 
 @contextmanager
 def _draft(runner: Runner) -> Iterator[Path]:
-    """Beside the output and with its stem, since compilers name coverage and debug files after it."""
+    """Beside the output and with its stem: compilers name coverage and debug files after it."""
     named = runner.unit.named_after
     if files.is_stream(named):
         yield runner.folder / "host.o"

@@ -52,7 +52,7 @@ class Unit:
 
     @cached_property
     def id(self) -> str:
-        """Tells this compile's file-local names from another's, and is the same at every rebuild."""
+        """Tells this compile's file-local names from another's, and stays through rebuilds."""
         macros = words_of(self.command.named("-D", "-U"))
         searched = self.command.routed(Route.PREPROCESSOR)
         paths = [self.mapped(o.value) for o in searched if o.name not in ("-D", "-U")]

@@ -97,12 +97,19 @@ def _differ(name: str, first: Part, second: Part, holder: Binary, other: Binary)
     if ours and theirs:
         if ours == theirs or ours[0] != theirs[0]:
             return ours != theirs
-    elif "_GLOBAL__N_" not in name and not name.startswith("_ZTSZL"):
-        # Another compiler's objects: host code that is merged shows one inline function.
-        if holder is other or _weak(holder, _KERNEL_OBJECT) & _weak(other, _KERNEL_OBJECT):
-            return False
+    elif not _is_file_local(name) and _share_host_code(holder, other):
+        return False
     comparable = first.target == second.target and first.encoding == second.encoding == BITCODE
     return comparable and _fingerprint(name, first) != _fingerprint(name, second)
+
+
+def _is_file_local(name: str) -> bool:
+    return "_GLOBAL__N_" in name or name.startswith("_ZTSZL")
+
+
+def _share_host_code(first: Binary, second: Binary) -> bool:
+    """In another compiler's objects, this is the sign of one inline function."""
+    return first is second or bool(_weak(first, _KERNEL_OBJECT) & _weak(second, _KERNEL_OBJECT))
 
 
 def _fingerprint(name: str, part: Part) -> str:

@@ -16,7 +16,7 @@ LICENCE = "Intel's End User License Agreement for Developer Tools"
 
 
 def install(version: str, prefix: Path, announce: Callable[[str], None]) -> Dpcpp:
-    """Packages record their prefix, so they go straight into it, under a mark that it is unfinished."""
+    """Packages record their prefix, so they go straight into it, while it is marked unfinished."""
     if not re.fullmatch(r"\d+(\.\d+)*", version):
         raise SyclToolError(f"{version!r} is not a version. Give one such as 2025.3.2.")
     prefix.mkdir(parents=True, exist_ok=True)
@@ -29,7 +29,7 @@ def install(version: str, prefix: Path, announce: Callable[[str], None]) -> Dpcp
             return found
         if any(prefix.iterdir()) and not (prefix / UNFINISHED).exists():
             raise SyclToolError(
-                f"{prefix} holds other files than DPC++ {version}. Give an empty folder as --prefix."
+                f"{prefix} holds other files than DPC++ {version}. Give an empty --prefix."
             )
         (prefix / UNFINISHED).touch()
         _empty(prefix)

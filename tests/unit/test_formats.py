@@ -6,13 +6,14 @@ from pathlib import Path
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from parsers import PARSERS, survive
-from support import SOURCES, TESTS, archive, caller, cxx
 from sycl_tool.formats import bitcode, depfile, elf, parts
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.symbols import Binding
 from sycl_tool.formats.target import Target
 from sycl_tool.formats.view import View
+
+from parsers import PARSERS, survive
+from support import SOURCES, TESTS, archive, caller, cxx
 
 STORED = TESTS / "stored/format-1.o"
 DUMP = b"""         0 | struct __sycl_tool::dumped<1ULL, 2ULL, class (lambda at k.cpp:3:9)>

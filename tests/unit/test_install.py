@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from support import write
 from sycl_tool.errors import SyclToolError
 from sycl_tool.toolchain import dpcpp, install
+
+from support import write
 
 LAYOUT = {
     "bin/icpx": "",
