@@ -24,7 +24,8 @@ example:
 The host compiler's own help follows.
 """
 _OWN_LINKS = ("-r", "-fsycl-prelink", "-fsycl-link", "-fsycl-link=")
-_DPCPP_DRIVERS = ("icpx", "icx", "dpcpp")
+# What projects call DPC++, and its driver of that meaning.
+_DPCPP_DRIVERS = {"icpx": "icpx", "icx": "icx", "clang++": "icpx"}
 
 
 def main() -> int:
@@ -41,7 +42,8 @@ def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
     command = Command.parse(arguments)
     settings = command.settings()
     process.set_verbose(settings.verbose)
-    compiler = _real_compiler(compiler or Compiler.parse(_named(command, settings)), settings)
+    named = Compiler.parse(decode(command.value("-ccc-gcc-name")) or settings.host_compiler)
+    compiler = _real_compiler(compiler or named, command, settings)
     offloads = (command.sycl or command.openmp_offload) and command.sources
     links = command.stage is Stage.LINK and (command.inputs or command.has("-l", "-Wl,"))
     # CMake reads this compile's messages to learn what the compiler does by itself.
@@ -58,19 +60,19 @@ def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
     _offload(command, settings, compiler)
 
 
-def _named(command: Command, settings: Settings) -> str:
-    return decode(command.value("-ccc-gcc-name")) or settings.host_compiler
-
-
-def _real_compiler(compiler: Compiler, settings: Settings) -> Compiler:
+def _real_compiler(compiler: Compiler, command: Command, settings: Settings) -> Compiler:
     program = compiler.program
     if os.path.basename(program) == "sycl-c++":
         program = "g++"
-    elif program in _DPCPP_DRIVERS and not shutil.which(program):
-        # A project may name Intel's compiler, and the one that we installed is not on PATH.
+    elif (
+        program in _DPCPP_DRIVERS
+        and (command.sycl or program != "clang++")
+        and not shutil.which(program)
+    ):
+        # The one that we installed is not on PATH.
         from sycl_tool.toolchain import dpcpp
 
-        program = str(dpcpp.find(settings.compiler).compiler.with_name(program))
+        program = str(dpcpp.find(settings.compiler).compiler.with_name(_DPCPP_DRIVERS[program]))
     return Compiler((program, *compiler.words[1:]), compiler.launcher)
 
 

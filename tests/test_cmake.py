@@ -116,6 +116,27 @@ def test_projects_written_for_other_set_ups(name, built):
     assert said.count("DPC++ serves") == ("find_package" in FOREIGN[name])
 
 
+def test_source_written_for_adaptivecpp():
+    source = (
+        "#include <SYCL/sycl.hpp>\nSYCL_EXTERNAL float f(float x) { return std::fmax(x, 1.f); }"
+    )
+    small_project(
+        FOREIGN["hipSYCL"] + "\ntarget_compile_options(k PRIVATE -fsycl-device-only)", source
+    )
+    configure()
+    build()
+    assert object_of("k.cpp").read_bytes().startswith(b"BC")
+
+
+@pytest.mark.parametrize("name", ["icpx", "clang++"])
+def test_a_project_that_names_dpcpp_first(name):
+    text = f"set(CMAKE_CXX_COMPILER {name})\n{START}add_compile_options(-fsycl)\n{LIBRARY}"
+    write({"CMakeLists.txt": text, "k.cpp": FUNCTION})
+    configure()
+    build()
+    assert targets_of("build/libk.a") == ["spir64"]
+
+
 def test_find_package_serves_without_the_toolchain_file():
     text = f"find_package(SyclTool REQUIRED)\n{LIBRARY}add_sycl_to_target(TARGET k)\n{PROGRAM}"
     small_project(text, kernel_source("one", 1))

@@ -46,6 +46,7 @@ TWO_SIDED = {
         ["missing.o"],
         ["-dumpmachine"],
         ["good.cpp", "-lmissing"],
+        ["good.cpp", "-lirc"],
         ["undefined.o"],
         ["-Wall", "good.cpp"],
         ["-fbogus", "good.cpp"],

@@ -57,6 +57,7 @@ def test_the_same_link_without_the_tool_fails(library):
         "-Llib -Wl,-Bstatic -lk -Wl,-Bdynamic",
         "lib/libk.a lib/libk.a -s -Wl,--gc-sections",
         "-fsycl lib/libk.a -lsycl",
+        "lib/libk.a -lOpenCL",
     ],
 )
 def test_ways_to_name_an_archive(library, words):

@@ -3,13 +3,11 @@
 import os
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cached_property
+from contextlib import contextmanager
 from pathlib import Path
 
 from sycl_tool import files, process
 from sycl_tool.cmdline.command import Command
-from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import depfile
 from sycl_tool.link import plain
 from sycl_tool.toolchain import probe
@@ -38,21 +36,11 @@ class HostLink:
         command = self.command.without("-o")
         return command.host_arguments(clang=clang, offloading=True)
 
-    @cached_property
-    def _sycl_libraries(self) -> list[str]:
-        """Answers -lsycl, without the rest of DPC++'s folder and its libstdc++."""
-        folder = self.workspace.folder("libraries")
-        with suppress(SyclToolError):
-            for library in self.workspace.dpcpp.lib.glob("libsycl*"):
-                if library.suffix in (".so", ".a"):
-                    (folder / library.name).symlink_to(library)
-        return [f"-L{folder}"]
-
     def run(self, extra: Sequence[str], output: Path, *, launcher: bool = True) -> process.Result:
         compiler = self.workspace.compiler
         forced = [word for name in self.forced for word in ("-u", name)]
         bare = ["-nostdlib"] * self.relocatable
-        arguments = [*forced, *self._arguments, *bare, *self._sycl_libraries, *extra]
+        arguments = [*forced, *self._arguments, *bare, *extra]
         program = compiler.command if launcher else compiler.words
         return self.workspace.run(
             [*program, *self.workspace.shortened([*arguments, "-o", str(output)])]

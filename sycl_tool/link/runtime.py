@@ -22,6 +22,11 @@ def always_needed(libraries: Sequence[str]) -> list[str]:
     return _apart("--no-as-needed", libraries)
 
 
+def last_resort(dpcpp: Dpcpp) -> list[str]:
+    """Answers -lsycl or -lOpenCL. A plain -L would come before the compiler's own libstdc++."""
+    return ["-Xlinker", f"-L{dpcpp.lib}"]
+
+
 def for_sycl(dpcpp: Dpcpp, objects: Sequence[Binary], *, has_openmp: bool) -> list[str]:
     wanted = {s.name: binary for binary in objects for s in binary.host_symbols if not s.defined}
     intel = any(map(_INTEL_HELPER.match, wanted)) or not all(binary.notes for binary in objects)
@@ -34,7 +39,7 @@ def for_sycl(dpcpp: Dpcpp, objects: Sequence[Binary], *, has_openmp: bool) -> li
                 "OpenMP run time. Install libomp, or keep that file on your own compiler."
             )
         arguments += [str(library), *rpath(library.parent)]
-    return _apart("--as-needed", arguments)
+    return [*last_resort(dpcpp), *_apart("--as-needed", arguments)]
 
 
 def for_openmp(libraries: Sequence[Path], linker: str) -> list[str]:

@@ -6,3 +6,10 @@
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include_next <sycl/sycl.hpp>
 #pragma GCC diagnostic pop
+
+// AdaptiveCpp's header includes these, and its users rely on that.
+#ifdef __SYCL_TOOL_ADAPTIVECPP
+#include <cassert>
+#include <cmath>
+#include <iostream>
+#endif

@@ -1,0 +1,2 @@
+// AdaptiveCpp also offers SYCL under this name.
+#include <sycl/sycl.hpp>
