@@ -1,7 +1,7 @@
 """The same project built by bare icpx and by sycl-tool, through one build system."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import measure
@@ -46,7 +46,7 @@ class Side:
         self.build("main.o" if self.scons else "CMakeFiles/app.dir/main.cpp.o")
         return self.build().seconds
 
-    def link_from_nothing(self, turn: int) -> float:
+    def link_from_nothing(self) -> float:
         (self.folder / "app").unlink()
         measure.run(["rm", "-rf", "cache/v1/images"], self.folder)
         return self.build().seconds
@@ -54,10 +54,13 @@ class Side:
     def run(self, **env: str) -> measure.Run:
         return measure.run(["./app"], self.folder, self.env | env)
 
+    def kernel_seconds(self) -> float:
+        return float(self.run(TIME_KERNELS="1").output.split()[1])
+
 
 def compare(bare: Side, ours: Side, repeats: int) -> Iterator[Row]:
-    def both(step) -> list[float]:
-        return measure.in_turn(repeats, lambda n: step(bare, n), lambda n: step(ours, n))
+    def both(step: Callable[[Side, int], float], turns: int = repeats) -> list[float]:
+        return measure.in_turn(turns, lambda n: step(bare, n), lambda n: step(ours, n))
 
     first, second = bare.build(), ours.build()
     yield "clean build, empty cache", first.seconds, second.seconds
@@ -71,8 +74,9 @@ def compare(bare: Side, ours: Side, repeats: int) -> Iterator[Row]:
     )
     yield "link after editing one kernel", *both(Side.link_after_kernel_edit)
     yield "link after editing host code", *both(Side.link_after_host_edit)
-    yield "link with no cached image", bare.link_from_nothing(0), ours.link_from_nothing(0)
+    yield "link with no cached image", *both(lambda side, _: side.link_from_nothing())
     if bare.run().output != ours.run().output:
         sys.exit(f"the programs disagree: {bare.run().output} and {ours.run().output}")
-    yield "start-up and first launches", *both(lambda side, _: side.run().seconds)
-    yield "kernel time", *both(lambda side, _: float(side.run(TIME_KERNELS="1").output.split()[1]))
+    # These are short and noisy, so they get more turns.
+    yield "start-up and first launches", *both(lambda side, _: side.run().seconds, 5 * repeats)
+    yield "kernel time", *both(lambda side, _: side.kernel_seconds(), 5 * repeats)

@@ -26,6 +26,21 @@ def one_file_project(folder: Path, dpcpp: Dpcpp, repeats: int) -> list[float]:
     return measure.in_turn(repeats, bare, ours)
 
 
+def fast_math(folder: Path, dpcpp: Dpcpp, repeats: int) -> Iterator[tuple[str, float, float]]:
+    """The one-file project's kernel milliseconds, beside icpx with its default of fast math."""
+    env = {"SYCL_TOOL_CACHE": "off", "LD_LIBRARY_PATH": dpcpp.lib, "TIME_KERNELS": 1}
+    commands = {"bare": [dpcpp.compiler], "ieee": ["sycl-c++"], "fast": ["sycl-c++", "-ffast-math"]}
+    for name, command in commands.items():
+        measure.run([*command, "-fsycl", "-O2", "all.cpp", "-o", name], folder, env)
+    steps = (
+        lambda _, n=name: 1000 * float(measure.run([f"./{n}"], folder, env).output.split()[1])
+        for name in commands
+    )
+    bare, ieee, fast = measure.in_turn(repeats, *steps)
+    yield "IEEE, the default", bare, ieee
+    yield "with `-ffast-math`", bare, fast
+
+
 def without_sycl(folder: Path) -> Iterator[tuple[str, float]]:
     """The milliseconds that CMake's launchers add."""
     folder.mkdir()

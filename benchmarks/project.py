@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+# Gives icpx the arithmetic that is sycl-tool's default, so that both sides run the same kernels.
+_IEEE = "-fp-model=precise -ffp-contract=off"
 _HEADER = """#pragma once
 #include <vector>
 #include <sycl/sycl.hpp>
@@ -42,7 +44,7 @@ int main() {{
 }}
 """
 _SCONSTRUCT = """import os
-flags = ['-fsycl', '-fsycl-targets={target}']
+flags = Split('{flags}')
 if {bare}:
     env = Environment(ENV=os.environ, CXX={icpx!r}, CCFLAGS=['-O2', *flags], LINKFLAGS=flags)
 else:
@@ -59,7 +61,7 @@ add_library(parts STATIC ${{sources}})
 add_executable(app main.cpp)
 target_link_libraries(app PRIVATE parts)
 if({bare})
-  string(APPEND CMAKE_CXX_FLAGS " -fsycl -fsycl-targets={target}")
+  string(APPEND CMAKE_CXX_FLAGS " {flags}")
 else()
   add_sycl_to_target(TARGET parts TARGETS {target})
   add_sycl_to_target(TARGET app TARGETS {target})
@@ -88,5 +90,6 @@ def write(folder: Path, files: int, target: str, icpx: str, bare: bool) -> None:
     for n in range(files):
         (folder / f"part{n}.cpp").write_text(kernels(n))
     (folder / "main.cpp").write_text(main(files))
-    (folder / "SConstruct").write_text(_SCONSTRUCT.format(bare=bare, target=target, icpx=icpx))
-    (folder / "CMakeLists.txt").write_text(_CMAKELISTS.format(bare=bare, target=target))
+    flags = f"-fsycl -fsycl-targets={target} {_IEEE}"
+    for name, text in (("SConstruct", _SCONSTRUCT), ("CMakeLists.txt", _CMAKELISTS)):
+        (folder / name).write_text(text.format(bare=bare, target=target, icpx=icpx, flags=flags))

@@ -66,6 +66,9 @@ def print_overheads(folder: Path, found: dpcpp.Dpcpp, files: int, repeats: int) 
     table("From an empty cache", "Work", "bare icpx", "sycl-tool", "ratio")
     theirs, mine = overheads.one_file_project(folder / "one", found, repeats)
     row("a one-file project", theirs, mine, mine / theirs)
+    table("Kernel time in ms, beside icpx's fast math", "Ours", "bare icpx", "sycl-tool", "ratio")
+    for name, theirs, mine in overheads.fast_math(folder / "one", found, 5 * repeats):
+        row(name, theirs, mine, mine / theirs)
     table("Added under CMake", "Work", "ms")
     for name, milliseconds in overheads.without_sycl(folder / "plain"):
         row(name, round(milliseconds))
