@@ -109,7 +109,7 @@ class SyclFirst:
             if not result.code:
                 draft.replace(self._compiled)
                 files.write(self._seal, os.fsencode(files.stamp(self._compiled)))
-            elif result.code > 0 and "space" not in result.messages:
+            elif result.code > 0 and "No space" not in result.messages:
                 (self._folder / "failed").touch()
 
 
