@@ -49,7 +49,8 @@ def read_bitcode(data):
 
 
 def read_command(data):
-    words = [word for word in response.split(os.fsdecode(data)) if "@" not in word]
+    text = os.fsdecode(data.replace(b"\0", b"%00"))  # No argument can hold a NUL itself.
+    words = [word for word in response.split(text) if "@" not in word]
     command = Command.parse(words)
     return command.stage, command.sycl, command.settings(), command.linker_words()
 
