@@ -12,7 +12,7 @@ from sycl_tool.formats.target import Target
 from sycl_tool.link.resolve import Resolution
 
 # A link without code generation costs little more for many parts than for one.
-_PARTS_PER_JIT_LINK = 32
+_PARTS_PER_JIT_LINK = 16
 
 
 class Member(NamedTuple):
