@@ -25,7 +25,7 @@ with atheris.instrument_imports() if __name__ == "__main__" else nullcontext():
 
 
 def read_archive(data):
-    return [(name, view and view.all()) for name, view in archive.members(View.of_bytes(data))]
+    return [(m.name, m.view and m.view.all()) for m in archive.members(View.of_bytes(data))]
 
 
 def read_object(data):

@@ -47,6 +47,7 @@ TWO_SIDED = {
         ["-dumpmachine"],
         ["good.cpp", "-lmissing"],
         ["good.cpp", "-lirc"],
+        ["good.cpp", "-o"],
         ["undefined.o"],
         ["-Wall", "good.cpp"],
         ["-fbogus", "good.cpp"],
@@ -229,6 +230,12 @@ def test_verbose_steps_can_be_pasted_into_a_shell():
     run("sh", "-ec", "\n".join(steps[-3:]))
     assert Path("my file.o-sycl-tmp").exists()
     assert kernels_of("my file.o") == []
+
+
+def test_clangs_lto_leaves_room_for_device_code():
+    write({"f.cpp": FUNCTION})
+    cxx("-fsycl", f"-fsycl-host-compiler={need('clang++-19')}", "-flto=thin", "-c", "f.cpp")
+    assert targets_of("f.o") == ["spir64"]
 
 
 def test_sycl_cxx_serves_make_and_meson():

@@ -58,6 +58,9 @@ def test_the_same_link_without_the_tool_fails(library):
         "lib/libk.a lib/libk.a -s -Wl,--gc-sections",
         "-fsycl lib/libk.a -lsycl",
         "lib/libk.a -lOpenCL",
+        "lib/libk.a -static-libstdc++ -static-libgcc",
+        "lib/libk.a -shared-libgcc",
+        "--library-directory=lib -lk",
     ],
 )
 def test_ways_to_name_an_archive(library, words):
@@ -72,6 +75,18 @@ def test_ways_to_name_an_archive(library, words):
     cxx("main.o", *words.split(), "-o", "app", env={"LIBRARY_PATH": "lib"})
     assert output_of("app") == "1"
     assert kernels_of("app") == ONE
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold"])  # The others cannot read one.
+def test_a_thin_archive_of_archives(library, linker):
+    cxx(linker_option(linker), "main.o", archive("all.a", library, flags="rcsT"), "-o", "app")
+    assert (output_of("app"), kernels_of("app")) == ("1", ONE)
+
+
+def test_long_names_and_an_output_that_only_the_linker_is_told(library):
+    cxx("--shared", "-u", "one", library, "-Wl,-o,libone.so")
+    cxx("main.o", Path("libone.so").absolute())
+    assert (output_of("a.out"), kernels_of("libone.so")) == ("1", ONE)
 
 
 @pytest.mark.parametrize("linker", LINKERS)

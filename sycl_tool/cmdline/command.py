@@ -20,7 +20,13 @@ _LANGUAGES = {
     ".s": "assembler",
     ".S": "assembler-with-cpp",
 }
-_SPELLINGS = {"--output": "-o", "--include": "-include", "--std": "-std="}
+# GCC's long names: those that take a value, and those that do not.
+_SPELLINGS = {
+    "--output": "-o", "--include": "-include", "--std": "-std=", "--include-directory": "-I",
+    "--define-macro": "-D", "--undefine-macro": "-U", "--language": "-x",
+    "--library-directory": "-L", "--for-linker": "-Wl,",
+}  # fmt: skip
+_SWITCHES = {"--shared": "-shared", "--static": "-static", "--pie": "-pie", "--compile": "-c"}
 _ENABLE = "ENABLE"
 # Marks the option before it as one for compile_commands.json only.
 _FOR_EDITORS = "FOR_EDITORS"
@@ -54,6 +60,7 @@ def parse_options(words: Iterable[str]) -> Iterator[Option]:
     language = "none"
     remaining = iter(words)
     for word in remaining:
+        word = _SWITCHES.get(word, word)
         if word == "-" or not word.startswith("-"):
             by_suffix = _LANGUAGES.get(os.path.splitext(word)[1], "")
             yield Option(Route.INPUT, by_suffix if language == "none" else language, word, (word,))
@@ -163,6 +170,11 @@ class Command(NamedTuple):
         return Stage.OBJECT if self.has("-c", *_HALVES) or only_headers else Stage.LINK
 
     @property
+    def is_cut_short(self) -> bool:
+        """Whether the last option lacks its value."""
+        return any(len(o.words) == 1 and look_up(o.words[0]).separate for o in self.options[-1:])
+
+    @property
     def inputs(self) -> list[Option]:
         return self.routed(Route.INPUT)
 
@@ -180,13 +192,17 @@ class Command(NamedTuple):
                 found += [option.value] if option.name == "-Xlinker" else option.words
         return response.expand(found)
 
-    def linker_value(self, name: str) -> str:
+    @property
+    def link_output(self) -> str:
+        return self.linker_value("o", "output") or self.value("-o") or "a.out"
+
+    def linker_value(self, *names: str) -> str:
         """Of the linker's `--name=value` or `--name value`."""
         words = self.linker_words()
         found = ""
         for word, following in zip(words, [*words[1:], ""], strict=False):
             option, equals, value = word.partition("=")
-            if option.startswith("-") and option.lstrip("-") == name:
+            if option.startswith("-") and option.lstrip("-") in names:
                 found = value if equals else following
         return found
 

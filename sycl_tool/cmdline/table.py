@@ -34,7 +34,9 @@ TABLE = {
         -fstrict-aliasing -fno-strict-aliasing -fno-strict-overflow -fms-extensions
         -fno-operator-names -fsized-deallocation -ftemplate-depth* -fconstexpr-depth=* -trigraphs
         -funroll-loops -fno-unroll-loops -ffile-prefix-map=* -fmacro-prefix-map=*
-        -fdebug-prefix-map=*
+        -fdebug-prefix-map=* -fno-signed-char -fno-unsigned-char -fno-short-enums -fno-short-wchar
+        -fno-pack-struct -mms-bitfields -fno-wrapv -fno-access-control -faligned-new*
+        -fno-gnu-keywords -fno-elide-constructors -fcx-limited-range
     """,
     Route.HOST: """
         -fPIC -fpic -fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie -m* -fvisibility* -fopenmp
@@ -49,7 +51,7 @@ TABLE = {
         -Xassembler^ -Xpreprocessor^ --param^ --param=* -B~ -specs=* -specs^ --sysroot=*
         --sysroot^ -isysroot~ -nostdinc* -stdlib=* --gcc-toolchain=* --gcc-install-dir=* -target^
         --target=* -dumpbase^ -dumpbase-ext^ -dumpdir^ -aux-info^ -iprefix~ -iwithprefix~
-        -iwithprefixbefore~ -imultilib~ -wrapper^ -save-temps* --save-temps*
+        -iwithprefixbefore~ -imultilib~ -wrapper^ -save-temps* --save-temps* -MJ~ -include-pch^
     """,
     Route.WARNING: "-W* -fdiagnostics-* -fno-diagnostics-* -fmax-errors=* -fmessage-length=*",
     Route.CLANG: """
@@ -67,6 +69,7 @@ TABLE = {
         -fsycl-* -fno-sycl-* -sycl-std=* -Xsycl-target-frontend^ -Xsycl-target-frontend=*^
         -Wsycl* -Wno-sycl* -qopt* -qno-* -xHost -xhost -xCORE* -xAVX* -xSSE* -ax* -ipo -no-ipo
         -fimf-* -fma -no-fma -ftz -no-ftz -fiopenmp -qopenmp* -fgpu-* -fno-gpu-* -fcuda-* -Rno-*
+        -static-intel -shared-intel
     """,
     Route.DEVICE_LINK: """
         -Xs~ -Xsycl-target-backend^ -Xsycl-target-backend=*^ -Xsycl-target-linker^
@@ -83,8 +86,9 @@ TABLE = {
         -fopenmp-offload-* -fopenmp-assume-* -fopenmp-target-* --libomptarget-*
     """,
     Route.LINK: """
-        -l~ -L~ -Wl,* -Xlinker^ -u~ -e^ -T~ -z~ -r -s -shared* -static* -pie -no-pie -rdynamic
-        -nostdlib* -nodefaultlibs -nostartfiles -fuse-ld=* --ld-path=* -rpath^
+        -l~ -L~ -Wl,* -Xlinker^ -u~ -e^ -T~ -z~ -r -s -shared -shared-* -static -static-pie
+        -static-* -pie -no-pie -rdynamic -nostdlib* -nodefaultlibs -nostartfiles -fuse-ld=*
+        --ld-path=* -rpath^
     """,
     Route.DEPENDENCIES: "-M -MM -MD -MMD -MP -MG -MF~ -MT~ -MQ~",
     Route.DRIVER: """

@@ -60,8 +60,11 @@ class Flags:
         extra = _not_routed(self._host_extra, Route.PREPROCESSOR, Route.WARNING)
         code = _routed(self._shared, *routes) + extra
         everything = self._shared + self._host_extra
+        # Clang's LTO objects are bare bitcode, which cannot hold device code.
+        names = {option.name for option in code}
+        no_lto = ["-fno-lto"] * (clang and "-flto" in names and "-ffat-lto-objects" not in names)
         return PassFlags(
-            [standard, *_ieee(code), *words_of(code)],
+            [standard, *_ieee(code), *words_of(code), *no_lto],
             _routed(everything, Route.PREPROCESSOR),
             # SYCL files use precompiled headers of ours, and never the project's.
             [w for w in words_of(_routed(everything, Route.WARNING)) if w != "-Winvalid-pch"],

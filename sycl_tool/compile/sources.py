@@ -22,7 +22,7 @@ def compile_sources(workspace: Workspace, command: Command) -> Command:
             _compile(workspace, Unit.alone(command, source))
         return command
     program = command.value("-o") or "a"
-    files.check_output(command.value("-o") or "a.out", [o.value for o in command.inputs])
+    files.check_output(command.link_output, [o.value for o in command.inputs])
     options = []
     for option in command.without("-x").options:
         if option in command.sources:

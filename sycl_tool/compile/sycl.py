@@ -91,7 +91,7 @@ def _compile(runner: Runner, passes: Passes) -> bytes | None:
     if not host.startswith(elf.MAGIC):
         raise SyclToolError(
             f"{unit.source}: the host compiler wrote no ELF object, so device code has nowhere to "
-            "go. With clang's -flto, add -ffat-lto-objects."
+            "go. Drop the option that asks for another kind, such as -emit-llvm."
         )
     return elf.with_sections(host, [*fat.device_sections(code.parts), notes.section([note])])
 

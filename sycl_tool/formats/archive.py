@@ -1,6 +1,7 @@
 """Reads `ar` archives: GNU, BSD and thin."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from sycl_tool.formats.view import View
 MAGIC = b"!<arch>\n"
 THIN_MAGIC = b"!<thin>\n"
 _HEADER_SIZE = 60
+_NESTED = re.compile(rb"(/\d+):(\d+)")
 _GNU_INDEXES = {b"/": 4, b"/SYM64/": 8}
 
 
@@ -17,6 +19,8 @@ class Member(NamedTuple):
     name: str
     # None in a thin archive, where the name is a path from the archive's folder.
     view: View | None
+    # If that path is another archive: where in it the member's data starts.
+    nested_at: int = 0
 
 
 def members(archive: View) -> Iterator[Member]:
@@ -38,10 +42,11 @@ def members(archive: View) -> Iterator[Member]:
         elif raw_name == b"//":
             long_names = archive.read(offset, size, "its table of names")
         else:
-            name, name_size = _name(raw_name, long_names, archive, offset)
+            nested = _NESTED.match(raw_name) if thin else None
+            name, name_size = _name(nested[1] if nested else raw_name, long_names, archive, offset)
             place = f"the member after {name}"
             if thin:
-                yield Member(name, None)
+                yield Member(name, None, int(nested[2]) + _HEADER_SIZE if nested else 0)
                 continue
             view = archive.window(offset + name_size, size - name_size, f"its member {name}")
             if not name.startswith("__.SYMDEF"):

@@ -48,14 +48,25 @@ def is_archive(path: str) -> bool:
 
 def open_inputs(path: str) -> Iterator[Input]:
     if not os.path.isfile(path):
-        cause = "is a folder" if os.path.isdir(path) else "does not exist"
+        cause = "is not a regular file" if os.path.exists(path) else "does not exist"
+        cause = "is a folder" if os.path.isdir(path) else cause
         raise SyclToolError(f"{path} {cause}. Name an object, archive, library or program.")
     if not is_archive(path):
         yield Input(path, None, View.of_file(path))
         return
+    nested: dict[str, dict[int, Input]] = {}
     with reading(path):
-        for name, view in archive.members(View.of_file(path)):
-            yield Input(path, name, view or _thin_member(path, name))
+        for name, view, nested_at in archive.members(View.of_file(path)):
+            view = view or _thin_member(path, name)
+            if not nested_at:
+                yield Input(path, name, view)
+                continue
+            if name not in nested:
+                inner = archive.members(view)
+                nested[name] = {m.view.start: Input(path, m.name, m.view) for m in inner if m.view}
+            if nested_at not in nested[name]:
+                raise FormatError(f"it is a thin archive, and {name} has changed since it was made")
+            yield nested[name][nested_at]
 
 
 def _thin_member(path: str, name: str) -> View:

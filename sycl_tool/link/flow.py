@@ -28,7 +28,7 @@ def _link_fully(host: HostLink) -> None:
     workspace, command = host.workspace, host.command
     code = device.gather(host)
     taken = code.selection.taken
-    if taken and command.has("-static"):
+    if taken and host.static:
         raise SyclToolError(
             f"{taken[0].label} has device code, whose run time is a shared library. Drop -static."
         )

@@ -18,12 +18,13 @@ class HostLink:
     def __init__(self, workspace: Workspace, command: Command) -> None:
         self.workspace = workspace
         self.command = command
-        self.output = command.value("-o") or "a.out"
+        self.output = command.link_output
         # Host symbols whose members must come in because device code needs them.
         self.forced: list[str] = []
         words = command.linker_words()
         self.relocatable = "-r" in words or "--relocatable" in words
-        self.makes_program = not self.relocatable and not command.has("-shared", "-static")
+        self.static = command.has("-static", "-static-pie")
+        self.makes_program = not (self.relocatable or self.static or command.has("-shared"))
         self.linker = command.value("--ld-path=") or command.value("-fuse-ld=")
 
     def likely_inputs(self) -> Iterator[str]:
@@ -41,6 +42,8 @@ class HostLink:
         forced = [word for name in self.forced for word in ("-u", name)]
         bare = ["-nostdlib"] * self.relocatable
         arguments = [*forced, *self._arguments, *bare, *extra]
+        if self.command.linker_value("o", "output"):
+            arguments += ["-Xlinker", "-o", "-Xlinker", str(output)]
         program = compiler.command if launcher else compiler.words
         return self.workspace.run(
             [*program, *self.workspace.shortened([*arguments, "-o", str(output)])]

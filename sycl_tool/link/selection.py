@@ -116,7 +116,7 @@ def _run(link: HostLink, folder: Path, options: Sequence[str]) -> process.Result
         passed += ["-static"]
     with suppress(SyclToolError):  # A link may need no DPC++.
         passed += runtime.last_resort(link.workspace.dpcpp)
-        if "mold" in link.linker and not link.relocatable and not link.command.has("-static"):
+        if "mold" in link.linker and not link.relocatable and not link.static:
             # It takes members for what a later library needs, so the run time must be there too.
             passed += runtime.for_sycl(link.workspace.dpcpp, [], has_openmp=False)
     return link.run([_FORGIVING, *passed], folder / "output", launcher=False)
@@ -140,7 +140,8 @@ def _judge(
         if not offloading:
             continue
         entry: trace.Entry = (real, member)
-        if thin and member and entry not in counts:
+        is_own_file = thin and namesakes[0].view.start == 0
+        if is_own_file and member and entry not in counts:
             file = os.path.realpath(os.path.join(os.path.dirname(namesakes[0].path), member))
             aliases = (e for e in in_trace if e[1] and os.path.realpath(e[1]) == file)
             entry = next(aliases, (file, None))

@@ -25,7 +25,9 @@ def known(dpcpp: Dpcpp) -> list[str]:
 
 def check(dpcpp: Dpcpp, names: Sequence[str]) -> None:
     if refused := _refused(dpcpp, [name for name in names if name not in TRIPLES]):
-        choices = textwrap.fill(" ".join(known(dpcpp)), initial_indent="  ", subsequent_indent="  ")
+        choices = textwrap.indent(
+            textwrap.fill(" ".join(known(dpcpp)), break_on_hyphens=False), "  "
+        )
         raise SyclToolError(f"unknown SYCL target {refused[0]!r}. The known ones are:\n{choices}")
 
 

@@ -28,6 +28,7 @@ def passes_of(*words):
         ("-O3", "device g++ dpcpp"),
         ("-isystem x", "device g++ dpcpp"),
         ("-Wp,-DX -DX", "device g++ dpcpp"),
+        ("-fno-signed-char", "device g++ dpcpp"),
         ("-fPIC", "g++ dpcpp"),
         ("-flto", "g++"),
         ("-fsome-future-option", "g++"),
