@@ -137,6 +137,18 @@ def test_a_project_that_names_dpcpp_first(name):
     assert targets_of("build/libk.a") == ["spir64"]
 
 
+def test_sources_may_be_generated_or_named_from_another_folder():
+    library = (
+        "add_custom_command(OUTPUT made.cpp COMMAND cp ${CMAKE_SOURCE_DIR}/lib/f.cpp made.cpp)\n"
+        "add_library(k STATIC f.cpp made.cpp)\nadd_sycl_to_target(TARGET k SOURCES made.cpp)"
+    )
+    top = START + "add_subdirectory(lib)\nadd_sycl_to_target(TARGET k SOURCES f.cpp)"
+    write({"CMakeLists.txt": top, "lib/CMakeLists.txt": library, "lib/f.cpp": FUNCTION})
+    configure()
+    build()
+    assert targets_of(object_of("made.cpp")) == targets_of(object_of("f.cpp")) == ["spir64"]
+
+
 def test_find_package_serves_without_the_toolchain_file():
     text = f"find_package(SyclTool REQUIRED)\n{LIBRARY}add_sycl_to_target(TARGET k)\n{PROGRAM}"
     small_project(text, kernel_source("one", 1))

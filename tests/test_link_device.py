@@ -169,6 +169,11 @@ def test_formats_drivers_and_targets_mix_in_one_link(built):
     assert on_cpu == ["kernels::cpu"]
 
 
+def test_back_end_options_stay_off_a_member_of_another_target(built):
+    options = ["-fsycl-targets=spir64_x86_64", "-Xs", "-march=avx2"]
+    assert link_and_run(*options, caller("one"), archive("libk.a", built("one"))) == "1"
+
+
 def test_bare_icpx_links_our_objects(built):
     icpx(caller("one"), built("one"), "-o", "old")
     icpx("--offload-new-driver", caller("newer"), built("new"), "-o", "new")

@@ -13,6 +13,7 @@ from support import (
     PROJECTS,
     ROOT,
     TOOLS,
+    archive,
     caller,
     check_in_editor,
     copy_project,
@@ -115,6 +116,16 @@ def test_prelinked_library_and_a_long_command(built):
 
 
 @pytest.mark.parametrize(("compiler", "answer"), [("", "yes"), ("/no/icpx", "no")])
+def test_a_later_tool_does_not_undo_this_one(built):
+    script = "env = Environment(tools=['sycl', 'default'])\nenv.Tool('gnulink')\n"
+    script += "env.Program('app', ['f.cpp', 'main.o', 'libk.a'])"
+    write({"SConstruct": script, "f.cpp": FUNCTION})
+    caller("one")
+    archive("libk.a", built("one"))
+    run("scons")
+    assert (targets_of("f.o"), output_of("app")) == (["spir64"], "1")
+
+
 def test_the_configure_check(compiler, answer):
     write(
         {

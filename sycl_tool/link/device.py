@@ -8,12 +8,14 @@ from sycl_tool.cmdline.table import Route
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import elf, fat
 from sycl_tool.formats.fat import Binary
-from sycl_tool.formats.target import OPENMP, SYCL
+from sycl_tool.formats.target import OPENMP, SYCL, Target
 from sycl_tool.link import audit, groups, openmp_images, runtime, sycl_images
 from sycl_tool.link.host import HostLink
 from sycl_tool.link.resolve import Resolution, host_symbols_to_force, resolve
 from sycl_tool.link.selection import Selection, select
 from sycl_tool.toolchain import targets
+
+_BACK_END_OPTIONS = ("-Xs", "-Xsycl-target-backend", "-Xsycl-target-linker")
 
 
 class DeviceCode(NamedTuple):
@@ -50,10 +52,12 @@ def link_sycl(link: HostLink, code: DeviceCode) -> list[str]:
     if not code.of(SYCL):
         return []
     targets.check(workspace.dpcpp, workspace.settings.targets)
-    options = (*link.command.options, *parse_options(workspace.settings.device_flags))
-    given = [option.words for option in options if option.route is Route.DEVICE_LINK]
     exports = link.command.has("-fsycl-allow-device-")
-    found = [g for r in code.of(SYCL) for g in groups.split(r, given, exports=exports)]
+    found = [
+        group
+        for resolution in code.of(SYCL)
+        for group in groups.split(resolution, _given(link, resolution.target), exports=exports)
+    ]
     images = sycl_images.build(workspace, found)
     # Another driver's shared library keeps no device parts, and leaves the rest to the run time.
     suppliers = {
@@ -72,6 +76,17 @@ def link_sycl(link: HostLink, code: DeviceCode) -> list[str]:
         audit.refuse_undefined(undefined, parts, code.selection)
     kept = runtime.always_needed(list(dict.fromkeys(needed))) if needed else []
     return [*(str(built.path) for built in images), *kept]
+
+
+def _given(link: HostLink, target: Target) -> list[tuple[str, ...]]:
+    """The link's own options. Those for an unnamed back end mean the targets that it asks for."""
+    settings = link.workspace.settings
+    asked = not settings.targets or any(map(target.answers_to, settings.targets))
+    return [
+        option.words
+        for option in (*link.command.options, *parse_options(settings.device_flags))
+        if option.route is Route.DEVICE_LINK and (asked or option.name not in _BACK_END_OPTIONS)
+    ]
 
 
 def lend(link: HostLink, code: DeviceCode) -> list[str]:

@@ -1,6 +1,7 @@
 """The SCons tool: sends the ordinary builders' commands through sycl-c++."""
 
 import re
+from functools import cache
 from typing import Any
 
 import SCons.Action
@@ -41,18 +42,38 @@ def generate(env: Any, **variables: Any) -> None:
         if needed not in env:
             env.Tool(tool)
     env.SetDefault(SYCL_ENABLE=True)
-    for name, (program, kind) in _COMMANDS.items():
+    for program, kind in _COMMANDS.values():
         env[f"_SYCL_{program}"] = commands.Start(program, kind)
-        env[name] = re.sub(rf"\${program}\b", f"$_SYCL_{program}", env[name], count=1)
-    for name in ("LINKCOM", "SHLINKCOM", "LDMODULECOM", "ARCOM"):
-        # The shell takes a command as one argument, of at most 128 kB.
-        if "TEMPFILE" not in env[name]:
-            env[f"_SYCL_WHOLE_{name}"] = env[name]
-            env[name] = f"${{TEMPFILE('$_SYCL_WHOLE_{name}', '${name}STR')}}"
+    _route_commands(env)
+    _outlast_later_tools()
     _add_suffix(env)
     _add_prelink_builder(env)
     _scan_device_folders()
     SCons.SConf.SConfBase.CheckSYCL = check.check_sycl
+
+
+def _route_commands(env: Any) -> None:
+    for name, (program, _) in _COMMANDS.items():
+        if isinstance(env[name], str) and "$_SYCL_" not in env[name]:
+            env[name] = re.sub(rf"\${program}\b", f"$_SYCL_{program}", env[name], count=1)
+    for name in ("LINKCOM", "SHLINKCOM", "LDMODULECOM", "ARCOM"):
+        # The shell takes a command as one argument, of at most 128 kB.
+        if isinstance(env[name], str) and "TEMPFILE" not in env[name]:
+            env[f"_SYCL_WHOLE_{name}"] = env[name]
+            env[name] = f"${{TEMPFILE('$_SYCL_WHOLE_{name}', '${name}STR')}}"
+
+
+@cache
+def _outlast_later_tools() -> None:
+    """A compiler's or linker's tool resets the commands, and such a link would lose its kernels."""
+    load = SCons.Tool.Tool.__call__
+
+    def load_and_route(tool: Any, env: Any, *arguments: Any, **variables: Any) -> None:
+        load(tool, env, *arguments, **variables)
+        if "_SYCL_CXX" in env:
+            _route_commands(env)
+
+    SCons.Tool.Tool.__call__ = load_and_route
 
 
 def _add_suffix(env: Any) -> None:
