@@ -115,7 +115,6 @@ def test_prelinked_library_and_a_long_command(built):
     assert output_of("app") == output_of("plain") == "1"
 
 
-@pytest.mark.parametrize(("compiler", "answer"), [("", "yes"), ("/no/icpx", "no")])
 def test_a_later_tool_does_not_undo_this_one(built):
     script = "env = Environment(tools=['sycl', 'default'])\nenv.Tool('gnulink')\n"
     script += "env.Program('app', ['f.cpp', 'main.o', 'libk.a'])"
@@ -126,6 +125,7 @@ def test_a_later_tool_does_not_undo_this_one(built):
     assert (targets_of("f.o"), output_of("app")) == (["spir64"], "1")
 
 
+@pytest.mark.parametrize(("compiler", "answer"), [("", "yes"), ("/no/icpx", "no")])
 def test_the_configure_check(compiler, answer):
     write(
         {

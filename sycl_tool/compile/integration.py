@@ -10,6 +10,10 @@ from sycl_tool.compile.layout import Layout, Place
 # How diagnostics and debug information name what we generate.
 GENERATED = "<sycl integration>"
 _PREAMBLE = f'#line 1 "{GENERATED}"\n'
+# Not by -Wno-attributes=, which g++ 12 forgets when it loads a precompiled header.
+_IGNORED_ATTRIBUTES = """#if __GNUC__ >= 12 && !defined(__clang__)
+#pragma GCC diagnostic ignored_attributes "sycl::,intel::,cl::,clang::"
+#endif"""
 _INFO = re.compile(r"^template <> struct KernelInfo(Data)?<.*> \{\n((?:.*\n)+?)\};\n", re.MULTILINE)
 _ANONYMOUS = "12_GLOBAL__N_1"
 # The parts of a mangled name that can hold a Z which opens no local scope.
@@ -91,7 +95,8 @@ def host_header(
         header,
         flags=re.MULTILINE,
     )
-    lines = ["#pragma GCC system_header", _PREAMBLE + _localized(header, found, unit_id)]
+    lines = ["#pragma GCC system_header", _IGNORED_ATTRIBUTES]
+    lines.append(_PREAMBLE + _localized(header, found, unit_id))
     if assert_layouts:
         lines.append("namespace __sycl_tool {")
         for index, kernel in enumerate(found):

@@ -87,12 +87,9 @@ class Passes:
         for folder in self.plan.folders:
             if folder.startswith(str(self._workspace.dpcpp.include)):
                 options += ["-idirafter", folder]
-        if clang:
-            quiet = ["-Wno-unknown-attributes"]
-        elif self.facts.gcc_version >= 12:
-            quiet = [f"-Wno-attributes={scope}::" for scope in ("sycl", "intel", "cl", "clang")]
-        else:
-            quiet = ["-Wno-attributes"]
+        # A later g++ is told which attributes to ignore by the integration header.
+        quiet = ["-Wno-attributes"] * (self.facts.gcc_version < 12)
+        quiet = ["-Wno-unknown-attributes"] if clang else quiet
         colour = ["-fdiagnostics-color=always"] * self._colour
         return Pass(
             Dialect.CLANG if clang else Dialect.GCC,
