@@ -23,6 +23,7 @@ example:
 
 The host compiler's own help follows.
 """
+_QUESTIONS = ("-###", "--version", "--help")
 _OWN_LINKS = ("-r", "-fsycl-prelink", "-fsycl-link", "-fsycl-link=")
 # What projects call DPC++, and its driver of that meaning.
 _DPCPP_DRIVERS = {"icpx": "icpx", "icx": "icx", "clang++": "icpx"}
@@ -49,11 +50,8 @@ def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
     # CMake reads this compile's messages to learn what the compiler does by itself.
     if any("CompilerABI." in option.value for option in command.inputs):
         process.become([*compiler.words, *command.host_arguments(clang=False, offloading=True)])
-    if (
-        command.has("-###", "--version", "--help")
-        or command.is_cut_short
-        or not (offloads or links)
-    ):
+    only_asks = command.has(*_QUESTIONS) or (links and "--version" in command.linker_words())
+    if only_asks or command.is_cut_short or not (offloads or links):
         _hand_over(command, settings, compiler)
     # Imports wait until here: most commands of a build need few of them.
     if not (command.sycl or command.openmp_offload or command.has(*_OWN_LINKS)):

@@ -27,6 +27,8 @@ def check_output(output: str, inputs: list[str]) -> None:
     folder = os.path.dirname(output) or "."
     if not os.path.isdir(folder):
         raise SyclToolError(f"cannot write {output}: there is no folder {folder}. Create it first.")
+    if not is_stream(output) and not os.access(folder, os.W_OK):
+        raise SyclToolError(f"cannot write {output}: its folder is read-only. Change -o.")
     if os.path.isdir(output):
         raise SyclToolError(f"cannot write {output}: it is a folder. Name a file after -o.")
     if os.path.isfile(output) and os.path.realpath(output) in map(os.path.realpath, inputs):

@@ -60,6 +60,7 @@ def test_the_same_link_without_the_tool_fails(library):
         "lib/libk.a -lOpenCL",
         "lib/libk.a -static-libstdc++ -static-libgcc",
         "lib/libk.a -shared-libgcc",
+        "lib/libk.a -x c++",
         "--library-directory=lib -lk",
     ],
 )
@@ -81,6 +82,19 @@ def test_ways_to_name_an_archive(library, words):
 def test_a_thin_archive_of_archives(library, linker):
     cxx(linker_option(linker), "main.o", archive("all.a", library, flags="rcsT"), "-o", "app")
     assert (output_of("app"), kernels_of("app")) == ("1", ONE)
+
+
+def test_asking_the_linkers_version_links_nothing(library):
+    assert "GNU ld" in cxx("-fsycl", "main.o", library, "-Wl,--version").stdout
+    assert not Path("a.out").exists()
+
+
+@pytest.mark.parametrize("language", ["-fsycl", "-fno-sycl"])
+def test_compiling_and_linking_at_once_names_side_files_as_gxx_does(library, language):
+    write({"m.cpp": '#include "m.h"\nint main() {}', "m.h": ""})
+    cxx(language, "-MMD", "--coverage", "m.cpp", library, "-o", "app")
+    assert Path("app-m.gcno").exists()
+    assert Path("app.d").read_text().replace("\\", "").split() == ["app:", "m.cpp", "m.h"]
 
 
 def test_long_names_and_an_output_that_only_the_linker_is_told(library):

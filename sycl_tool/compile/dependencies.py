@@ -31,7 +31,7 @@ def write(workspace: Workspace, unit: Unit, read: Iterable[str]) -> None:
         paths += [workspace.settings.stamp, *compilers]
     named = command.named("-MT", "-MQ")
     targets = [o.value if o.name == "-MT" else depfile.quote(o.value) for o in named]
-    default = stem_of(unit.source) + ".o" if only_rule else unit.named_after
+    default = stem_of(unit.source) + ".o" if only_rule else unit.rule_target
     phony = paths[1:] if command.has("-MP") else []
-    destination = command.value("-MF") or (unit.output if only_rule else unit.sibling(".d"))
+    destination = unit.output if only_rule and not command.has("-MF") else unit.rule_file
     files.write(destination, depfile.render(targets or [depfile.quote(default)], paths, phony))

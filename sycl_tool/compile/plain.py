@@ -35,16 +35,27 @@ def compile_plain(workspace: Workspace, unit: Unit) -> None:
         words = rest.host_arguments(clang=probe.host_facts(compiler.words, workspace.cache).clang)
     if offloading:
         words += ["-fopenmp", "-Qunused-arguments", *words_of(command.routed(Route.OPENMP))]
+
+    def run(*more: str) -> None:
+        arguments = workspace.shortened([*words, *more, "-x", language, unit.source])
+        workspace.run([*compiler.command, *arguments]).relay()
+
     if command.stage is Stage.LINK:
-        words.append("-c")
-    if unit.output != "-" and unit.stage is not Stage.CHECK:
-        words += ["-o", unit.output]
-    arguments = workspace.shortened([*words, "-x", language, unit.source])
-    workspace.run([*compiler.command, *arguments]).relay()
+        with files.removed_after(unit.draft) as draft:
+            run("-c", *_rule_options(unit), "-o", str(draft))
+            files.publish(draft, unit.output)
+    else:
+        run(*["-o", unit.output] * (unit.output != "-" and unit.stage is not Stage.CHECK))
     if offloading and (rule := command.value("-MF")) and os.path.exists(workspace.settings.stamp):
         read = Path(rule).read_bytes()
         stamp = depfile.quote(workspace.settings.stamp)
         files.write(rule, read.replace(b": ", os.fsencode(f": {stamp} "), 1))
+
+
+def _rule_options(unit: Unit) -> list[str]:
+    """Left alone, the compiler would write a rule for our temporary object."""
+    target = ["-MQ", unit.rule_target] * (not unit.command.has("-MT", "-MQ"))
+    return ["-MF", unit.rule_file, *target] * unit.command.has("-MD", "-MMD")
 
 
 def is_sycl_after_all(workspace: Workspace, unit: Unit) -> bool:

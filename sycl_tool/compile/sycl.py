@@ -2,8 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from sycl_tool import files
@@ -81,7 +79,8 @@ def _compile(runner: Runner, passes: Passes) -> bytes | None:
         if len(code.parts) != 1:
             return elf.with_sections(fat.carrier(code.parts), [notes.section([note])])
         return None if unit.stage is Stage.CHECK else code.parts[0].data
-    with _draft(runner) as draft:
+    place = runner.folder / "host.o" if files.is_stream(unit.named_after) else unit.draft
+    with files.removed_after(place) as draft:
         compile_host(runner, passes, code, draft)
         if unit.stage is not Stage.OBJECT:
             return None if unit.stage is Stage.CHECK else draft.read_bytes()
@@ -100,18 +99,6 @@ def _mentions_sycl(runner: Runner) -> bool:
     paths = dependencies.lasting(runner.workspace, runner.unit, runner.read)
     own = (p for p in paths if "/stl_wrappers/" not in p and os.path.isfile(p))
     return not runner.read or any(_SYCL_WORDS.search(Path(path).read_bytes()) for path in own)
-
-
-@contextmanager
-def _draft(runner: Runner) -> Iterator[Path]:
-    """Beside the output and with its stem: compilers name coverage and debug files after it."""
-    named = runner.unit.named_after
-    if files.is_stream(named):
-        yield runner.folder / "host.o"
-        return
-    dot = "" if os.path.splitext(named)[1] else "."
-    with files.removed_after(Path(f"{named}{dot}-sycl-tmp")) as draft:
-        yield draft
 
 
 def _save_temporaries(unit: Unit, code: DeviceCode) -> None:

@@ -3,8 +3,9 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
-from sycl_tool import cache
+from sycl_tool import cache, files
 from sycl_tool.cmdline.command import Command, Option, Stage, words_of
 from sycl_tool.cmdline.table import Route
 
@@ -17,7 +18,7 @@ class Unit:
     input: Option
     stage: Stage
     output: str
-    # The file that coverage notes, split DWARF and the depfile are named after.
+    # The file that coverage notes and split DWARF are named after.
     named_after: str
 
     @classmethod
@@ -38,6 +39,22 @@ class Unit:
     @property
     def source(self) -> str:
         return self.input.value
+
+    @property
+    def rule_target(self) -> str:
+        """What a depfile is about: the program, if this command goes on to link one."""
+        program = self.command.value("-o") if self.command.stage is Stage.LINK else ""
+        return program if program and not files.is_stream(program) else self.named_after
+
+    @property
+    def rule_file(self) -> str:
+        return self.command.value("-MF") or os.path.splitext(self.rule_target)[0] + ".d"
+
+    @property
+    def draft(self) -> Path:
+        """Beside the output and with its stem: compilers name coverage and debug files after it."""
+        dot = "" if os.path.splitext(self.named_after)[1] else "."
+        return Path(f"{self.named_after}{dot}-sycl-tmp")
 
     def sibling(self, suffix: str) -> str:
         return os.path.splitext(self.named_after)[0] + suffix

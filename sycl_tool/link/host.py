@@ -34,7 +34,8 @@ class HostLink:
     def _arguments(self) -> list[str]:
         clang = probe.host_facts(self.workspace.compiler.words, self.workspace.cache).clang
         # Flags for the device compiler may be on the line even where -fsycl is not.
-        command = self.command.without("-o")
+        # A -x would make sources of what we add.
+        command = self.command.without("-o", "-x")
         return command.host_arguments(clang=clang, offloading=True)
 
     def run(self, extra: Sequence[str], output: Path, *, launcher: bool = True) -> process.Result:
