@@ -43,8 +43,9 @@ def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
     command = Command.parse(arguments)
     settings = command.settings()
     process.set_verbose(settings.verbose)
-    named = Compiler.parse(decode(command.value("-ccc-gcc-name")) or settings.host_compiler)
-    compiler = _real_compiler(compiler or named, command, settings)
+    if not compiler:
+        compiler = Compiler.parse(decode(command.value("-ccc-gcc-name")) or settings.host_compiler)
+    compiler = _real_compiler(compiler, command, settings)
     offloads = (command.sycl or command.openmp_offload) and command.sources
     links = command.stage is Stage.LINK and (command.inputs or command.has("-l", "-Wl,"))
     # CMake reads this compile's messages to learn what the compiler does by itself.

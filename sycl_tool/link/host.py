@@ -19,6 +19,7 @@ class HostLink:
         self.workspace = workspace
         self.command = command
         self.output = command.link_output
+        self._linker_names_output = bool(command.linker_value("o", "output"))
         # Host symbols whose members must come in because device code needs them.
         self.forced: list[str] = []
         words = command.linker_words()
@@ -43,7 +44,7 @@ class HostLink:
         forced = [word for name in self.forced for word in ("-u", name)]
         bare = ["-nostdlib"] * self.relocatable
         arguments = [*forced, *self._arguments, *bare, *extra]
-        if self.command.linker_value("o", "output"):
+        if self._linker_names_output:
             arguments += ["-Xlinker", "-o", "-Xlinker", str(output)]
         program = compiler.command if launcher else compiler.words
         return self.workspace.run(

@@ -36,8 +36,9 @@ def try_link(command: Command, compiler: Compiler) -> bool:
     with suppress(OSError), open(listing, "rb") as file:
         read = depfile.linker_inputs(os.fsdecode(file.read()))
     if _any_device_code(filter(may_hold_device_code, set(read) - named)):
-        if not files.is_stream(command.link_output):
-            os.unlink(command.link_output)
+        output = command.link_output
+        if not files.is_stream(output):
+            os.unlink(output)
         return False
     result.relay()
     return True

@@ -115,10 +115,11 @@ def _run(link: HostLink, folder: Path, options: Sequence[str]) -> process.Result
         link.command = link.command.without("-r")
         passed += ["-static"]
     with suppress(SyclToolError):  # A link may need no DPC++.
-        passed += runtime.last_resort(link.workspace.dpcpp)
         if "mold" in link.linker and not link.relocatable and not link.static:
             # It takes members for what a later library needs, so the run time must be there too.
             passed += runtime.for_sycl(link.workspace.dpcpp, [], has_openmp=False)
+        else:
+            passed += runtime.last_resort(link.workspace.dpcpp)
     return link.run([_FORGIVING, *passed], folder / "output", launcher=False)
 
 
