@@ -87,9 +87,11 @@ class Passes:
         for folder in self.plan.folders:
             if folder.startswith(str(self._workspace.dpcpp.include)):
                 options += ["-idirafter", folder]
-        # A later g++ is told which attributes to ignore by the integration header.
-        quiet = ["-Wno-attributes"] * (self.facts.gcc_version < 12)
-        quiet = ["-Wno-unknown-attributes"] if clang else quiet
+        if clang:
+            quiet = ["-Wno-unknown-attributes"]
+        else:
+            # A later g++ is told which attributes to ignore by the integration header.
+            quiet = ["-Wno-attributes"] * (self.facts.gcc_version < 12)
         colour = ["-fdiagnostics-color=always"] * self._colour
         return Pass(
             Dialect.CLANG if clang else Dialect.GCC,

@@ -48,25 +48,35 @@ def is_archive(path: str) -> bool:
 
 def open_inputs(path: str) -> Iterator[Input]:
     if not os.path.isfile(path):
-        cause = "is not a regular file" if os.path.exists(path) else "does not exist"
-        cause = "is a folder" if os.path.isdir(path) else cause
-        raise SyclToolError(f"{path} {cause}. Name an object, archive, library or program.")
+        raise SyclToolError(
+            f"{path} {_why_no_file(path)}. Name an object, archive, library or program."
+        )
     if not is_archive(path):
         yield Input(path, None, View.of_file(path))
         return
-    nested: dict[str, dict[int, Input]] = {}
     with reading(path):
-        for name, view, nested_at in archive.members(View.of_file(path)):
-            view = view or _thin_member(path, name)
-            if not nested_at:
-                yield Input(path, name, view)
-                continue
-            if name not in nested:
-                inner = archive.members(view)
-                nested[name] = {m.view.start: Input(path, m.name, m.view) for m in inner if m.view}
-            if nested_at not in nested[name]:
-                raise FormatError(f"it is a thin archive, and {name} has changed since it was made")
-            yield nested[name][nested_at]
+        yield from _members(path)
+
+
+def _why_no_file(path: str) -> str:
+    if os.path.isdir(path):
+        return "is a folder"
+    return "is not a regular file" if os.path.exists(path) else "does not exist"
+
+
+def _members(path: str) -> Iterator[Input]:
+    # The archives that a thin one refers to, each with its members by where they start.
+    nested: dict[str, dict[int, Input]] = {}
+    for name, view, nested_at in archive.members(View.of_file(path)):
+        if not nested_at:
+            yield Input(path, name, view or _thin_member(path, name))
+            continue
+        if name not in nested:
+            inner = archive.members(_thin_member(path, name))
+            nested[name] = {m.view.start: Input(path, m.name, m.view) for m in inner if m.view}
+        if nested_at not in nested[name]:
+            raise FormatError(f"it is a thin archive, and {name} has changed since it was made")
+        yield nested[name][nested_at]
 
 
 def _thin_member(path: str, name: str) -> View:
