@@ -51,11 +51,11 @@ class Side:
         measure.run(["rm", "-rf", "cache/v1/images"], self.folder)
         return self.build().seconds
 
-    def run(self, **env: str) -> measure.Run:
-        return measure.run(["./app"], self.folder, self.env | env)
+    def run(self) -> measure.Run:
+        return measure.run(["./app"], self.folder, self.env)
 
     def kernel_seconds(self) -> float:
-        return float(self.run(TIME_KERNELS="1").output.split()[1])
+        return measure.kernel_seconds("./app", self.folder, self.env)
 
 
 def compare(bare: Side, ours: Side, repeats: int) -> Iterator[Row]:

@@ -46,6 +46,11 @@ def run(command: Sequence[object], folder: Path, env: Mapping[str, object] | Non
     return Run(seconds, usage.ru_maxrss / 1024, output)
 
 
+def kernel_seconds(program: str, folder: Path, env: Mapping[str, object]) -> float:
+    """What a benchmark program reports for its kernels, after its result."""
+    return float(run([program], folder, {**env, "TIME_KERNELS": 1}).output.split()[1])
+
+
 def own_usage(arguments: Sequence[object], folder: Path, env: Mapping[str, object]) -> Run:
     output = run([sys.executable, "-c", _OWN_USAGE, *arguments], folder, env).output
     seconds, kilobytes = output.split()[-2:]

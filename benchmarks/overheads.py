@@ -28,13 +28,12 @@ def one_file_project(folder: Path, dpcpp: Dpcpp, repeats: int) -> list[float]:
 
 def fast_math(folder: Path, dpcpp: Dpcpp, repeats: int) -> Iterator[tuple[str, float, float]]:
     """The one-file project's kernel milliseconds, beside icpx with its default of fast math."""
-    env = {"SYCL_TOOL_CACHE": "off", "LD_LIBRARY_PATH": dpcpp.lib, "TIME_KERNELS": 1}
+    env = {"SYCL_TOOL_CACHE": "off", "LD_LIBRARY_PATH": dpcpp.lib}
     commands = {"bare": [dpcpp.compiler], "ieee": ["sycl-c++"], "fast": ["sycl-c++", "-ffast-math"]}
     for name, command in commands.items():
         measure.run([*command, "-fsycl", "-O2", "all.cpp", "-o", name], folder, env)
     steps = (
-        lambda _, n=name: 1000 * float(measure.run([f"./{n}"], folder, env).output.split()[1])
-        for name in commands
+        lambda _, n=name: 1000 * measure.kernel_seconds(f"./{n}", folder, env) for name in commands
     )
     bare, ieee, fast = measure.in_turn(repeats, *steps)
     yield "IEEE, the default", bare, ieee
