@@ -54,11 +54,12 @@ int main(int argc, char **) {
   expect("a functor", data[size - 1], 7);
 
   queue.parallel_for(sycl::nd_range<1>(4, 4), Hidden{data}).wait();
+  expect("an anonymous functor", *data, 4);
+
   queue.submit([&](sycl::handler &handler) {
     handler.parallel_for<class Sized>(sycl::nd_range<1>(4, 4),
                                       [](sycl::nd_item<1>) [[sycl::reqd_work_group_size(4)]] {});
   });
-  expect("an anonymous functor", *data, 4);
 
   const auto inner = [argc, half = 0.5](int x) { return x + argc + int(2 * half); };
   queue.parallel_for<Nameless>(sycl::range<1>(size), [=](sycl::item<1> item) {
