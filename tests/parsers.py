@@ -14,7 +14,8 @@ if __name__ == "__main__":
 with atheris.instrument_imports() if __name__ == "__main__" else nullcontext():
     from sycl_tool.cmdline import response
     from sycl_tool.cmdline.command import Command
-    from sycl_tool.compile import diagnostics, layout
+    from sycl_tool.compile import diagnostics
+    from sycl_tool.dpcpp import layout
     from sycl_tool.errors import SyclToolError
     from sycl_tool.formats import archive, bitcode, depfile, fat, linked, offload_binary, parts
     from sycl_tool.formats.fingerprint import Fingerprints

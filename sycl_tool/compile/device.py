@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sycl_tool import process
-from sycl_tool.compile import integration, layout
-from sycl_tool.compile.integration import Kernel
-from sycl_tool.compile.passes import Pass, Passes
-from sycl_tool.compile.plan import DeviceJob
+from sycl_tool.compile.passes.commands import Pass, Passes
 from sycl_tool.compile.runner import Runner
+from sycl_tool.dpcpp import integration, layout
+from sycl_tool.dpcpp.integration import Kernel
+from sycl_tool.dpcpp.jobs import DeviceJob
 from sycl_tool.formats import bitcode, notes, offload_binary
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import Target

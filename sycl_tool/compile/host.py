@@ -5,11 +5,13 @@ from pathlib import Path
 
 from sycl_tool import process
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import diagnostics, flags, integration, layout
+from sycl_tool.compile import diagnostics
+from sycl_tool.compile.agreement.reasons import Judge, Reason
 from sycl_tool.compile.device import DeviceCode, with_options
-from sycl_tool.compile.passes import OVERLAY, Dialect, Pass, Passes
-from sycl_tool.compile.reasons import Judge, Reason
+from sycl_tool.compile.passes import flags
+from sycl_tool.compile.passes.commands import OVERLAY, Dialect, Pass, Passes
 from sycl_tool.compile.runner import Runner
+from sycl_tool.dpcpp import integration, layout
 from sycl_tool.errors import SyclToolError, say
 from sycl_tool.toolchain.demangle import demangle
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sycl_tool import process
 from sycl_tool.cmdline.command import words_of
-from sycl_tool.compile.passes import Dialect, Pass
-from sycl_tool.compile.precompiled import SyclFirst
+from sycl_tool.compile.passes.commands import Dialect, Pass
+from sycl_tool.compile.precompiled.header import SyclFirst
 from sycl_tool.compile.unit import Unit
 from sycl_tool.formats import depfile
 from sycl_tool.workspace import Workspace

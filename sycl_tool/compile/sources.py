@@ -7,7 +7,7 @@ from sycl_tool import files
 from sycl_tool.cmdline.command import Command, Option, Stage
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile import ccache, plain
-from sycl_tool.compile.sycl import compile_sycl
+from sycl_tool.compile.flow import compile_sycl
 from sycl_tool.compile.unit import Unit, stem_of
 from sycl_tool.errors import SyclToolError
 from sycl_tool.workspace import Workspace

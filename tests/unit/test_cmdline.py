@@ -8,7 +8,7 @@ import pytest
 from sycl_tool import settings
 from sycl_tool.cmdline import response
 from sycl_tool.cmdline.command import Command, Stage, words_of
-from sycl_tool.compile.flags import Flags
+from sycl_tool.compile.passes.flags import Flags
 from sycl_tool.errors import SyclToolError
 
 

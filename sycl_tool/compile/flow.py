@@ -9,7 +9,7 @@ from sycl_tool.cmdline.command import Stage
 from sycl_tool.compile import dependencies
 from sycl_tool.compile.device import DeviceCode, DeviceError, compile_device, note_for
 from sycl_tool.compile.host import compile_host
-from sycl_tool.compile.passes import Dialect, Pass, Passes
+from sycl_tool.compile.passes.commands import Dialect, Pass, Passes
 from sycl_tool.compile.runner import Runner
 from sycl_tool.compile.unit import Unit
 from sycl_tool.errors import SyclToolError

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from sycl_tool.compile import layout
-from sycl_tool.compile.layout import Layout, Place
+from sycl_tool.dpcpp import layout
+from sycl_tool.dpcpp.layout import Layout, Place
 
 # How diagnostics and debug information name what we generate.
 GENERATED = "<sycl integration>"

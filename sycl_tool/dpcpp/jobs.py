@@ -10,7 +10,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sycl_tool import cache
-from sycl_tool.compile.flags import PassFlags
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats.target import Target
 from sycl_tool.toolchain import probe, targets
@@ -51,17 +50,19 @@ class Plan(NamedTuple):
     hook: int
 
 
-def ask(workspace: Workspace, flags: PassFlags) -> Plan:
+def ask(workspace: Workspace, words: Sequence[str], optional: Sequence[str]) -> Plan:
     names = workspace.settings.targets or (targets.DEFAULT,)
-    native = re.search("native|-x[Hh]ost", " ".join(flags.code)) and os.uname().nodename
-    name = cache.key("plan", workspace.dpcpp.identity, names, flags.code, native)
-    stored = workspace.cache.remember(name, lambda: _ask(workspace, names, flags))
+    native = re.search("native|-x[Hh]ost", " ".join(words)) and os.uname().nodename
+    name = cache.key("plan", workspace.dpcpp.identity, names, words, native)
+    stored = workspace.cache.remember(name, lambda: _ask(workspace, names, words, optional))
     device = [DeviceJob(Target(*target), *commands) for target, *commands in stored["device"]]
     return Plan(**{**stored, "device": device})
 
 
-def _ask(workspace: Workspace, names: Sequence[str], flags: PassFlags) -> dict[str, Any]:
-    jobs = _jobs(workspace, names, flags)
+def _ask(
+    workspace: Workspace, names: Sequence[str], words: Sequence[str], optional: Sequence[str]
+) -> dict[str, Any]:
+    jobs = _jobs(workspace, names, words, optional)
     bundler = jobs[-1]
     ids = next(w for w in bundler if w.startswith("-targets=")).partition("=")[2].split(",")
     inputs = [word.partition("=")[2] for word in bundler if word.startswith("-input=")]
@@ -91,16 +92,17 @@ def _ask(workspace: Workspace, names: Sequence[str], flags: PassFlags) -> dict[s
     )._asdict()
 
 
-def _jobs(workspace: Workspace, names: Sequence[str], flags: PassFlags) -> list[list[str]]:
+def _jobs(
+    workspace: Workspace, names: Sequence[str], words: Sequence[str], optional: Sequence[str]
+) -> list[list[str]]:
     targets.check(workspace.dpcpp, names)
     source = workspace.folder("plan") / "source.cpp"
     source.touch()
     driver = [str(workspace.dpcpp.compiler), "-###", "-fsycl", f"-fsycl-targets={','.join(names)}"]
-    words = flags.code
     while True:
         said = workspace.run([*driver, *words, "-c", str(source)], own_includes=True).messages
         errors = probe.driver_errors(said)
-        refused = [w for w in flags.optional if w in words and _is_blamed(w, errors)]
+        refused = [w for w in optional if w in words and _is_blamed(w, errors)]
         if not refused:
             break
         words = [

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool.compile.survey import Survey
+from sycl_tool.compile.precompiled.survey import Survey
 
 REACHED = "__sycl_tool_reached"
 _MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from sycl_tool import cache, files
-from sycl_tool.compile.passes import Pass
+from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.formats import depfile
 from sycl_tool.toolchain import probe
 from sycl_tool.workspace import Workspace

@@ -10,12 +10,12 @@ from pathlib import Path
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import Command, Option
-from sycl_tool.compile import plan
-from sycl_tool.compile.flags import Flags, PassFlags
+from sycl_tool.compile.passes.flags import Flags, PassFlags
+from sycl_tool.dpcpp import jobs
 from sycl_tool.toolchain import probe
 from sycl_tool.workspace import Workspace
 
-OVERLAY = files.PACKAGE / "include"
+OVERLAY = files.PACKAGE / "dpcpp/include"
 _SEARCHED_EARLY = ("-I", "-isystem")
 _COLOUR_OPTIONS = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-d", "-fno-color-d")
 
@@ -53,7 +53,7 @@ class Passes:
         dpcpp, host = workspace.dpcpp, workspace.host
         self.facts = probe.host_facts([*host.words, *self.flags.search_options], workspace.cache)
         self._device_flags = self.flags.device(self.facts.default_standard)
-        self.plan = plan.ask(workspace, self._device_flags)
+        self.plan = jobs.ask(workspace, self._device_flags.code, self._device_flags.optional)
         self._clang = dpcpp.tool("clang")
 
     @cached_property
@@ -67,7 +67,7 @@ class Passes:
     @cached_property
     def dpcpp_host(self) -> Pass:
         flags = self.flags.dpcpp_host(self.facts.default_standard)
-        own = plan.ask(self._workspace, flags)
+        own = jobs.ask(self._workspace, flags.code, flags.optional)
         # Device flags can change SYCL's macros, and with them which kernels exist.
         wanted = self.plan.macros
         macros = [f"-U{name}" for name in own.macros if name not in wanted]

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sycl_tool.compile import diagnostics, layout
-from sycl_tool.compile.integration import GENERATED, Kernel
-from sycl_tool.compile.layout import Layout, Place
+from sycl_tool.compile import diagnostics
+from sycl_tool.dpcpp import layout
+from sycl_tool.dpcpp.integration import GENERATED, Kernel
+from sycl_tool.dpcpp.layout import Layout, Place
 
 _LIST_CAPTURES = "list the lambda's captures, as in [a, b], and leave out constants"
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import Option, words_of
-from sycl_tool.compile import prelude
-from sycl_tool.compile.passes import OVERLAY, Dialect, Pass
-from sycl_tool.compile.survey import Survey
+from sycl_tool.compile.passes.commands import OVERLAY, Dialect, Pass
+from sycl_tool.compile.precompiled import prelude
+from sycl_tool.compile.precompiled.survey import Survey
 from sycl_tool.workspace import Workspace
 
 _KIND = "headers"

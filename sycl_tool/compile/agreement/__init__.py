@@ -1,0 +1,1 @@
+"""The names and layouts that host and device must share."""

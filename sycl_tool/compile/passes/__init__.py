@@ -1,0 +1,1 @@
+"""From options to the command of each pass."""

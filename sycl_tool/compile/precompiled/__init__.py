@@ -1,0 +1,1 @@
+"""When, and how, the SYCL headers are read from the cache."""

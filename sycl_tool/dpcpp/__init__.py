@@ -1,0 +1,1 @@
+"""All that depends on the version of DPC++: its jobs, its text, and our headers before its own."""
