@@ -1,3 +1,3 @@
 """SYCL for any C++ project. The Python modules are private; docs/reference.md is the interface."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

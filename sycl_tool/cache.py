@@ -61,12 +61,13 @@ class Cache:
     def remember(
         self, name: str, probe: Callable[[], _T], fresh: Callable[[_T], bool] = lambda _: True
     ) -> _T:
-        """The result of a probe, which must survive a trip through JSON."""
+        """The result of a probe, which must survive a trip through JSON. None is a failure."""
         stored = self.get("probes", name)
         if stored is not None and fresh(value := cast(_T, json.loads(stored))):
             return value
         value = probe()
-        self.put("probes", name, json.dumps(value).encode())
+        if value is not None:
+            self.put("probes", name, json.dumps(value).encode())
         return value
 
     def touch(self, entry: Path) -> None:

@@ -66,9 +66,9 @@ def publish(draft: Path, output: str) -> None:
 
 
 def stamp(path: str | Path) -> str:
-    """Changes when the file does, without reading it."""
+    """Changes when the file does, without reading it. No tool can set a file's ctime back."""
     try:
         status = os.stat(path)
     except OSError:
         return f"{path} is missing"
-    return f"{path} {status.st_size} {status.st_mtime_ns}"
+    return f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"

@@ -8,14 +8,17 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
-from typing import TypeVar
+from typing import TypeVar, cast
 
 _T = TypeVar("_T")
+_U = TypeVar("_U")
 _POLL_SECONDS = 0.05
 
 
 def run_all(tasks: Sequence[Callable[[], _T]], jobs: int) -> list[_T]:
     """Returns the results in order. `jobs` caps the tasks that run at once; 0 is one a core."""
+    if len(tasks) == 1:
+        return [tasks[0]()]
     flags = os.environ.get("MAKEFLAGS", "")
     server = _connect(flags)
     if not jobs and "-j1" in flags.split():
@@ -40,6 +43,12 @@ def run_all(tasks: Sequence[Callable[[], _T]], jobs: int) -> list[_T]:
         if server is not None:
             os.close(server)
     return [future.result() for future in started]
+
+
+def run_both(first: Callable[[], _T], second: Callable[[], _U], jobs: int) -> tuple[_T, _U]:
+    """`second` starts no sooner than `first`, and not at all if that has failed by then."""
+    results = run_all([first, second], jobs)
+    return cast(_T, results[0]), cast(_U, results[1])
 
 
 def _connect(flags: str) -> int | None:

@@ -15,7 +15,7 @@ with atheris.instrument_imports() if __name__ == "__main__" else nullcontext():
     from sycl_tool.cmdline import response
     from sycl_tool.cmdline.command import Command
     from sycl_tool.compile import diagnostics
-    from sycl_tool.dpcpp import layout
+    from sycl_tool.dpcpp import record_dump
     from sycl_tool.errors import SyclToolError
     from sycl_tool.formats import archive, bitcode, depfile, fat, linked, offload_binary, parts
     from sycl_tool.formats.fingerprint import Fingerprints
@@ -58,7 +58,7 @@ def read_command(data):
 
 def read_tool_output(data):
     text = os.fsdecode(data.replace(b"\0", b""))
-    readers = (depfile.prerequisites, depfile.linker_inputs, layout.parse, diagnostics.errors)
+    readers = (depfile.prerequisites, depfile.linker_inputs, record_dump.parse, diagnostics.errors)
     traces = (trace.from_trace, trace.from_mold_map, trace.from_gold_map, trace.definitions)
     return [read(text) for read in (*readers, *traces)]
 

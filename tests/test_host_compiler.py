@@ -1,11 +1,11 @@
 """Any valid SYCL file gives the right answer, whichever compiler its host code goes to."""
 
-import random
 import re
 from pathlib import Path
 
 import pytest
 
+import generator
 from support import (
     SOURCES,
     TESTS,
@@ -13,6 +13,7 @@ from support import (
     caller,
     copy_project,
     cxx,
+    found_dpcpp,
     host_compiler_of,
     kernels_of,
     need,
@@ -24,6 +25,13 @@ from support import (
 SYCL = ["-fsycl", "-fPIC", f"-I{SOURCES}"]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 STRICT = {"SYCL_TOOL_STRICT_HOST": "ON"}
+HOSTS = {
+    "system g++": "g++",
+    "g++ 15": TOOLS / "gcc-15/bin/x86_64-conda-linux-gnu-g++",
+    "clang++": "clang++-19",
+}
+REORDERED = """constexpr int limit = 100; int a = argc, b = 2;
+q.single_task([=] { *out = std::min(limit, a) * 10 + b; });"""
 
 
 def build_and_run(source, *options, env=None):
@@ -60,12 +68,8 @@ def test_programs_that_the_bare_driver_gets_wrong(case, arguments, expected):
 
 @pytest.mark.parametrize(
     ("compiler", "signature"),
-    [
-        ("g++", r"\d+\."),
-        (TOOLS / "gcc-15/bin/x86_64-conda-linux-gnu-g++", r"15\."),
-        ("clang++-19", "clang"),
-    ],
-    ids=["system g++", "g++ 15", "clang++"],
+    zip(HOSTS.values(), [r"\d+\.", r"15\.", "clang"], strict=True),
+    ids=HOSTS,
 )
 def test_each_host_compiler_keeps_a_varied_file_without_a_warning(compiler, signature):
     env = {"SYCL_TOOL_HOST_COMPILER": need(compiler), **STRICT}
@@ -80,23 +84,59 @@ def test_dpcpp_2024_compiles_and_links():
     )
     assert build_and_run(source, env=env) == ("34", "")
     swapped = cxx(*SYCL, "-c", TESTS / "cases/capture_order/main.cpp", env=env, ok=False)
-    assert "captures differently" in swapped.stderr
+    assert "lay out a lambda differently" in swapped.stderr
 
 
-def test_an_unnamed_lambda_goes_to_dpcpp_with_one_note_and_links_with_the_rest(built):
-    source = program(
-        'q.single_task([=] { *out = ON_DEVICE(5); });\nstd::printf("%d", one());',
-        'extern "C" int one();',
-    )
-    note = cxx(
-        *SYCL, "-fconcepts-diagnostics-depth=2", "-Wlogical-op", "-Werror", "-c", source
-    ).stderr
+@pytest.mark.parametrize("compiler", HOSTS.values(), ids=HOSTS)
+def test_unnamed_kernels_and_names_of_every_kind_stay(compiler):
+    env = {"SYCL_TOOL_HOST_COMPILER": need(compiler), **STRICT}
+    assert build_and_run(SOURCES / "unnamed.cpp", env=env) == ("ok", "")
+
+
+def test_a_wrong_guess_and_a_stale_memory_change_no_byte():
+    first, second = "[=] { *out = ON_DEVICE(1); }", "[=] { *out = 10 * *out + ON_DEVICE(2); }"
+    launches = "q.single_task(a).wait(); q.single_task(b);"
+    source = program(f"auto a = {first}; auto b = {second};\n{launches}")
+    assert build_and_run(source, env=STRICT) == ("12", "")
+    # The same names now stand for the other lambda each.
+    program(f"auto b = {second}; auto a = {first};\n{launches}")
+    assert build_and_run(source, env=STRICT) == ("12", "")
+    remembered = Path("main.o").read_bytes()
+    cxx(*SYCL, "-c", source, env={"SYCL_TOOL_CACHE": "off", **STRICT})
+    assert Path("main.o").read_bytes() == remembered
+
+
+@pytest.mark.parametrize("option", ["-flto", "-g1", "-gsplit-dwarf -g", "-gdwarf-4 -gz"])
+def test_launches_are_proved_whatever_the_debug_information(option):
+    assert build_and_run(program(REORDERED), *option.split(), env=STRICT) == ("12", "")
+
+
+def test_a_launch_that_only_the_host_sees_is_named():
+    body = """#ifdef __SYCL_DEVICE_ONLY__
+q.single_task([=] { *out = 1; });
+#else
+q.single_task([=] { *out = 2; });
+#endif"""
+    said = cxx(*SYCL, "-c", program(body), ok=False).stderr
+    assert re.search(r"error: main.cpp:8: .* launches the kernel main::.*lambda", said)
+    assert not Path("main.o").exists()
+
+
+def test_a_name_that_depends_on_the_compiler_falls_back_with_one_note(built):
+    before = """extern "C" int one(); template <class> class Store;
+#ifdef __clang__
+using Tag = struct ClangTag;
+#else
+using Tag = struct GnuTag;
+#endif"""
+    source = program("q.single_task<Store<Tag>>([=] { *out = ON_DEVICE(5); });\none();", before)
+    note = cxx(*SYCL, "-Wlogical-op", "-Werror", "-c", source).stderr
     assert re.fullmatch(
-        r"sycl-tool: note: main.cpp:5: .* unnamed lambda.* keep it on g\+\+, name it.*\n", note
+        r"sycl-tool: note: main.cpp:9: .* Store<GnuTag>.* keep it on g\+\+.*\n", note
     )
     assert host_compiler_of("main.o") == "DPC++"
     cxx("main.o", built("one"), "-o", "app")
-    assert output_of("app") == "15"
+    assert output_of("app") == "5"
 
     Path("main.o").unlink()
     error = cxx(*SYCL, "-c", source, env=STRICT, ok=False).stderr
@@ -104,30 +144,44 @@ def test_an_unnamed_lambda_goes_to_dpcpp_with_one_note_and_links_with_the_rest(b
     assert not Path("main.o").exists()
 
 
-@pytest.mark.parametrize(
-    ("body", "reason"),
-    [
-        (
-            "struct Local { int *out; void operator()() const { *out = 3; } };"
-            "q.single_task(Local{out});",
-            "local to a function",
-        ),
-        (
-            "struct Local { char bytes[3]; int n; }; q.fill((Local *)out, Local{{3}, 0}, 0);"
-            "q.single_task<class K>([out] { *out = 3; });",
-            "unnamed lambda|local",
-        ),
-        (
-            "[&](auto... n) { q.single_task<class K>([=] { *out = (n + ...); }); }(argc, 2);",
-            "cannot be checked",
-        ),
-    ],
-    ids=["local functor", "fill with a local type", "captured pack"],
-)
-def test_other_reasons_to_leave_gcc(body, reason):
-    result, said = build_and_run(program(body))
-    assert result == "3"
-    assert re.search(reason, said)
+def test_a_header_that_only_dpcpp_accepts_falls_back_with_its_line():
+    write({"lib/odd.hpp": "\ninline int odd(int n) { return __builtin_bitreverse8(n); }\n"})
+    source = program("q.single_task([=] { *out = ON_DEVICE(odd(128)); });", "#include <odd.hpp>")
+    result, said = build_and_run(source, "-Ilib")
+    assert result == "1"
+    assert re.fullmatch(r"sycl-tool: note: lib/odd.hpp:2: g\+\+ rejects .*bitreverse8.*\n", said)
+
+
+def test_objects_of_three_host_compilers_share_inline_functions():
+    shared = """#include "probe.hpp"
+inline auto reordered(int *out, int a, int b) {
+  constexpr int limit = 100;
+  return [=] { *out = *out * 100 + std::min(limit, a) * 10 + b; };
+}
+inline void step(sycl::queue &q, int *out) {
+  auto count = [](int n) { return sycl::range<1>(n); };
+  q.submit([&](sycl::handler &h) {
+    h.parallel_for<class Add>(count(1), [=](sycl::id<1>) { *out += 3; });
+  }).wait();
+  q.submit([&](sycl::handler &h) {
+    h.parallel_for(count(1), [=](sycl::id<1>) { *out *= 7; });
+  }).wait();
+}
+static void own(sycl::queue &q, int *out) { q.single_task([=] { *out += OWN; }).wait(); }
+extern "C" int NAME() {
+  return result_of([](sycl::queue &q, int *out) {
+    step(q, out), own(q, out), q.single_task(reordered(out, 1, 2));
+  });
+}"""
+    write({"k.cpp": shared})
+    hosts = {"gcc": "g++", "clang": need("clang++-19"), "dpcpp": found_dpcpp().compiler}
+    for number, (name, host) in enumerate(hosts.items()):
+        words = [f"-fsycl-host-compiler={host}", f"-DNAME={name}", f"-DOWN={number}"]
+        cxx(*SYCL, *words, "-c", "k.cpp", "-o", f"{name}.o", env=STRICT)
+    main = caller(*hosts)
+    for order in ("gcc clang dpcpp", "dpcpp gcc clang", "clang dpcpp gcc"):
+        cxx(main, *(f"{name}.o" for name in order.split()))
+        assert output_of("a.out") == "712 812 912"
 
 
 def test_esimd_compiles_with_dpcpp():
@@ -138,63 +192,13 @@ def test_esimd_compiles_with_dpcpp():
     assert host_compiler_of("main.o") == "DPC++"
 
 
-def test_a_layout_that_no_host_compiler_matches_is_refused():
-    before = "struct Odd {\n#ifdef __SYCL_DEVICE_ONLY__\nlong extra[2];\n#endif\nint n; };"
-    source = program("Odd odd{}; q.single_task<class K>([odd, out] { *out = odd.n; });", before)
-    assert "would get wrong arguments" in cxx(*SYCL, "-c", source, ok=False).stderr
-
-
-CAPTURES = [
-    "sum += {a} - 2 * {b};",
-    "sum += std::min(limit, {a}) * 3 + {b};",
-    "if constexpr (Never) sum += {a}; sum += 5 * {b} - {a};",
-    "sum += pair.second * {a} + pair.first;",
-    "sum += table[{a} % 3] + limit * {b};",
-    "sum += twice({a}) - {b};",
-    "sum += [&] {{ return {a} * 7; }}() + {b};",
-    "sum += int(wide * 4) + narrow + {a};",
-    "sum += std::max(alias, {b}) + {a};",
-    "sum += in[{a} % 3] - {b};",
-]
-
-
-def generated_kernel(generator, index, safe):
-    templates = [t for t in CAPTURES if not safe or not re.search("limit|constexpr|alias", t)]
-    lines = (
-        t.format(a=generator.choice("abc"), b=generator.choice("abc"))
-        for t in generator.sample(templates, 3)
-    )
-    body = "int sum = 0; " + " ".join(lines)
-    return f"""
-template <bool Never> bool kernel{index}(sycl::queue &q, int *out, int a, int b, int c) {{
-  constexpr int limit = 100;
-  const int &alias = limit;
-  const std::pair<int, long> pair{{a + 1, b + 2}};
-  const std::array<int, 3> table{{c, b, a}};
-  const double wide = a + 0.25;
-  const char narrow = c;
-  const auto twice = [b, a](int x) {{ return 2 * x + b - a; }};
-  int expected;
-  {{ const auto &in = table; {body} expected = sum; }}
-  sycl::buffer<int> buffer(table.data(), 3);
-  q.submit([&](sycl::handler &handler) {{
-    sycl::accessor in(buffer, handler, sycl::read_only);
-    handler.parallel_for<class Kernel{index}>(sycl::range<1>(1), [=](sycl::id<1>) {{
-      {body} *out = sum;
-    }});
-  }}).wait();
-  return *out == expected;
-}}"""
-
-
-@pytest.mark.parametrize(("seed", "safe"), [(1, True), (2, False), (3, False)])
-def test_generated_kernels_agree_with_the_host(seed, safe):
-    generator, count = random.Random(seed), 10
-    kernels = "".join(generated_kernel(generator, index, safe) for index in range(count))
-    calls = " + ".join(f"kernel{i}<false>(q, out, 6 + argc, 20, 31)" for i in range(count))
-    result, said = build_and_run(program(f"*out = {calls};", kernels))
-    assert result == str(count)
-    assert not (safe and said)
+@pytest.mark.parametrize(("seed", "compiler"), enumerate(HOSTS.values()), ids=HOSTS)
+def test_generated_kernels_stay_and_agree_with_bare_icpx(seed, compiler):
+    text = generator.program(seed, hazards=False, kernels=8)
+    # The seed must reach what it is for.
+    assert all(part in text for part in ("single_task(", "<class Kernel", "std::min(limit"))
+    env = {"SYCL_TOOL_HOST_COMPILER": need(compiler), **STRICT}
+    assert generator.outcome(text, ["-fPIC"], ".", env) == ("right", "")
 
 
 def test_an_ordinary_error_is_shown_once_at_its_line():
@@ -204,6 +208,8 @@ def test_an_ordinary_error_is_shown_once_at_its_line():
     said = cxx(*SYCL, "-c", host_only, ok=False).stderr
     assert len(re.findall(r"main.cpp:7:\d+: error", said)) == 1
     assert "DPC++" not in said
+    only_gcc = program("\n#ifndef __clang__\nmissing();\n#endif")
+    assert len(re.findall("error", cxx(*SYCL, "-c", only_gcc, ok=False).stderr)) == 1
 
 
 def test_a_capture_that_cannot_be_copied_is_still_refused():
@@ -228,7 +234,7 @@ def test_host_and_device_halves(built):
 
 
 def test_gdb_gcov_sanitizers_and_threads_see_the_real_source():
-    body = """q.single_task(Put{out}).wait();
+    body = """q.single_task(Put{out}).wait(); q.single_task([=] { *out += 0; }).wait();
 int threads = 0;
 #pragma omp parallel num_threads(2) reduction(+ : threads)
 threads += omp_get_thread_num() + 1;
@@ -260,7 +266,14 @@ def test_threads_and_sanitizers_in_a_file_that_dpcpp_takes():
 if (omp_get_thread_num() == 1) *out += 2;
 if (argc == 2) *out = std::vector<int>(1).data()[argc];"""
     options = ["-g", "-fopenmp", "-fsanitize=address,undefined"]
-    cxx(*SYCL, *options, program(body, "#include <omp.h>"), "-o", "app")
+    cxx(
+        *SYCL,
+        *options,
+        f"-fsycl-host-compiler={found_dpcpp().compiler}",
+        "-c",
+        program(body, "#include <omp.h>"),
+    )
+    cxx(*options, "main.o", "-o", "app")
     env = {"ASAN_OPTIONS": "detect_leaks=0"}
     assert run("./app", env=env).stdout == "42"
     assert "heap-buffer-overflow" in run("./app", "x", env=env, ok=False).stderr

@@ -13,7 +13,7 @@ float cool_plate(int size, int steps, float rate) {
 
   const sycl::range<2> inner(size - 2, size - 2);
   for (int step = 0; step < steps; ++step) {
-    queue.parallel_for<class Step>(inner, [now, next, size, rate](sycl::id<2> at) {
+    queue.parallel_for(inner, [=](sycl::id<2> at) {
       const int row = at[0] + 1, column = at[1] + 1;
       next[row * size + column] = diffuse(now, size, row, column, rate);
     });

@@ -6,7 +6,7 @@ float diffuse(const float *plate, int size, int row, int column, float rate) {
 }
 
 void fill_with_sine(sycl::queue &queue, float *plate, int size) {
-  queue.parallel_for<class Sine>(sycl::range<2>(size, size), [plate, size](sycl::id<2> at) {
+  queue.parallel_for(sycl::range<2>(size, size), [=](sycl::id<2> at) {
     const float step = 1.0f / (size - 1);
     plate[at[0] * size + at[1]] = sycl::sinpi(at[0] * step) * sycl::sinpi(at[1] * step);
   });

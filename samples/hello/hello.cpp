@@ -6,7 +6,7 @@ int main() {
   sycl::queue queue;
   int *on_device = sycl::malloc_shared<int>(1, queue);
   *on_device = 0;
-  queue.single_task<class Hello>([on_device] {
+  queue.single_task([=] {
 #ifdef __SYCL_DEVICE_ONLY__
     *on_device = 1;
 #endif

@@ -5,7 +5,7 @@
 long sum_of_squares(int count) {
   sycl::queue queue;
   long *squares = sycl::malloc_shared<long>(count, queue);
-  queue.parallel_for<class Square>(sycl::range<1>(count), [squares](sycl::id<1> at) {
+  queue.parallel_for(sycl::range<1>(count), [=](sycl::id<1> at) {
     const long number = at + 1;
     squares[at] = number * number;
   });

@@ -56,7 +56,7 @@ def compile_cached(workspace: Workspace, unit: Unit) -> None:
     process.run([ccache, str(script), *workspace.shortened(arguments)], env).relay()
     read = depfile.prerequisites(os.fsdecode(rule.read_bytes()))
     if command.has("-MMD"):
-        system = probe.host_facts(host.words, workspace.cache).include_folders
+        system = probe.host_facts(host.words).include_folders
         system += [str(workspace.dpcpp.prefix), str(files.PACKAGE)]
         read = [path for path in read if not os.path.realpath(path).startswith(tuple(system))]
     dependencies.write(workspace, unit, read)
@@ -70,7 +70,7 @@ def _identity(workspace: Workspace, unit: Unit) -> str:
     options = unit.command.without("-o", "-ccc-gcc-name").routed(*routes)
     return cache.key(
         [os.path.getsize(program) for program in programs],
-        json.dumps(probe.host_facts(host.words, workspace.cache).macros, sort_keys=True),
+        json.dumps(probe.host_facts(host.words).macros, sort_keys=True),
         [host.words[1:], chosen.targets, chosen.device_flags, chosen.strict_host],
         words_of(options),
     )

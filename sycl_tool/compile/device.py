@@ -1,108 +1,126 @@
-"""The device pass, once for each target."""
+"""The device pass, for one target, and what the passes for all targets come to."""
 
 import os
-from dataclasses import replace
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import process
-from sycl_tool.compile.passes.commands import Pass, Passes
-from sycl_tool.compile.runner import Runner
-from sycl_tool.dpcpp import integration, layout
-from sycl_tool.dpcpp.integration import Kernel
+from sycl_tool import cache
+from sycl_tool.compile.agreement.members import lambdas_in
+from sycl_tool.compile.agreement.verdict import DeviceView
+from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.runner import Ran, Runner
+from sycl_tool.compile.unit import Unit
+from sycl_tool.dpcpp import integration, names, packaging, record_dump
+from sycl_tool.dpcpp.hooks import OVERLAY
+from sycl_tool.dpcpp.integration import Integration
 from sycl_tool.dpcpp.jobs import DeviceJob
-from sycl_tool.formats import bitcode, notes, offload_binary
+from sycl_tool.errors import FormatError, SyclToolError, say
+from sycl_tool.formats import bitcode, notes
 from sycl_tool.formats.parts import Part
-from sycl_tool.formats.target import Target
+from sycl_tool.workspace import Workspace
 
-UNNAMED_BUILTINS = "-D__SYCL_TOOL_UNNAMED_BUILTINS"
 _NEW_DRIVER = "--offload-new-driver"
+
+
+class DevicePass(NamedTuple):
+    job: DeviceJob
+    ran: Ran
+    folder: Path
 
 
 class DeviceCode(NamedTuple):
     parts: list[Part]
-    header: str
-    footer: str
-    kernels: list[Kernel]
+    integration: Integration
+    # One for each target whose dump could be read.
+    views: list[DeviceView]
     warnings: str
-    # Options that the host pass must have too.
-    options: list[str]
+    read: list[str]
 
 
-class DeviceError(Exception):
-    def __init__(self, result: process.Result) -> None:
-        self.result = result._replace(stdout=b"")
+NO_DEVICE_CODE = DeviceCode([], integration.NOTHING, [], "", [])
 
 
-def compile_device(runner: Runner, passes: Passes) -> DeviceCode:
+def run_pass(runner: Runner, prelude: Prelude, job: DeviceJob) -> DevicePass:
+    runner = runner.reading_sycl_first(prelude)
+    folder = runner.workspace.folder("device")
+    action = [f"-fsycl-int-header={folder}/header", f"-fsycl-int-footer={folder}/footer"]
+    action += [*record_dump.OPTIONS, "-emit-llvm-bc", "-o", f"{folder}/part.bc"]
+    describe = OVERLAY / "sycl_tool/describe.hpp"
+    ran = runner.compile(action, header=describe)
+    if ran.result.code and record_dump.blames_description(ran.result.messages):
+        ran = runner.compile([*action, record_dump.WITHOUT_POINTEES], header=describe)
+        if not ran.result.code:
+            say(
+                "note",
+                f"{runner.unit.source}: a kernel points to a template that cannot be instantiated, "
+                "so the types behind this file's pointers are not compared.",
+            )
+    return DevicePass(job, ran, folder)
+
+
+def gather(workspace: Workspace, unit: Unit, passes: Sequence[DevicePass]) -> DeviceCode:
+    for done in passes:
+        if done.ran.result.code:
+            done.ran.result._replace(stdout=b"").relay()
+    bare = [Part(p.job.target, (p.folder / "part.bc").read_bytes(), unit.source) for p in passes]
+    header, footer = (_text(passes[-1].folder / name) for name in ("header", "footer"))
     try:
-        return _compile(runner, passes, [])
-    except DeviceError as error:
-        # Our names for the kernels behind fill and copy cannot hold a local type.
-        said = error.result.messages
-        if "kernel name" not in said or not any(n in said for n in ("__fill", "__copy", "__usm")):
-            raise
-    return _compile(runner, passes, [UNNAMED_BUILTINS])
-
-
-def with_options(run: Pass, options: list[str]) -> Pass:
-    return replace(run, options=[*run.options, *options])
-
-
-def _compile(runner: Runner, passes: Passes, options: list[str]) -> DeviceCode:
-    header, footer = runner.folder / "device-header.hpp", runner.folder / "device-footer.hpp"
-    parts, warnings, layouts = [], "", {}
-    for index, (job, run) in enumerate(zip(passes.plan.device, passes.device, strict=True)):
-        output = runner.folder / f"{index}.bc"
-        action = [f"-fsycl-int-header={header}", f"-fsycl-int-footer={footer}"]
-        action += ["-fdump-record-layouts", "-emit-llvm-bc", "-o", str(output)]
-        result = runner.compile(with_options(run, options), action)
-        if result.code:
-            raise DeviceError(result)
-        warnings += result.messages
-        layouts = layout.parse(result.output)
-        parts.append(_part(runner, job, output.read_bytes()))
-    texts = [os.fsdecode(path.read_bytes()) if path.exists() else "" for path in (header, footer)]
-    kernels = integration.kernels(texts[0], layouts)
-    return DeviceCode(parts, texts[0], texts[1], kernels, warnings, options)
-
-
-def _part(runner: Runner, job: DeviceJob, data: bytes) -> Part:
-    unit = runner.unit
-    if b"_GLOBAL__N_" in data:
-        names = Part(job.target, data, unit.source).kernels
-        data = bitcode.Module(data).renamed(integration.unique_names(names, unit.id))
-    if job.translator:
-        before, after = runner.folder / "renamed.bc", runner.folder / "translated.spv"
-        before.write_bytes(data)
-        runner.workspace.run([*job.translator, str(before), "-o", str(after)]).check("llvm-spirv")
-        data = after.read_bytes()
-    elif unit.command.last(_NEW_DRIVER, "--no-offload-new-driver") == _NEW_DRIVER:
-        return Part(job.target, data, unit.source, _packaged(runner, job.target, data))
-    return Part(job.target, data, unit.source)
-
-
-def _packaged(runner: Runner, target: Target, data: bytes) -> offload_binary.OffloadBinary:
-    """By DPC++'s own tool, since the number that stands for SYCL changes between versions."""
-    before, after = runner.folder / "part.bc", runner.folder / "packaged"
-    before.write_bytes(data)
-    image = (
-        f"--image=file={before},triple={target.triple},arch={target.arch or 'generic'},kind=sycl"
+        kernels = integration.kernels(header, bare[-1].kernels)
+    except FormatError as error:
+        raise SyclToolError(f"{unit.source}: {error}. It needs a newer sycl-tool.") from None
+    # Under a prefix map, two files may have one path, but then they differ in their code.
+    salt = cache.key(unit.id, bare[0].digest) if unit.is_mapped else unit.id
+    renamed = names.made_unique((name for part in bare for name in part.kernels), salt)
+    views = [_view(done, part) for done, part in zip(passes, bare, strict=True)]
+    return DeviceCode(
+        [
+            _finished(workspace, unit, p.job, part, renamed)
+            for p, part in zip(passes, bare, strict=True)
+        ],
+        Integration(header, footer, kernels, renamed),
+        views,
+        "".join(done.ran.result.messages for done in passes),
+        [path for done in passes for path in done.ran.read],
     )
-    packager = runner.workspace.dpcpp.tool("clang-offload-packager")
-    runner.workspace.run([packager, image, "-o", str(after)]).check("clang-offload-packager")
-    return next(offload_binary.read_all(after.read_bytes()))
 
 
-def note_for(runner: Runner, passes: Passes, code: DeviceCode) -> notes.Note:
+def _text(path: Path) -> str:
+    return os.fsdecode(path.read_bytes()) if path.exists() else ""
+
+
+def _view(done: DevicePass, part: Part) -> DeviceView:
+    try:
+        dump = record_dump.parse(done.ran.result.output)
+    except FormatError:
+        return DeviceView({}, None)  # The kernels are then reported as unchecked.
+    by_hash = {names.hashed(name): name for name in part.kernels}
+    objects = {by_hash[key]: found for key, found in dump.kernels.items() if key in by_hash}
+    calls_other_files = not all(map(names.is_built_in, part.needs))
+    return DeviceView(objects, None if calls_other_files else dump.used)
+
+
+def _finished(
+    workspace: Workspace, unit: Unit, job: DeviceJob, part: Part, renamed: dict[str, str]
+) -> Part:
+    data = bitcode.Module(part.data).renamed(renamed) if renamed else part.data
+    if job.translator:
+        return Part(job.target, packaging.translated(workspace, job, data), unit.source)
+    if unit.command.last(_NEW_DRIVER, "--no-offload-new-driver") == _NEW_DRIVER:
+        return Part(job.target, data, unit.source, packaging.wrapped(workspace, job.target, data))
+    return Part(job.target, data, unit.source) if renamed else part
+
+
+def note_for(unit: Unit, code: DeviceCode, link_options: list[list[str]]) -> notes.Note:
     """Lets a link tell one inline kernel in two files from two kernels of one name."""
-    unit = runner.unit
-    renamed = integration.unique_names((kernel.name for kernel in code.kernels), unit.id)
     kernels = {}
-    for kernel in code.kernels:
-        places = [kernel.place, *(kernel.layout.lambdas if kernel.layout else ())]
+    for kernel in code.integration.kernels:
+        found = code.views[-1].objects.get(kernel.name)
+        lambdas = lambdas_in(found, through_arrays=False) if found else []
+        places = [kernel.place, *(closure.place for closure in lambdas if closure.place)]
         places = [place._replace(file=os.path.basename(place.file)) for place in places]
         in_source = any(place.file == os.path.basename(unit.source) for place in places)
-        owner = unit.id if in_source or integration.has_internal_linkage(kernel.name) else ""
-        name = renamed.get(kernel.name, kernel.name)
+        owner = unit.id if in_source or names.is_file_local(kernel.name) else ""
+        name = code.integration.final_name(kernel.name)
         kernels[notes.digest(name)] = notes.digest(repr([tuple(p) for p in places])), owner
-    return notes.Note([part.digest for part in code.parts], passes.flags.device_link, kernels)
+    return notes.Note([part.digest for part in code.parts], link_options, kernels)

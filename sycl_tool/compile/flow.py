@@ -1,108 +1,112 @@
 """Takes a SYCL source through its passes, to whichever output the command asks for."""
 
 import os
-import re
+import sys
+from collections.abc import Sequence
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 
-from sycl_tool import files
+from sycl_tool import files, jobserver
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import dependencies
-from sycl_tool.compile.device import DeviceCode, DeviceError, compile_device, note_for
-from sycl_tool.compile.host import compile_host
-from sycl_tool.compile.passes.commands import Dialect, Pass, Passes
+from sycl_tool.compile import dependencies, device, early, no_device_code
+from sycl_tool.compile.agreement.verdict import Judge
+from sycl_tool.compile.attempts import Attempt, HostPass
+from sycl_tool.compile.device import DeviceCode
+from sycl_tool.compile.host import HostCompile, judge_of
+from sycl_tool.compile.passes.commands import Passes
+from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.preprocess import preprocess
 from sycl_tool.compile.runner import Runner
-from sycl_tool.compile.unit import Unit
-from sycl_tool.errors import SyclToolError
+from sycl_tool.compile.unit import Made, Unit
 from sycl_tool.formats import elf, fat, notes
 from sycl_tool.workspace import Workspace
 
-_SYCL_WORDS = re.compile(rb"SYCL_EXTERNAL|__SYCL_DEVICE_ONLY__|sycl[/.:]")
+_STAND_IN = b"SYCL sources read this header as text; sycl-tool precompiles SYCL's own.\n"
 
 
 def compile_sycl(workspace: Workspace, unit: Unit) -> None:
-    runner = Runner(workspace, unit)
-    passes = Passes(workspace, unit.command)
+    passes = Passes.ask(workspace, unit.command)
     if unit.stage is Stage.PREPROCESS:
-        output = _preprocess(runner, passes)
+        made = preprocess(passes, unit)
     elif unit.input.name.endswith("-header"):
-        _preprocess(runner, passes)
-        output = b"SYCL sources read this header as text; sycl-tool precompiles SYCL's own.\n"
+        made = Made(_STAND_IN, preprocess(passes, unit).read)
+    elif unit.command.has("-fsycl-device-only"):
+        made = _device_only(passes, unit)
     else:
-        output = _compile(runner, passes)
-    dependencies.write(workspace, unit, runner.read)
-    if output is not None:
-        files.write(unit.output, output)
+        is_stream = files.is_stream(unit.named_after)
+        with files.removed_after(
+            workspace.scratch / "host.o" if is_stream else unit.draft
+        ) as draft:
+            made = _both_sides(passes, unit, draft)
+    dependencies.write(workspace, unit, made.read)
+    if made.output is not None:
+        files.write(unit.output, made.output)
 
 
-def _host_of(passes: Passes) -> Pass:
-    return passes.dpcpp_host if passes.facts.dpcpp else passes.own_host
+def _both_sides(passes: Passes, unit: Unit, draft: Path) -> Made:
+    workspace = passes.workspace
+    look = no_device_code.look(passes, unit, draft)
+    if look.finished:
+        look.finished.result.relay()
+        return Made(None if unit.stage is Stage.CHECK else draft.read_bytes(), look.finished.read)
+    runner = Runner(workspace, unit, passes.host())
+    memory = early.Memory.recall(workspace, unit)
+    judge: Future[Judge] = Future()
 
+    def device_side() -> DeviceCode:
+        try:
+            code = _device_code(passes, unit, look.preludes if look.has_device_code else [])
+            judge.set_result(judge_of(passes, unit, runner.run, code))
+        except BaseException as error:
+            judge.set_exception(error)
+            raise
+        return code
 
-def _preprocess(runner: Runner, passes: Passes) -> bytes | None:
-    command = runner.unit.command
-    runs = [*[_host_of(passes)] * (not command.has("-fsycl-device-only")), *passes.device]
-    outputs: list[bytes] = []
-    for run in runs:
-        action = ["-E", *(word for word in ("-P", "-dM", "-dD", "-C") if command.has(word))]
-        if command.has("-MG"):
-            action += ["-MG"] if run.dialect is Dialect.CC1 else ["-M", "-MG"]
-        known = set(runner.read)
-        result = runner.preprocess(run, action + ["-w"] * bool(outputs))
-        result._replace(stdout=b"").relay()
-        if outputs and not command.has("-P", "-dM"):
-            # A compiler cache judges by this text, so the device's view must show in it.
-            markers = (f'# 1 "{_escaped(path)}"\n' for path in runner.read if path not in known)
-            digest = notes.digest(re.sub(rb"(?m)^# \d.*", b"", result.stdout))
-            outputs.append(os.fsencode(f"{''.join(markers)}#pragma sycl_tool device {digest}\n"))
-        elif not outputs:
-            outputs.append(result.stdout)
-    return None if command.has("-M", "-MM") else b"".join(outputs)
+    def host_side() -> tuple[HostPass, Attempt | None]:
+        includes_sycl = any(prelude.reaches_sycl for prelude in look.preludes)
+        host = HostPass.of(runner, draft, includes_sycl=includes_sycl)
+        return host, early.start(host, memory, judge)
 
-
-def _escaped(path: str) -> str:
-    return path.replace("\\", "\\\\").replace('"', '\\"')
-
-
-def _compile(runner: Runner, passes: Passes) -> bytes | None:
-    unit = runner.unit
-    try:
-        code = compile_device(runner, passes)
-    except DeviceError as error:
-        if _mentions_sycl(runner):
-            error.result.relay()
-        # Plain C++ that only the project's compiler accepts has no device code to lose.
-        code = DeviceCode([], "", "", [], "", [])
-    note = note_for(runner, passes, code)
-    if unit.command.has("-save-temps", "--save-temps"):
-        _save_temporaries(unit, code)
-    if unit.command.has("-fsycl-device-only"):
-        if len(code.parts) != 1:
-            return elf.with_sections(fat.carrier(code.parts), [notes.section([note])])
-        return None if unit.stage is Stage.CHECK else code.parts[0].data
-    place = runner.folder / "host.o" if files.is_stream(unit.named_after) else unit.draft
-    with files.removed_after(place) as draft:
-        compile_host(runner, passes, code, draft)
-        if unit.stage is not Stage.OBJECT:
-            return None if unit.stage is Stage.CHECK else draft.read_bytes()
-        host = draft.read_bytes()
+    code, started = jobserver.run_both(device_side, host_side, workspace.settings.jobs)
+    host, attempt = started
+    read = code.read + HostCompile(passes, unit, code).run(host, memory, attempt)
+    if unit.stage is not Stage.OBJECT:
+        return Made(None if unit.stage is Stage.CHECK else draft.read_bytes(), read)
+    note = device.note_for(unit, code, passes.flags.device_link())
     if unit.command.has("-fsycl-host-only"):
-        return elf.with_sections(host, [notes.section([note._replace(parts=[], kernels={})])])
-    if not host.startswith(elf.MAGIC):
-        raise SyclToolError(
-            f"{unit.source}: the host compiler wrote no ELF object, so device code has nowhere to "
-            "go. Drop the option that asks for another kind, such as -emit-llvm."
-        )
-    return elf.with_sections(host, [*fat.device_sections(code.parts), notes.section([note])])
+        sections = [notes.section([note._replace(parts=[], kernels={})])]
+    else:
+        sections = [*fat.device_sections(code.parts), notes.section([note])]
+    return Made(elf.with_sections(draft.read_bytes(), sections), read)
 
 
-def _mentions_sycl(runner: Runner) -> bool:
-    paths = dependencies.lasting(runner.workspace, runner.unit, runner.read)
-    own = (p for p in paths if "/stl_wrappers/" not in p and os.path.isfile(p))
-    return not runner.read or any(_SYCL_WORDS.search(Path(path).read_bytes()) for path in own)
+def _device_only(passes: Passes, unit: Unit) -> Made:
+    preludes = [Prelude.of(passes.workspace, run, unit.source) for run in passes.device()]
+    code = _device_code(passes, unit, preludes)
+    sys.stderr.write(code.warnings)
+    if unit.stage is Stage.CHECK:
+        return Made(None, code.read)
+    if len(code.parts) == 1:
+        return Made(code.parts[0].data, code.read)
+    note = device.note_for(unit, code, passes.flags.device_link())
+    return Made(elf.with_sections(fat.carrier(code.parts), [notes.section([note])]), code.read)
 
 
-def _save_temporaries(unit: Unit, code: DeviceCode) -> None:
-    files.write(unit.sibling("-header.h"), os.fsencode(code.header))
-    files.write(unit.sibling("-footer.h"), os.fsencode(code.footer))
-    for part in code.parts:
-        files.write(unit.sibling(f"-{part.target.bundle_id}.bc"), part.data)
+def _device_code(passes: Passes, unit: Unit, preludes: Sequence[Prelude]) -> DeviceCode:
+    if not preludes:
+        return device.NO_DEVICE_CODE
+    workspace = passes.workspace
+    tasks = [
+        partial(device.run_pass, Runner(workspace, unit, run), prelude, job)
+        for run, prelude, job in zip(passes.device(), preludes, passes.plan.device, strict=True)
+    ]
+    # One of the jobs that the user allows is the host pass's.
+    jobs = workspace.settings.jobs and max(1, workspace.settings.jobs - 1)
+    code = device.gather(workspace, unit, jobserver.run_all(tasks, jobs))
+    if unit.command.has("-save-temps", "--save-temps"):
+        files.write(unit.sibling("-header.h"), os.fsencode(code.integration.header))
+        files.write(unit.sibling("-footer.h"), os.fsencode(code.integration.footer))
+        for part in code.parts:
+            files.write(unit.sibling(f"-{part.target.bundle_id}.bc"), part.data)
+    return code

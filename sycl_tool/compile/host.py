@@ -1,91 +1,126 @@
 """The host pass: by the user's compiler where that gives the right answer, else by DPC++."""
 
 import os
-from pathlib import Path
+import re
+from typing import NamedTuple
 
 from sycl_tool import process
-from sycl_tool.cmdline.command import Stage
 from sycl_tool.compile import diagnostics
-from sycl_tool.compile.agreement.reasons import Judge, Reason
-from sycl_tool.compile.device import DeviceCode, with_options
+from sycl_tool.compile.agreement.reasons import Reason, Wording
+from sycl_tool.compile.agreement.verdict import Judge
+from sycl_tool.compile.attempts import Attempt, HostPass, Outcome
+from sycl_tool.compile.device import DeviceCode
+from sycl_tool.compile.early import Memory
 from sycl_tool.compile.passes import flags
-from sycl_tool.compile.passes.commands import OVERLAY, Dialect, Pass, Passes
+from sycl_tool.compile.passes.commands import Dialect, Pass, Passes
+from sycl_tool.compile.precompiled import prelude
 from sycl_tool.compile.runner import Runner
-from sycl_tool.dpcpp import integration, layout
+from sycl_tool.compile.unit import Unit
+from sycl_tool.dpcpp import integration
+from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import SyclToolError, say
 from sycl_tool.toolchain.demangle import demangle
 
-_ACTIONS = {Stage.CHECK: "-fsyntax-only", Stage.ASSEMBLY: "-S"}
+
+def judge_of(passes: Passes, unit: Unit, run: Pass, code: DeviceCode) -> Judge:
+    workspace = passes.workspace
+    name = "DPC++" if run.dialect is Dialect.CC1 else os.path.basename(workspace.host.program)
+    folders = str(OVERLAY), str(workspace.dpcpp.include / "sycl")
+    return Judge(
+        code.integration,
+        code.views,
+        demangle(kernel.name for kernel in code.integration.kernels),
+        Wording(unit.source, name, folders),
+        gcc=run.dialect is Dialect.GCC,
+        hook=passes.plan.hook,
+    )
 
 
-def compile_host(runner: Runner, passes: Passes, code: DeviceCode, output: Path) -> None:
-    workspace, unit = runner.workspace, runner.unit
-    host = os.path.basename(workspace.host.program)
-    sycl_folders = [str(OVERLAY), str(workspace.dpcpp.include / "sycl")]
-    judge = Judge(unit.source, host, sycl_folders)
-    reason = None
-    if not passes.facts.dpcpp:
-        reason = judge.before_compiling(code.kernels, hooked=bool(passes.plan.hook))
-        if not reason:
-            result = _run(runner, passes.own_host, code, output)
-            if result.code:
-                reason = judge.after_failure(code.kernels, result.messages)
-            else:
-                reason = judge.compare(code.kernels, layout.parse(result.output))
-        if not reason:
-            _relay(result, code)
-            return
-        if workspace.settings.strict_host:
-            raise SyclToolError(f"{_explained(reason, host)} SYCL_TOOL_STRICT_HOST forbids that.")
-    result = _run(runner, passes.dpcpp_host, code, output)
-    _relay(result, code)
-    dpcpp_judge = Judge(unit.source, "the host pass", sycl_folders)
-    if wrong := dpcpp_judge.compare(code.kernels, layout.parse(result.output)):
-        raise SyclToolError(
-            f"{wrong.place}: {wrong.cause}, so the kernel would get wrong arguments. List the "
-            "lambda's captures, and keep __SYCL_DEVICE_ONLY__ out of the types that it captures."
+class HostCompile(NamedTuple):
+    """Each method that ends it leaves the object at the pass's output, and says what was read."""
+
+    passes: Passes
+    unit: Unit
+    code: DeviceCode
+
+    def run(self, host: HostPass, memory: Memory | None, early: Attempt | None) -> list[str]:
+        if host.runner.run.dialect is Dialect.CC1:
+            return self._by_dpcpp(host, memory, early)
+        judge = self._judge(host)
+        if reason := judge.needs_dpcpp() or judge.unchecked():
+            return self._fall_back(host, reason)
+        outcome = host.settle(judge, memory.binding if memory else None, early)
+        attempt = outcome.attempt
+        if reason := outcome.reason or self._rejection(judge, attempt.result):
+            return attempt.read + self._fall_back(host, reason)
+        self._relay(attempt.result)
+        host.finish(self.passes.flags.facts, has_own_layouts=bool(outcome.binding.arrangements))
+        self._remember(outcome)
+        return attempt.read
+
+    def _judge(self, host: HostPass) -> Judge:
+        return judge_of(self.passes, self.unit, host.runner.run, self.code)
+
+    def _rejection(self, judge: Judge, result: process.Result) -> Reason | None:
+        """A line that DPC++ accepts is no mistake. Any other error is the user's to see, once."""
+        error = next(iter(diagnostics.errors(result.messages)), None) if result.code else None
+        if not error or "-Werror" in error.text or not self.code.parts:
+            return None
+        other = Runner(self.passes.workspace, self.unit, self.passes.dpcpp_host())
+        libraries = (*other.run.folders, str(OVERLAY), integration.GENERATED)
+        if not error.file.startswith(libraries):
+            seen = other.preprocess(["-w", "-E"]).result.output
+            if not prelude.has_line(seen, error.place):
+                return None
+        if other.preprocess(["-w", "-fsyntax-only"]).result.code:
+            return None
+        said = diagnostics.plain(result.messages)
+        return judge.wording.rejected(
+            error, re.findall(rf"{re.escape(self.unit.source)}:(\d+)", said)
         )
-    if reason:
-        uncovered = " It gets no coverage data." * unit.command.has(*flags.COVERAGE)
-        say("note", _explained(reason, host) + uncovered)
 
+    def _fall_back(self, own: HostPass, reason: Reason) -> list[str]:
+        workspace = self.passes.workspace
+        note = reason.as_note(os.path.basename(workspace.host.program))
+        if workspace.settings.strict_host:
+            raise SyclToolError(f"{note} SYCL_TOOL_STRICT_HOST forbids that.")
+        runner = Runner(workspace, self.unit, self.passes.dpcpp_host())
+        read = self._by_dpcpp(HostPass.of(runner, own.output, includes_sycl=True), None, None)
+        if self.unit.command.has(*flags.COVERAGE):
+            note += " It gets no coverage data."
+        say("note", note)
+        return read
 
-def _explained(reason: Reason, host: str) -> str:
-    return (
-        f"{reason.place}: {reason.cause}, so this file's host code needs DPC++. "
-        f"To keep it on {host}, {reason.remedy}."
-    )
+    def _by_dpcpp(self, host: HostPass, memory: Memory | None, early: Attempt | None) -> list[str]:
+        judge, is_projects = self._judge(host), self.passes.flags.facts.dpcpp
+        if reason := judge.unchecked():
+            return self._unchecked(host, reason)
+        outcome = host.settle(judge, memory.binding if memory else None, early)
+        if outcome.reason and outcome.reason.is_fault:
+            raise SyclToolError(outcome.reason.as_refusal())
+        if outcome.reason:
+            return self._unchecked(host, outcome.reason)
+        self._relay(outcome.attempt.result)
+        host.finish(None, has_own_layouts=not is_projects or bool(outcome.binding.arrangements))
+        if is_projects:
+            self._remember(outcome)
+        return outcome.attempt.read
 
+    def _unchecked(self, host: HostPass, reason: Reason) -> list[str]:
+        """As bare DPC++ would compile it, and never in silence."""
+        runner = Runner(self.passes.workspace, self.unit, self.passes.dpcpp_host(hooked=False))
+        bare = HostPass(runner, None, host.output)
+        code = self.code.integration
+        attempt = bare.attempt(integration.unhooked_header(code), integration.host_footer(code))
+        self._relay(attempt.result)
+        bare.finish(None, has_own_layouts=True)
+        say("warning", reason.as_warning())
+        return attempt.read
 
-def _run(runner: Runner, run: Pass, code: DeviceCode, output: Path) -> process.Result:
-    unit = runner.unit
-    own = run.dialect is not Dialect.CC1
-    is_gcc = run.dialect is Dialect.GCC
-    header = runner.folder / "header.hpp"
-    text = integration.host_header(
-        code.header, code.kernels, unit.id, demangle, own_host=own, assert_layouts=is_gcc
-    )
-    header.write_bytes(os.fsencode(text))
-    main = None
-    if footer := integration.host_footer(code.footer, code.kernels, unit.id, own_host=own):
-        # The main file follows every -include, but only an included file can be a system header.
-        (runner.folder / "footer.hpp").write_bytes(os.fsencode(footer))
-        main = runner.folder / "sycl-footer.cpp"
-        main.write_text(f'#line 1 "{integration.GENERATED}"\n#include "footer.hpp"\n')
-    action = [_ACTIONS.get(unit.stage, "-c" if own else "-emit-obj")]
-    action += ["-o", str(output)] * (unit.stage is not Stage.CHECK)
-    action += [f"-ffile-prefix-map={runner.folder}=sycl-tool"] * own
-    if is_gcc:
-        action.append(f"-frandom-seed={unit.id}")
-    else:
-        action += [*["-Xclang"] * own, "-fdump-record-layouts"]
-    # Clang's dump would not come back from another machine.
-    launcher = runner.workspace.host.launcher if is_gcc else ()
-    return runner.compile(
-        with_options(run, code.options), action, header=header, footer=main, launcher=launcher
-    )
+    def _remember(self, outcome: Outcome) -> None:
+        memory = Memory(outcome.attempt.header, outcome.attempt.footer, outcome.binding)
+        memory.keep(self.passes.workspace, self.unit)
 
-
-def _relay(result: process.Result, code: DeviceCode) -> None:
-    extra = diagnostics.only_in(code.warnings, result.messages)
-    result._replace(stdout=b"", stderr=os.fsencode(extra) + result.stderr).relay()
+    def _relay(self, result: process.Result) -> None:
+        extra = diagnostics.only_in(self.code.warnings, result.messages)
+        result._replace(stdout=b"", stderr=os.fsencode(extra) + result.stderr).relay()

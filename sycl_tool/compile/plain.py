@@ -32,7 +32,7 @@ def compile_plain(workspace: Workspace, unit: Unit) -> None:
         words = words_of([*rest.routed(*routes), *rest.named("-c", "-S", "-E", "-fsyntax-only")])
         words = ["-fPIE", "-Wno-unknown-warning-option", *words]
     else:
-        words = rest.host_arguments(clang=probe.host_facts(compiler.words, workspace.cache).clang)
+        words = rest.host_arguments(clang=probe.is_clang(compiler.words, workspace.cache))
     if offloading:
         words += ["-fopenmp", "-Qunused-arguments", *words_of(command.routed(Route.OPENMP))]
 

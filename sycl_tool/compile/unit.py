@@ -4,12 +4,21 @@ import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from sycl_tool import cache, files
 from sycl_tool.cmdline.command import Command, Option, Stage, words_of
 from sycl_tool.cmdline.table import Route
+from sycl_tool.formats import notes
 
 _SUFFIXES = {Stage.ASSEMBLY: ".s", Stage.OBJECT: ".o"}
+
+
+class Made(NamedTuple):
+    """What a compile comes to."""
+
+    output: bytes | None
+    read: list[str]
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,10 @@ class Unit:
         return self.command.value("-MF") or os.path.splitext(self.rule_target)[0] + ".d"
 
     @property
+    def lists_system_headers(self) -> bool:
+        return not self.command.has("-MM", "-MMD")
+
+    @property
     def draft(self) -> Path:
         """Beside the output and with its stem: compilers name coverage and debug files after it."""
         dot = "" if os.path.splitext(self.named_after)[1] else "."
@@ -67,13 +80,20 @@ class Unit:
                 return new + path[len(old) :]
         return path
 
+    @property
+    def is_mapped(self) -> bool:
+        return any(self.mapped(path) != path for path in (os.getcwd(), self.source))
+
     @cached_property
     def id(self) -> str:
         """Tells this compile's file-local names from another's, and stays through rebuilds."""
         macros = words_of(self.command.named("-D", "-U"))
         searched = self.command.routed(Route.PREPROCESSOR)
         paths = [self.mapped(o.value) for o in searched if o.name not in ("-D", "-U")]
-        return cache.key(self.mapped(os.getcwd()), self.mapped(self.source), macros, paths)[:16]
+        # A prefix map can give two files one path.
+        text = notes.digest(Path(self.source).read_bytes()) if self.is_mapped else ""
+        places = self.mapped(os.getcwd()), self.mapped(self.source)
+        return cache.key(places, macros, paths, text)[:16]
 
 
 def stem_of(path: str) -> str:

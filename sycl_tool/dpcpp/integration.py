@@ -1,139 +1,162 @@
-"""Reads the integration header that the device pass writes, and adapts it to the host compiler."""
+"""Reads the integration header that a device pass writes, and writes the host pass's from it."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sycl_tool.dpcpp import layout
-from sycl_tool.dpcpp.layout import Layout, Place
+from sycl_tool.dpcpp import keys, names
+from sycl_tool.errors import FormatError
+from sycl_tool.formats.layouts import Place
 
 # How diagnostics and debug information name what we generate.
 GENERATED = "<sycl integration>"
-_PREAMBLE = f'#line 1 "{GENERATED}"\n'
+_PREAMBLE = f'#pragma GCC system_header\n#line 1 "{GENERATED}"\n'
 # Not by -Wno-attributes=, which g++ 12 forgets when it loads a precompiled header.
 _IGNORED_ATTRIBUTES = """#if __GNUC__ >= 12 && !defined(__clang__)
-#pragma GCC diagnostic ignored_attributes "sycl::,intel::,cl::,clang::"
-#endif"""
-_INFO = re.compile(r"^template <> struct KernelInfo(Data)?<.*> \{\n((?:.*\n)+?)\};\n", re.MULTILINE)
-_ANONYMOUS = "12_GLOBAL__N_1"
-# The parts of a mangled name that can hold a Z which opens no local scope.
-_NUMBERED = re.compile(r"L[a-z]n?\d+E|[ST][0-9A-Z]*_|A\d+_|(\d+)")
+#pragma GCC diagnostic ignored_attributes "sycl::,intel::,cl::,clang::,__sycl_detail__::"
+#endif
+"""
+_UNKNOWN_FORM = "DPC++'s integration header has an unknown form"
+_DETAIL = "namespace sycl {{ inline namespace _V1 {{ namespace detail {{\n{}}}}}}}\n"
+_INFO = re.compile(r"^template <> struct KernelInfo(Data)?<(.*)> \{\n((?:.*\n)+?)\};\n", re.M)
+_GETTER = re.compile(r"(?:get|is)(\w+)\(\) \{\s*(?:#ifndef NDEBUG\s*)?return \"?(.*?)\"?;")
+_DEBUG_ONLY = re.compile(r"#ifndef NDEBUG\n.*\n#else\n(.*\n)#endif\n")
+_DECLARATION = re.compile(r"^(class|struct) (\w+);$", re.MULTILINE)
 _ONLY_FOR_FREE_FUNCTIONS = re.compile(r"#include <sycl/.*(free_function_traits|/access)\.hpp>\n")
 
 
 class Kernel(NamedTuple):
     name: str
-    # Its name type, as C++.
+    # The type that names it, as C++. Empty if that is its object's type, which a key finds.
     spelling: str
-    # Whether its name type is its object's type, which DPC++ looks up by a builtin.
-    self_named: bool
     esimd: bool
     place: Place
     info: str
-    layout: Layout | None
-
-    @property
-    def nameable(self) -> bool:
-        """Whether C++ at the end of the file can spell its name type."""
-        return not self.self_named or not ("(lambda" in self.spelling or is_local(self.name))
 
 
-def kernels(header: str, layouts: Mapping[int, Layout]) -> list[Kernel]:
+class Piece(NamedTuple):
+    """Bytes of a kernel's object that the device expects at another offset."""
+
+    host: int
+    device: int
+    size: int
+
+
+class Arrangement(NamedTuple):
+    size: int
+    pieces: tuple[Piece, ...]
+
+
+class Binding(NamedTuple):
+    """What a host pass must be told beyond DPC++'s header. Kernels go by their first names."""
+
+    keys: dict[int, str]
+    arrangements: dict[str, Arrangement]
+
+
+class Integration(NamedTuple):
+    header: str
+    footer: str
+    kernels: list[Kernel]
+    # The kernels that have another name in the device code.
+    renamed: dict[str, str]
+
+    def final_name(self, name: str) -> str:
+        return self.renamed.get(name, name)
+
+
+NOTHING = Integration("", "", [], {})
+
+
+def kernels(header: str, in_device_code: Sequence[str]) -> list[Kernel]:
     found = []
-    for data, info in _INFO.findall(header):
-        pattern = r"(?:get|is)(\w+)\(\) \{\s*(?:#ifndef NDEBUG\s*)?return \"?(.*?)\"?;"
-        fields = dict(re.findall(pattern, info))
-        name = fields["Name"]
-        place = Place(fields["FileName"], int(fields["LineNumber"]), int(fields["ColumnNumber"]))
-        esimd, known = fields["ESIMD"] != "0", layouts.get(layout.name_hash(name))
-        found.append(Kernel(name, fields["FunctionName"], bool(data), esimd, place, info, known))
+    try:
+        for is_data, argument, info in _INFO.findall(header):
+            got = dict(_GETTER.findall(info))
+            place = Place(got["FileName"], int(got["LineNumber"]), int(got["ColumnNumber"]))
+            spelling = "" if is_data else argument
+            found.append(Kernel(got["Name"], spelling, got["ESIMD"] != "0", place, info))
+    except (KeyError, ValueError):
+        raise FormatError(_UNKNOWN_FORM) from None
+    # Free functions are not described as the others are.
+    wanted = {name for name in in_device_code if name.startswith("_ZTS")}
+    if not wanted <= {kernel.name for kernel in found}:
+        raise FormatError(_UNKNOWN_FORM)
     return found
 
 
-def _skeleton(name: str) -> str:
-    """A mangled type name without its identifiers and numbers."""
-    kept, position = "", len("_ZTS")
-    while match := _NUMBERED.search(name, position):
-        kept += name[position : match.start()]
-        length = int(match[1] or 0)
-        position = match.end() + (length if match.end() + length <= len(name) else 0)
-    return kept + name[position:]
+def unhooked_header(code: Integration) -> str:
+    """For DPC++'s own host pass, where our hooks do not fit."""
+    return _PREAMBLE + _localized(code.header, code)
 
 
-def is_local(name: str) -> bool:
-    return "Z" in _skeleton(name)
-
-
-def has_internal_linkage(name: str) -> bool:
-    return bool(re.search(r"Z(N[A-Z]*)?L", _skeleton(name)))
-
-
-def unique_names(names: Iterable[str], unit_id: str) -> dict[str, str]:
-    """The run time knows kernels by name, and every file's anonymous namespace has the same one."""
-    own = f"12_{unit_id[:11]}"
-    return {name: name.replace(_ANONYMOUS, own) for name in names if _ANONYMOUS in name}
-
-
-def host_header(
-    header: str,
-    found: Sequence[Kernel],
-    unit_id: str,
-    demangle: Callable[[Iterable[str]], Mapping[str, str]],
-    *,
-    own_host: bool,
-    assert_layouts: bool,
-) -> str:
-    if own_host:
-        header = _INFO.sub(lambda match: "" if match[1] else match[0], header)
-    if "FreeFunctionInfoData" not in header:
+def host_header(code: Integration, binding: Binding, shown: Mapping[str, str], tag: str) -> str:
+    """`shown` has each name demangled, and `tag` is this file's own."""
+    text = _INFO.sub("", code.header)
+    if "FreeFunctionInfoData" not in text:
         # They bring in the standard library, ahead of any macro that the source defines for it.
-        header = _ONLY_FOR_FREE_FUNCTIONS.sub("", header)
-    local = demangle(kernel.name for kernel in found if is_local(kernel.name))
-    header = re.sub(
-        r"^(class|struct) (\w+);$",
-        lambda match: _tagged(match[1], match[2], local, unit_id),
-        header,
-        flags=re.MULTILINE,
+        text = _ONLY_FOR_FREE_FUNCTIONS.sub("", text)
+    declared = {name: keyword for keyword, name in _DECLARATION.findall(text)}
+    local = {name: shown[name] for name in shown if names.is_in_function(name)}
+    text = _DECLARATION.sub(lambda match: _tagged(match[1], match[2], local, tag), text)
+    infos = {kernel.name: kernel.info for kernel in code.kernels}
+    specializations = ""
+    for index, kernel in enumerate(kernel for kernel in code.kernels if kernel.spelling):
+        # Out here, where SYCL's own `dot` or `stream` hides nothing.
+        text += f"using __sycl_tool_name{index} = {_elaborated(kernel.spelling, declared)};\n"
+        specializations += _specialization(f"KernelInfo<__sycl_tool_name{index}>", kernel.info)
+    for key, name in sorted(binding.keys.items()):
+        # SYCL shows no line for these, and without one the header outlasts more edits.
+        info = _DEBUG_ONLY.sub(r"\1", infos[name])
+        specializations += _specialization(f"KernelInfoData<{keys.spelled(key)}>", info)
+    if specializations:
+        text += _DETAIL.format(specializations)
+    for name, arrangement in sorted(binding.arrangements.items()):
+        text += _arranged(code.final_name(name), arrangement)
+    return _PREAMBLE + _IGNORED_ATTRIBUTES + _localized(text, code)
+
+
+def host_footer(code: Integration) -> str:
+    has_content = re.search(r"^(?!#include)\S", code.footer, re.MULTILINE)
+    return _PREAMBLE + _localized(code.footer, code) if has_content else ""
+
+
+def _specialization(head: str, info: str) -> str:
+    return f"template <> struct {head} {{\n{info}}};\n"
+
+
+def _arranged(name: str, arrangement: Arrangement) -> str:
+    pieces: Sequence[Piece] = arrangement.pieces or [Piece(0, 0, 0)]
+    listed = ", ".join(f"{{{p.host}, {p.device}, {p.size}}}" for p in pieces)
+    return (
+        f"template <> struct __sycl_tool::arrangement<{names.hashed(name)}ULL> {{\n"
+        f"  static constexpr unsigned size = {arrangement.size};\n"
+        f"  static constexpr piece pieces[] = {{{listed}}};\n}};\n"
     )
-    lines = ["#pragma GCC system_header", _IGNORED_ATTRIBUTES]
-    lines.append(_PREAMBLE + _localized(header, found, unit_id))
-    if assert_layouts:
-        lines.append("namespace __sycl_tool {")
-        for index, kernel in enumerate(found):
-            lines += layout.assertions(kernel.name, index, kernel.layout) if kernel.layout else ()
-        lines.append("}")
-    return "\n".join(lines) + "\n"
 
 
-def _tagged(keyword: str, name: str, local: Mapping[str, str], unit_id: str) -> str:
+def _tagged(keyword: str, name: str, local: Mapping[str, str], tag: str) -> str:
     """The header declares a function's `class Fill` globally, where another file's would merge."""
     is_in_function = any(
         f"E{len(name)}{name}" in mangled and not re.search(rf"(?<![\w:]){name}\b", text)
         for mangled, text in local.items()
     )
-    tag = f' __attribute__((abi_tag("u{unit_id}")))' * is_in_function
-    return f"{keyword}{tag} {name};"
+    if is_in_function:
+        return f'{keyword} __attribute__((abi_tag("u{tag}"))) {name};'
+    return f"{keyword} {name};"
 
 
-def _localized(text: str, found: Sequence[Kernel], unit_id: str) -> str:
+def _elaborated(spelling: str, declared: Mapping[str, str]) -> str:
+    """`class exp` must not mean the function that <cmath> has declared by then."""
+
+    def elaborate(match: re.Match[str]) -> str:
+        return f"{declared[match[1]]} ::{match[1]}" if match[1] in declared else match[0]
+
+    return re.sub(r"(?<![\w:'])(?<!class )(?<!struct )(?:::)?(\w+)\b(?!::|<)", elaborate, spelling)
+
+
+def _localized(text: str, code: Integration) -> str:
     """Inlined, one file's kernel accessors cannot be swapped for another's by the linker."""
-    for old, new in unique_names((kernel.name for kernel in found), unit_id).items():
+    for old, new in code.renamed.items():
         text = text.replace(f'"{old}"', f'"{new}"')
     return text.replace("  __SYCL_DLL_LOCAL\n", "  __attribute__((always_inline))\n")
-
-
-def host_footer(footer: str, found: Sequence[Kernel], unit_id: str, *, own_host: bool) -> str:
-    """Without DPC++'s builtin, functors are looked up by type, and only here are they declared."""
-    lines = []
-    for index, kernel in enumerate(found):
-        if own_host and kernel.self_named:
-            lines += [
-                f"using __sycl_tool_kernel{index} = {kernel.spelling};",
-                "namespace sycl { inline namespace _V1 { namespace detail {",
-                f"template <> struct KernelInfo<::__sycl_tool_kernel{index}> {{",
-                _localized(kernel.info, found, unit_id) + "};",
-                "}}}",
-            ]
-    if re.search(r"^(?!#include)\S", footer, re.MULTILINE):
-        lines.append(footer)
-    return "#pragma GCC system_header\n" + _PREAMBLE + "\n".join(lines) + "\n" if lines else ""

@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sycl_tool import cache
+from sycl_tool.dpcpp.hooks import Hook
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats.target import Target
 from sycl_tool.toolchain import probe, targets
@@ -46,8 +47,7 @@ class Plan(NamedTuple):
     macros: dict[str, str]
     # DPC++'s own header folders.
     folders: list[str]
-    # Which of the hooks in include/sycl/handler.hpp fits this DPC++, or 0.
-    hook: int
+    hook: Hook
 
 
 def ask(workspace: Workspace, words: Sequence[str], optional: Sequence[str]) -> Plan:
@@ -56,7 +56,12 @@ def ask(workspace: Workspace, words: Sequence[str], optional: Sequence[str]) -> 
     name = cache.key("plan", workspace.dpcpp.identity, names, words, native)
     stored = workspace.cache.remember(name, lambda: _ask(workspace, names, words, optional))
     device = [DeviceJob(Target(*target), *commands) for target, *commands in stored["device"]]
-    return Plan(**{**stored, "device": device})
+    return Plan(**{**stored, "device": device, "hook": Hook(stored["hook"])})
+
+
+def is_clangs_own(folder: str) -> bool:
+    """Whether a folder holds the compiler's built-in headers, which no other compiler can read."""
+    return "/lib/clang/" in folder or folder.endswith("/compiler/include")
 
 
 def _ask(
@@ -88,7 +93,7 @@ def _ask(
         host_command,
         {name: value for name, value in macros.items() if _SYCL_MACRO.match(name)},
         [f for f in dict.fromkeys(searched) if f.startswith(own) and "/c++/" not in f],
-        _hook((workspace.dpcpp.include / "sycl/handler.hpp").read_bytes()),
+        Hook.fitting((workspace.dpcpp.include / "sycl/handler.hpp").read_bytes()),
     )._asdict()
 
 
@@ -140,9 +145,3 @@ def _located(word: str, dpcpp: Dpcpp) -> str:
     if "libspirv" not in word or not word.endswith(".bc") or os.path.exists(word):
         return word
     return str(next(dpcpp.prefix.glob(f"*/clc/{os.path.basename(word)}"), word))
-
-
-def _hook(handler: bytes) -> int:
-    if b"detail::getKernelSize<KernelName>()" in handler:
-        return 1
-    return 2 if b"KI::getKernelSize()" in handler else 0

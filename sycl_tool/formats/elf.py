@@ -5,6 +5,7 @@ Every link runs this over all its inputs, where importing pyelftools alone would
 
 import os
 import struct
+import zlib
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -15,8 +16,8 @@ from sycl_tool.formats.view import View, string_at
 MAGIC = b"\x7fELF"
 ET_REL, ET_DYN = 1, 3
 EM_X86_64 = 62
-SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS = 1, 2, 3, 4, 8
-SHF_ALLOC, SHF_EXECINSTR, SHF_EXCLUDE = 0x2, 0x4, 0x80000000
+SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS, SHT_GROUP = 1, 2, 3, 4, 8, 17
+SHF_ALLOC, SHF_EXECINSTR, SHF_COMPRESSED, SHF_EXCLUDE = 0x2, 0x4, 0x800, 0x80000000
 STB_LOCAL, STB_GLOBAL = 0, 1
 STT_FUNC = 2
 
@@ -24,7 +25,9 @@ _IDENTITY = MAGIC + b"\x02\x01\x01"
 _HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 _SECTION = struct.Struct("<IIQQQQIIQQ")
 _SYMBOL = struct.Struct("<IBBHQQ")
+RELOCATION = struct.Struct("<QQq")
 _TABLE_OFFSET_AT, _SECTION_COUNT_AT = 0x28, 0x3C
+_COMPRESSION_HEADER_SIZE = 24
 _PAGE = 4096
 _SHN_LORESERVE, _SHN_XINDEX = 0xFF00, 0xFFFF
 
@@ -47,6 +50,8 @@ class Symbol(NamedTuple):
     binding: int
     type: int
     defined: bool
+    # Local, and only there to name a group of sections that the linker keeps one copy of.
+    names_group: bool = False
 
     @property
     def weak(self) -> bool:
@@ -99,7 +104,22 @@ class Elf:
         return self.view.read(section.offset, section.size, "a section")
 
     def contents(self, name: str) -> bytes:
-        return b"".join(self.data(section) for own, section in self.sections if own == name)
+        return b"".join(self._plain(section) for own, section in self.sections if own == name)
+
+    def _plain(self, section: Section) -> bytes:
+        if not section.flags & SHF_COMPRESSED:
+            return self.data(section)
+        try:
+            return zlib.decompress(self.data(section)[_COMPRESSION_HEADER_SIZE:])
+        except zlib.error:
+            raise FormatError("a section is compressed, and not by zlib") from None
+
+    def relocated_values(self, name: str) -> dict[int, int]:
+        """By their place in a section, the offsets into other sections that a linker fills in."""
+        table = self.contents(".rela" + name)
+        if len(table) % RELOCATION.size:
+            raise FormatError("its relocations have an impossible size")
+        return {place: addend for place, _, addend in RELOCATION.iter_unpack(table)}
 
     def symbols(self) -> list[Symbol]:
         found = []
@@ -108,8 +128,11 @@ class Elf:
                 if section.size % _SYMBOL.size:
                     raise FormatError("its symbol table has an impossible size")
                 names = self.data(self._section(section.link))
+                groups = {i for i, (_, s) in enumerate(self.sections) if s.type == SHT_GROUP}
                 found += [
-                    Symbol(string_at(names, name), info >> 4, info & 15, bool(index))
+                    Symbol(
+                        string_at(names, name), info >> 4, info & 15, bool(index), index in groups
+                    )
                     for name, info, _, index, _, _ in _SYMBOL.iter_unpack(self.data(section))
                     if name
                 ]

@@ -33,7 +33,7 @@ class HostLink:
 
     @property
     def _arguments(self) -> list[str]:
-        clang = probe.host_facts(self.workspace.compiler.words, self.workspace.cache).clang
+        clang = probe.is_clang(self.workspace.compiler.words, self.workspace.cache)
         # Flags for the device compiler may be on the line even where -fsycl is not.
         # A -x would make sources of what we add.
         command = self.command.without("-o", "-x")

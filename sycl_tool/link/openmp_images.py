@@ -36,7 +36,7 @@ def build(workspace: Workspace, command: Command, parts: Sequence[Part]) -> Imag
     """All parts go into one link, since the host has one table of their entries."""
     setting = workspace.settings.openmp_compiler
     clang = openmp.find(setting, workspace.host, workspace.cache, parts[0].origin)
-    facts = probe.host_facts(clang.words, workspace.cache)
+    facts = probe.host_facts(clang.words)
     wraps = int(facts.macros["__clang_major__"]) >= _FIRST_WRAPPER_VERSION
     for part in parts:
         if bool(part.wrapper) != wraps:

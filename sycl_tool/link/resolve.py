@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from sycl_tool.dpcpp import names
 from sycl_tool.formats.elf import ET_REL
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import Part
@@ -84,7 +85,8 @@ def _resolve(resolution: Resolution, selection: Selection) -> Resolution:
     seen = set(queue)
     for part in queue:
         for name in part.needs:
-            if name in resolution.definitions or _is_built_in(name):
+            # Skipping built-ins spares most links the reading of members that they do not take.
+            if name in resolution.definitions or names.is_built_in(name):
                 continue
             spare = _index(lenders, target) if spare is None else spare
             if name in spare:
@@ -97,11 +99,6 @@ def _resolve(resolution: Resolution, selection: Selection) -> Resolution:
         seen.update(fresh)
         queue += fresh
     return resolution
-
-
-def _is_built_in(name: str) -> bool:
-    """Skipping these spares most links the reading of members that they do not take."""
-    return "__spirv_" in name or name.startswith(("__devicelib_", "__itt_", "__kmpc_", "__nvvm_"))
 
 
 def _place(selection: Selection, binary: Binary) -> int:

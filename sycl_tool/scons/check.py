@@ -8,7 +8,7 @@ int main() {
   sycl::queue queue;
   int *on_device = sycl::malloc_shared<int>(1, queue);
   *on_device = 0;
-  queue.single_task<class Check>([on_device] { *on_device = 1; }).wait();
+  queue.single_task([=] { *on_device = 1; }).wait();
   return *on_device ? 0 : 1;
 }
 """

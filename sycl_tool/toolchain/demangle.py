@@ -1,19 +1,47 @@
 """Turns symbol names into C++."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 from sycl_tool import process
 
-_BATCH = 200
+# Well under the kernel's limit for a command.
+_BATCH_BYTES = 100_000
+_LAMBDA = re.compile(r"Ul.*?E\d*_")
+_known: dict[str, str] = {}
 
 
 def demangle(names: Iterable[str]) -> dict[str, str]:
     """A kernel's name is that of its type's `typeinfo`, and is shown as the type."""
     wanted = list(dict.fromkeys(names))
-    found = dict(zip(wanted, wanted, strict=True))
-    mangled = [name for name in wanted if name.startswith("_Z") and name.isprintable()]
-    for start in range(0, len(mangled), _BATCH):
-        batch = mangled[start : start + _BATCH]
-        lines = process.run(["c++filt", *batch]).check("c++filt").output.splitlines()
-        found.update(zip(batch, lines, strict=False))
-    return {name: text.removeprefix("typeinfo name for ") for name, text in found.items()}
+    new = [n for n in wanted if n not in _known and n.startswith("_Z") and n.isprintable()]
+    _known.update(_filtered(new))
+    # c++filt reads a lambda of the global namespace only as a nested name.
+    nested = {
+        f"{name[: match.start()]}N{match[0]}E{name[match.end() :]}": name
+        for name in new
+        if _known[name] == name
+        for match in _LAMBDA.finditer(name)
+    }
+    _known.update(
+        {nested[name]: text for name, text in _filtered([*nested]).items() if text != name}
+    )
+    return {name: _known.get(name, name).removeprefix("typeinfo name for ") for name in wanted}
+
+
+def _filtered(names: Sequence[str]) -> dict[str, str]:
+    batches: list[list[str]] = []
+    room = 0
+    for name in names:
+        if len(name) > room:
+            batches.append([])
+            room = _BATCH_BYTES
+        batches[-1].append(name)
+        room -= len(name) + 1
+    found = {name: name for name in names}
+    for batch in batches:
+        # Without its limit on recursion, which refuses any name of over 1,024 characters.
+        result = process.run(["c++filt", "--no-recurse-limit", *batch])
+        if not result.code:
+            found.update(zip(batch, result.output.splitlines(), strict=False))
+    return found

@@ -10,6 +10,9 @@ from sycl_tool import cache, files, process
 from sycl_tool.errors import SyclToolError
 from sycl_tool.toolchain.host import INCLUDE_VARIABLES
 
+# In English, since we read it, and without the folders that we spell out as options.
+PLAIN_ENVIRONMENT = {"LANGUAGE": "C", **dict.fromkeys(INCLUDE_VARIABLES)}
+_JOB_WORD = re.compile(r'"((?:\\.|[^"\\])*)"|(\S+)')
 _STANDARDS = {201703: "17", 202002: "20", 202302: "23"}
 
 
@@ -29,6 +32,16 @@ class HostFacts(NamedTuple):
     @property
     def gcc_version(self) -> int:
         return int(self.macros.get("__GNUC__", "0"))
+
+    @property
+    def standard_folders(self) -> list[str]:
+        """Those before the C++ library's are a wrapper's own, and show in its options."""
+        library = (i for i, folder in enumerate(self.include_folders) if "/c++/" in folder + "/")
+        return self.include_folders[next(library, 0) :]
+
+    @property
+    def is_modern(self) -> bool:
+        return int(self.macros.get("__cplusplus", "0").rstrip("L")) >= min(_STANDARDS)
 
     @property
     def default_standard(self) -> str:
@@ -52,21 +65,25 @@ def identity(program: str) -> list[str]:
     return [found, files.stamp(os.path.realpath(found))]
 
 
-def host_facts(words: Sequence[str], store: cache.Cache) -> HostFacts:
-    def ask() -> tuple[dict[str, str], list[str]]:
-        env = {"LANGUAGE": "C", **dict.fromkeys(INCLUDE_VARIABLES)}
-        result = process.run([*words, "-x", "c++", "-E", "-dM", "-v", os.devnull], env)
-        if result.code:
-            process.run([*words, "-x", "c++", "-E", os.devnull], env).relay()
-        search = re.search(r"<\.\.\.> search starts here:\n(.*?)End of", result.messages, re.DOTALL)
-        if not search:
-            raise SyclToolError(
-                f"{words[0]} does not answer like g++ or clang++. Use one of those."
-            )
-        folders = [os.path.realpath(line.strip()) for line in search[1].splitlines()]
-        return parse_macros(result.output), folders
+def host_facts(words: Sequence[str]) -> HostFacts:
+    """Never cached: it takes 10 ms, and a wrapper or a link can change the answer unseen."""
+    result = process.run([*words, "-x", "c++", "-E", "-dM", "-v", os.devnull], PLAIN_ENVIRONMENT)
+    if result.code:
+        process.run([*words, "-x", "c++", "-E", os.devnull], PLAIN_ENVIRONMENT).relay()
+    search = re.search(r"<\.\.\.> search starts here:\n(.*?)End of", result.messages, re.DOTALL)
+    if not search:
+        raise not_a_compiler(words[0])
+    folders = [os.path.realpath(line.strip()) for line in search[1].splitlines()]
+    return HostFacts(parse_macros(result.output), folders)
 
-    return HostFacts(*store.remember(cache.key("host", identity(words[0]), words), ask))
+
+def not_a_compiler(program: str) -> SyclToolError:
+    return SyclToolError(f"{program} does not answer like g++ or clang++. Use one of those.")
+
+
+def is_clang(words: Sequence[str], store: cache.Cache) -> bool:
+    name = cache.key("is clang", identity(words[0]), words)
+    return store.remember(name, lambda: host_facts(words).clang)
 
 
 def parse_macros(text: str) -> dict[str, str]:
@@ -74,11 +91,11 @@ def parse_macros(text: str) -> dict[str, str]:
 
 
 def parse_jobs(messages: str) -> list[list[str]]:
-    """The commands that a clang driver lists under -###."""
+    """The commands that a driver lists under -###. GCC quotes only the words that need it."""
     return [
-        [re.sub(r"\\(.)", r"\1", word) for word in re.findall(r'"((?:\\.|[^"\\])*)"', line)]
-        for line in messages.splitlines()
-        if line.startswith(' "')
+        [re.sub(r"\\(.)", r"\1", quoted) or bare for quoted, bare in _JOB_WORD.findall(line)]
+        for line in messages.split("\n")
+        if line.startswith(" ") and not line.startswith(" (")
     ]
 
 

@@ -1,85 +1,123 @@
 """Why a file's host pass must leave the user's compiler, in the words that the user reads."""
 
-import re
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from sycl_tool.compile import diagnostics
-from sycl_tool.dpcpp import layout
-from sycl_tool.dpcpp.integration import GENERATED, Kernel
-from sycl_tool.dpcpp.layout import Layout, Place
+from sycl_tool.compile.agreement import layouts
+from sycl_tool.compile.agreement.layouts import Difference
+from sycl_tool.compile.agreement.members import lambdas_in
+from sycl_tool.compile.diagnostics import Headline
+from sycl_tool.dpcpp.integration import Kernel
+from sycl_tool.dpcpp.launches import Launch
+from sycl_tool.formats.layouts import Place, Type
 
-_LIST_CAPTURES = "list the lambda's captures, as in [a, b], and leave out constants"
+_SAME_FOR_BOTH = "keep __SYCL_DEVICE_ONLY__, __clang__ and their kin out of"
 
 
 class Reason(NamedTuple):
     place: str
     cause: str
     remedy: str
+    # False if nothing is known to be wrong, and only the check is missing.
+    is_fault: bool = True
+
+    def as_note(self, host: str) -> str:
+        return (
+            f"{self.place}: {self.cause}, so this file's host code needs DPC++. "
+            f"To keep it on {host}, {self.remedy}."
+        )
+
+    def as_warning(self) -> str:
+        return (
+            f"{self.place}: {self.cause}, so nothing proves that host and device agree on this "
+            f"file's kernels. To have that checked, {self.remedy}."
+        )
+
+    def as_refusal(self) -> str:
+        return (
+            f"{self.place}: {self.cause}, so the kernel would not run, or would get wrong "
+            f"arguments. To mend that, {self.remedy}."
+        )
 
 
-class Judge:
-    def __init__(self, source: str, host: str, sycl_folders: Sequence[str]) -> None:
-        self._source = source
-        self._host = host
-        self._sycl_folders = tuple(sycl_folders)
+class Wording(NamedTuple):
+    source: str
+    host: str
+    # Ours and SYCL's, where no place helps the user.
+    library_folders: tuple[str, ...]
 
-    def before_compiling(self, kernels: Sequence[Kernel], *, hooked: bool) -> Reason | None:
-        # A wrapper from SYCL's headers has the same reason as the kernel in it, and a worse place.
-        for kernel in sorted(kernels, key=lambda kernel: "sycl::detail::" in kernel.spelling):
-            place = self._place(kernel)
-            if kernel.esimd:
-                return Reason(place, "this kernel uses ESIMD", "move it to a file of its own")
-            if not kernel.nameable and "(lambda" in kernel.spelling:
-                remedy = "name it, as in parallel_for<class MyKernel>(...)"
-                return Reason(place, "this kernel is an unnamed lambda", remedy)
-            if not kernel.nameable:
-                cause = "this kernel's type is local to a function"
-                return Reason(place, cause, "declare the type in a namespace, or name the kernel")
-            if not hooked or not kernel.layout or not kernel.layout.complete:
-                return self._unverifiable(place)
-        return None
+    def esimd(self, kernel: Kernel) -> Reason:
+        remedy = "move it to a file of its own"
+        return Reason(self.place(kernel.place), "this kernel uses ESIMD", remedy)
 
-    def after_failure(self, kernels: Sequence[Kernel], messages: str) -> Reason | None:
-        """None for an ordinary error, which is the user's to see."""
-        errors = diagnostics.errors(messages)
-        ours = [e for e in errors if e.file == GENERATED or e.file.startswith(self._sycl_folders)]
-        if not errors or errors[0] not in ours or "-Werror" in errors[0].text:
-            return None
-        if mismatch := layout.MISMATCH.search(" ".join(error.text for error in ours)):
-            return self._differs(kernels[int(mismatch[1])], int(mismatch[2]))
-        lines = re.findall(rf"{re.escape(self._source)}:(\d+)", diagnostics.plain(messages))
-        place = f"{self._source}:{lines[0] if lines else 1}"
-        if ours[0].file == GENERATED:
-            return self._unverifiable(place)
-        cause = f"{self._host} cannot compile this use of SYCL's headers ({ours[0].text})"
-        return Reason(place, cause, "move that code to a file of its own")
+    def unchecked(self, place: str) -> Reason:
+        cause = "this kernel's layout cannot be checked with this version of DPC++"
+        return Reason(place, cause, "upgrade sycl-tool", is_fault=False)
 
-    def compare(self, kernels: Sequence[Kernel], host: dict[int, Layout]) -> Reason | None:
-        for kernel in kernels:
-            theirs = host.get(layout.name_hash(kernel.name))
-            if kernel.layout and theirs:
-                number = layout.first_difference(kernel.layout, theirs)
-                if number is not None:
-                    return self._differs(kernel, number)
-        return None
+    def unreadable(self, cause: object) -> Reason:
+        cause = f"the layouts in {self.host}'s object cannot be checked, as {cause}"
+        remedy = "drop the options that change its debug information"
+        return Reason(self.source, cause, remedy, is_fault=False)
 
-    def _differs(self, kernel: Kernel, number: int) -> Reason:
-        captures = kernel.layout.captures if kernel.layout else []
-        if number < len(captures):
-            cause = f"{self._host} orders this kernel's captures differently from the device pass"
-            return Reason(self._place(kernel, captures[number].place), cause, _LIST_CAPTURES)
-        cause = f"{self._host} gives this kernel's object another size than the device pass"
-        return Reason(self._place(kernel), cause, _LIST_CAPTURES)
+    def unsettled(self) -> Reason:
+        cause = f"{self.host} meets this file's kernels in another order each time"
+        return Reason(self.source, cause, "name them, as in parallel_for<class MyKernel>(...)")
 
-    def _unverifiable(self, place: str) -> Reason:
-        cause = f"this kernel's layout under {self._host} cannot be checked"
-        return Reason(place, cause, "name the kernel, and capture plain variables")
+    def unpaired(self, launch: Launch, *, is_absent: bool) -> Reason:
+        written = (found.place for found in _held_by(launch.object) if found.place)
+        own = [place for place in written if not place.file.startswith(self.library_folders)]
+        place = f"{own[0].file}:{own[0].line}" if own else self.source
+        kernel = f"the kernel {launch.name or 'that is written here'}"
+        if is_absent:
+            cause = f"{self.host} launches {kernel}, which the device code does not have"
+        else:
+            cause = (
+                f"{self.host} launches {kernel}, which cannot be matched to one in the device code"
+            )
+        return Reason(place, cause, f"{_SAME_FOR_BOTH} its launch and its name")
 
-    def _place(self, kernel: Kernel, *preferred: Place) -> str:
-        lambdas = reversed(kernel.layout.lambdas) if kernel.layout else ()
-        for place in (*preferred, *lambdas):
-            if not place.file.startswith(self._sycl_folders):
-                return f"{place.file}:{place.line}"
-        in_source = self._source.rpartition("/")[2] == kernel.place.file
-        return f"{self._source if in_source else kernel.place.file}:{kernel.place.line}"
+    def differs(self, kernel: Type, difference: Difference, name: str) -> Reason:
+        owner = difference.owner
+        if owner.place:
+            cause = (
+                f"{self.host} and the device pass lay out a lambda differently: {difference.what}"
+            )
+            remedy = "list the lambda's captures, as in [a, b], and leave out constants"
+            return Reason(self.place_of(owner, kernel), cause, remedy)
+        cause = (
+            f"the kernel {name} reaches the type {layouts.shown(owner)}, which {self.host} and the "
+            f"device pass lay out differently: {difference.what}"
+        )
+        remedy = f"give that type explicit padding, or {_SAME_FOR_BOTH} it"
+        return Reason(self.place_of(kernel), cause, remedy)
+
+    def targets_differ(self, kernel: Type) -> Reason:
+        cause = "two device targets lay out this kernel's captures differently"
+        return Reason(self.place_of(kernel), cause, "list the lambda's captures, as in [a, b]")
+
+    def rejected(self, error: Headline, lines_in_source: Sequence[str]) -> Reason:
+        cause = f"{self.host} rejects this line, which DPC++ accepts ({error.text})"
+        if lines_in_source and error.file != self.source:
+            cause += f", on the way from {self.source}:{lines_in_source[0]}"
+        remedy = f"use a newer {self.host}, or move the code that needs it to a file of its own"
+        return Reason(f"{error.file}:{error.line}", cause, remedy)
+
+    def place(self, place: Place) -> str:
+        """DPC++'s header has only a file's last name."""
+        in_source = os.path.basename(self.source) == place.file
+        return f"{self.source if in_source else place.file}:{place.line}"
+
+    def place_of(self, *objects: Type) -> str:
+        """Of the user's own lambda, inside any wrappers of SYCL's."""
+        for found in objects:
+            for closure in lambdas_in(found):
+                if closure.place and not closure.place.file.startswith(self.library_folders):
+                    return f"{closure.place.file}:{closure.place.line}"
+        return self.source
+
+
+def _held_by(host: Type) -> Iterator[Type]:
+    yield host
+    for part in host.parts:
+        yield from _held_by(part.type)

@@ -3,19 +3,18 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import Command, Option
-from sycl_tool.compile.passes.flags import Flags, PassFlags
+from sycl_tool.compile.passes.flags import Flags, Given, PassFlags
 from sycl_tool.dpcpp import jobs
-from sycl_tool.toolchain import probe
+from sycl_tool.dpcpp.hooks import OVERLAY
+from sycl_tool.toolchain import effective, probe
 from sycl_tool.workspace import Workspace
 
-OVERLAY = files.PACKAGE / "dpcpp/include"
 _SEARCHED_EARLY = ("-I", "-isystem")
 _COLOUR_OPTIONS = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-d", "-fno-color-d")
 
@@ -27,8 +26,7 @@ class Dialect(Enum):
     CC1 = auto()
 
 
-@dataclass(frozen=True)
-class Pass:
+class Pass(NamedTuple):
     dialect: Dialect
     program: Sequence[str]
     # All that a precompiled header depends on, apart from the user's macros.
@@ -36,96 +34,110 @@ class Pass:
     preprocessor: Sequence[Option]
     diagnostics: Sequence[str]
     identity: Sequence[str]
+    # Where it finds standard headers and SYCL's.
+    folders: Sequence[str]
     device: bool = False
+    # Whether its debug information is only for us to read.
+    is_stripped: bool = False
 
     def depfile_options(self, path: Path, *, system_headers: bool) -> list[str]:
-        if self.dialect is Dialect.CC1:
-            system = ["-sys-header-deps"] * system_headers
-            return ["-dependency-file", str(path), "-MT", "x", *system]
-        return ["-MD" if system_headers else "-MMD", "-MF", str(path), "-MT", "x"]
+        if self.dialect is not Dialect.CC1:
+            return ["-MD" if system_headers else "-MMD", "-MF", str(path), "-MT", "x"]
+        options = ["-dependency-file", str(path), "-MT", "x"]
+        return [*options, "-sys-header-deps"] if system_headers else options
 
 
-class Passes:
-    def __init__(self, workspace: Workspace, command: Command) -> None:
-        self._workspace = workspace
-        self._command = command
-        self.flags = Flags(command, workspace.settings.device_flags)
-        dpcpp, host = workspace.dpcpp, workspace.host
-        self.facts = probe.host_facts([*host.words, *self.flags.search_options], workspace.cache)
-        self._device_flags = self.flags.device(self.facts.default_standard)
-        self.plan = jobs.ask(workspace, self._device_flags.code, self._device_flags.optional)
-        self._clang = dpcpp.tool("clang")
+class Passes(NamedTuple):
+    workspace: Workspace
+    flags: Flags
+    plan: jobs.Plan
+    colour: bool
 
-    @cached_property
+    @classmethod
+    def ask(cls, workspace: Workspace, command: Command) -> "Passes":
+        given = Given.by(command, workspace.settings.device_flags)
+        compiler = [probe.locate(workspace.host.program), *workspace.host.words[1:]]
+        facts = probe.host_facts([*compiler, *given.for_facts()])
+        options = workspace.shortened(given.for_both_sides(clang=facts.clang))
+        flags = Flags(given, facts, effective.ask(compiler, options, clang=facts.clang))
+        device = flags.device()
+        plan = jobs.ask(workspace, device.code, device.optional)
+        return cls(workspace, flags, plan, _wants_colour(command))
+
     def device(self) -> list[Pass]:
-        flags = self._device_flags
-        openmp = [f"-D_OPENMP={v}" for name, v in self.facts.macros.items() if name == "_OPENMP"]
+        macros = self.flags.facts.macros
+        openmp = [f"-D_OPENMP={macros['_OPENMP']}"] if "_OPENMP" in macros else []
+        flags = self.flags.device()
         return [
-            self._dpcpp([*job.command, *openmp], flags, device=True) for job in self.plan.device
+            self._dpcpp([*job.command, *openmp], flags)._replace(device=True)
+            for job in self.plan.device
         ]
 
-    @cached_property
-    def dpcpp_host(self) -> Pass:
-        flags = self.flags.dpcpp_host(self.facts.default_standard)
-        own = jobs.ask(self._workspace, flags.code, flags.optional)
+    def host(self) -> Pass:
+        """By the project's compiler, which may be DPC++."""
+        return self.dpcpp_host() if self.flags.facts.dpcpp else self._own_host()
+
+    def dpcpp_host(self, *, hooked: bool = True) -> Pass:
+        flags = self.flags.dpcpp_host()
+        own = jobs.ask(self.workspace, flags.code, flags.optional)
         # Device flags can change SYCL's macros, and with them which kernels exist.
         wanted = self.plan.macros
         macros = [f"-U{name}" for name in own.macros if name not in wanted]
         macros += [f"-D{name}={value}" for name, value in wanted.items() if name not in own.macros]
-        hook = f"-D__SYCL_TOOL_HOOK={self.plan.hook}"
-        return self._dpcpp(
-            [*own.host, *macros, *[hook] * bool(self.plan.hook)], flags, device=False
-        )
+        if hooked:
+            macros += self.plan.hook.options
+        return self._dpcpp([*own.host, *macros], flags)
 
-    @cached_property
-    def own_host(self) -> Pass:
-        host, clang = self._workspace.host, self.facts.clang
-        flags = self.flags.own_host(self.facts.default_standard, clang=clang)
-        macros = {**self.plan.macros, "__SYCL_TOOL_OWN_HOST": 1, "__SYCL_TOOL_HOOK": self.plan.hook}
-        options = [*flags.code, *(f"-D{name}={value}" for name, value in macros.items())]
-        options += self._first_folders(flags)
-        for folder in self.plan.folders:
-            if folder.startswith(str(self._workspace.dpcpp.include)):
-                options += ["-idirafter", folder]
-        if clang:
-            quiet = ["-Wno-unknown-attributes"]
-        else:
+    def _own_host(self) -> Pass:
+        host, facts = self.workspace.host, self.flags.facts
+        flags = self.flags.own_host()
+        options = [*flags.code, *(f"-D{name}={value}" for name, value in self.plan.macros.items())]
+        options += ["-D__SYCL_TOOL_OWN_HOST", *self.plan.hook.options, *self._first_folders(flags)]
+        folders = [folder for folder in self.plan.folders if not jobs.is_clangs_own(folder)]
+        for folder in folders:
+            options += ["-idirafter", folder]
+        diagnostics = [*flags.warnings, "-Wno-unknown-pragmas"]
+        if facts.clang:
+            diagnostics.append("-Wno-unknown-attributes")
+        elif facts.gcc_version < 12:
             # A later g++ is told which attributes to ignore by the integration header.
-            quiet = ["-Wno-attributes"] * (self.facts.gcc_version < 12)
-        colour = ["-fdiagnostics-color=always"] * self._colour
+            diagnostics.append("-Wno-attributes")
+        if self.colour:
+            diagnostics.insert(0, "-fdiagnostics-color=always")
+        identity = [*probe.identity(host.program), files.stamp(self.flags.effective.proper)]
         return Pass(
-            Dialect.CLANG if clang else Dialect.GCC,
+            Dialect.CLANG if facts.clang else Dialect.GCC,
             host.words,
             options,
             self._user_preprocessor(flags),
-            [*colour, *flags.warnings, *quiet, "-Wno-unknown-pragmas"],
-            probe.identity(host.program),
+            diagnostics,
+            [*identity, *self.flags.unseen(), *facts.include_folders],
+            [*facts.include_folders, *folders],
         )
 
-    def _dpcpp(self, job: Sequence[str], flags: PassFlags, *, device: bool) -> Pass:
+    def _dpcpp(self, job: Sequence[str], flags: PassFlags) -> Pass:
+        facts, dpcpp = self.flags.facts, self.workspace.dpcpp
         options = [*job[2:], *self._first_folders(flags)]
         # The host compiler's libstdc++ and libc, around clang's built-in headers.
-        theirs = [f for f in self.facts.include_folders if f not in self.plan.folders]
+        theirs = [f for f in facts.standard_folders if f not in self.plan.folders]
         library = [f for f in theirs if "/c++/" in f + "/"]
         private = [f for f in theirs if os.path.exists(f + "/stddef.h") or "include-fixed" in f]
         built_in = [f for f in self.plan.folders if "/lib/clang/" in f]
         for folder in [*library, *built_in, *(f for f in theirs if f not in library + private)]:
             options += ["-internal-isystem", folder]
         # Last, since a conda prefix holds other libraries' headers too.
-        for folder in [*self.plan.folders, *private * (not self.facts.clang)]:
+        for folder in self.plan.folders if facts.clang else [*self.plan.folders, *private]:
             options += ["-idirafter", folder]
-        known = (
-            probe.known_warnings(self._clang, self._workspace.cache) if flags.warnings else set()
-        )
-        warnings = [w for w in flags.warnings if _warning_name(w) in known or w == "-Werror"]
+        diagnostics = ["-fcolor-diagnostics"] if self.colour else []
+        if flags.warnings:
+            known = probe.known_warnings(dpcpp.tool("clang"), self.workspace.cache)
+            diagnostics += [
+                w for w in flags.warnings if _warning_name(w) in known or w == "-Werror"
+            ]
+        preprocessor = self._user_preprocessor(flags)
+        folders = [*theirs, *self.plan.folders]
         return Pass(
-            Dialect.CC1,
-            job[:2],
-            options,
-            self._user_preprocessor(flags),
-            [*["-fcolor-diagnostics"] * self._colour, *warnings],
-            self._workspace.dpcpp.identity,
-            device,
+            Dialect.CC1, job[:2], options, preprocessor, diagnostics, dpcpp.identity, folders
         )
 
     def _first_folders(self, flags: PassFlags) -> list[str]:
@@ -136,7 +148,7 @@ class Passes:
 
     def _user_preprocessor(self, flags: PassFlags) -> list[Option]:
         """Naming a standard folder again would break the #include_next in libstdc++."""
-        standard = {*self.facts.include_folders, *self.plan.folders}
+        standard = {*self.flags.facts.standard_folders, *self.plan.folders}
         return [
             option
             for option in flags.preprocessor
@@ -144,13 +156,13 @@ class Passes:
             or os.path.realpath(option.value) not in standard
         ]
 
-    @cached_property
-    def _colour(self) -> bool:
-        words = (option.words[0] for option in reversed(self._command.options))
-        asked = next((word for word in words if word.startswith(_COLOUR_OPTIONS)), "=auto")
-        if not asked.endswith("=auto"):
-            return not asked.startswith("-fno-") and not asked.endswith("=never")
-        return sys.stderr.isatty() and os.environ.get("TERM", "dumb") != "dumb"
+
+def _wants_colour(command: Command) -> bool:
+    words = (option.words[0] for option in reversed(command.options))
+    asked = next((word for word in words if word.startswith(_COLOUR_OPTIONS)), "=auto")
+    if not asked.endswith("=auto"):
+        return not asked.startswith("-fno-") and not asked.endswith("=never")
+    return sys.stderr.isatty() and os.environ.get("TERM", "dumb") != "dumb"
 
 
 def _warning_name(word: str) -> str:

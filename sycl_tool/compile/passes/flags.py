@@ -8,11 +8,16 @@ from sycl_tool import settings
 from sycl_tool.cmdline import response
 from sycl_tool.cmdline.command import Command, Option, parse_options, words_of
 from sycl_tool.cmdline.table import Route
+from sycl_tool.toolchain.effective import Effective
 from sycl_tool.toolchain.host import INCLUDE_VARIABLES
+from sycl_tool.toolchain.probe import HostFacts
 
-_DPCPP_ROUTES = (Route.BOTH, Route.CLANG, Route.DPCPP, Route.DEVICE_LINK)
+_DPCPP_ROUTES = (Route.CLANG, Route.DPCPP, Route.DEVICE_LINK)
 _OWN_ROUTES = (Route.BOTH, Route.HOST, Route.OWN_HOST)
 _MATH_MODELS = ("-fp-model", "-fp-model=", "-ffp-model=")
+_FAST_MATH = (("-ffast-math",), ("-Ofast",))
+_PRECISE, _UNFUSED = "-fp-model=precise", "-ffp-contract=off"
+_STANDARDS = ("-std=", "-ansi")
 # DPC++'s coverage data is not in the format of the gcov that goes with g++.
 COVERAGE = ("--coverage", "-fprofile-arcs", "-ftest-coverage")
 _SEARCH_OPTIONS = (
@@ -30,77 +35,136 @@ class PassFlags(NamedTuple):
     optional: Sequence[str] = ()
 
 
-class Flags:
-    def __init__(self, command: Command, device_flags: Sequence[str]) -> None:
-        self._command = command
-        self._shared = [*_without_clang_pch(command.options), *_from_environment()]
-        self._device_extra = _parse([*device_flags, *command.values("-Xarch_device")])
+class Given(NamedTuple):
+    """The options as the user wrote them."""
+
+    shared: list[Option]
+    device_only: list[Option]
+    host_only: list[Option]
+
+    @classmethod
+    def by(cls, command: Command, device_flags: Sequence[str]) -> "Given":
         quoted = command.values("-fsycl-host-compiler-options=")
         words = [w for text in quoted for w in settings.split_words(text, "A host compiler option")]
-        self._host_extra = _parse([*words, *command.values("-Xarch_host")])
+        return cls(
+            [*_without_clang_pch(command.options), *_from_environment()],
+            _parse([*device_flags, *command.values("-Xarch_device")]),
+            _parse([*words, *command.values("-Xarch_host")]),
+        )
 
-    @property
-    def search_options(self) -> list[str]:
+    def for_facts(self) -> list[str]:
         """Those that change where the host compiler finds its own headers, or what it defines."""
-        return words_of(o for o in self._shared + self._host_extra if o.name in _SEARCH_OPTIONS)
+        searching = (o for o in self.shared + self.host_only if o.name in _SEARCH_OPTIONS)
+        return words_of([*_routed(self.shared, Route.BOTH), *searching])
 
-    def device(self, standard: str) -> PassFlags:
-        routed = [o for o in self._shared if o.route in _DPCPP_ROUTES]
-        code = routed + _not_routed(self._device_extra, Route.PREPROCESSOR, Route.WARNING)
-        quieting = [o for o in _routed(self._shared, Route.WARNING) if o.value.startswith("no-")]
+    def for_both_sides(self, *, clang: bool) -> list[str]:
+        """Those that the host compiler gets, and whose effect the device pass must share."""
+        return words_of(_routed(self.shared, Route.PREPROCESSOR, *_own_routes(clang)))
+
+
+class Flags(NamedTuple):
+    given: Given
+    facts: HostFacts
+    effective: Effective
+
+    def device(self) -> PassFlags:
+        shared, extra = self.given.shared, self.given.device_only
+        both = _routed(self._code, Route.BOTH)
+        code = both + _routed(shared, *_DPCPP_ROUTES) + _code_of(extra)
+        quieting = [o for o in _routed(shared, Route.WARNING) if o.value.startswith("no-")]
         return PassFlags(
-            [standard, *_ieee(code, "-fp-model=precise"), *words_of(code)],
-            _routed(self._shared + self._device_extra, Route.PREPROCESSOR),
-            words_of(quieting + _routed(self._device_extra, Route.WARNING)),
-            words_of(_routed(self._shared, Route.BOTH)),
+            [self._standard, *_ieee(code, _PRECISE), *_for_one_side(code, "-Xarch_device")],
+            self.effective.preprocessor + _routed(extra, Route.PREPROCESSOR),
+            words_of(quieting + _routed(extra, Route.WARNING)),
+            words_of(both),
         )
 
-    def own_host(self, standard: str, *, clang: bool) -> PassFlags:
-        routes = (*_OWN_ROUTES, Route.CLANG) if clang else _OWN_ROUTES
-        extra = _not_routed(self._host_extra, Route.PREPROCESSOR, Route.WARNING)
-        code = _routed(self._shared, *routes) + extra
-        everything = self._shared + self._host_extra
+    def own_host(self) -> PassFlags:
+        shared, extra = self.given.shared, self.given.host_only
+        code = _routed(shared, *_own_routes(self.facts.clang)) + _code_of(extra)
         # Clang's LTO objects are bare bitcode, which cannot hold device code.
-        names = {option.name for option in code}
-        no_lto = ["-fno-lto"] * (clang and "-flto" in names and "-ffat-lto-objects" not in names)
+        if self.facts.clang and not any(option.name == "-ffat-lto-objects" for option in code):
+            code += _parse(["-fno-lto"])
         return PassFlags(
-            [standard, *_ieee(code), *words_of(code), *no_lto],
-            _routed(everything, Route.PREPROCESSOR),
+            [self._standard, *_ieee(self._code + _code_of(extra)), *words_of(code)],
+            _routed(shared + extra, Route.PREPROCESSOR),
             # SYCL files use precompiled headers of ours, and never the project's.
-            [w for w in words_of(_routed(everything, Route.WARNING)) if w != "-Winvalid-pch"],
+            [w for w in words_of(_routed(shared + extra, Route.WARNING)) if w != "-Winvalid-pch"],
         )
 
-    def dpcpp_host(self, standard: str) -> PassFlags:
-        everything = self._shared + self._host_extra
+    def dpcpp_host(self) -> PassFlags:
+        shared, extra = self.given.shared, self.given.host_only
+        for_gcc = self._code + _routed(extra, Route.BOTH, Route.HOST)
         code = [
-            o for o in _routed(everything, *_DPCPP_ROUTES, Route.HOST) if o.name not in COVERAGE
+            o for o in for_gcc + _routed(shared + extra, *_DPCPP_ROUTES) if o.name not in COVERAGE
         ]
-        words = [standard, "-fPIE", *_ieee(code, "-fp-model=precise")]
-        for option in code:
-            # Bare, it would ask for DPC++'s device sanitizer.
-            words += ["-Xarch_host"] * option.name.endswith("sanitize") + list(option.words)
+        words = [self._standard, "-fPIE", *_ieee(code, _PRECISE)]
+        words += _for_one_side(code, "-Xarch_host")
         if any(option.name == "-fsanitize" for option in code):
             words += ["-Xarch_host", "-fno-sanitize=function"]  # GCC's run time lacks this check.
         return PassFlags(
             words,
-            _routed(everything, Route.PREPROCESSOR),
-            words_of(o for o in _routed(everything, Route.WARNING) if o.name == "-W"),
-            words_of(_routed(everything, Route.BOTH, Route.HOST)),
+            self.effective.preprocessor + _routed(extra, Route.PREPROCESSOR),
+            words_of(o for o in _routed(shared + extra, Route.WARNING) if o.name == "-W"),
+            words_of(for_gcc),
         )
 
-    @property
     def device_link(self) -> list[list[str]]:
         """What a later link must know of this compile."""
-        everything = self._shared + self._device_extra
-        model = [[word] for word in _ieee(everything, "-fp-model=precise")[:-1]]
-        return model + [list(option.words) for option in _routed(everything, Route.DEVICE_LINK)]
+        options = self._code + _routed(self.given.shared, *_DPCPP_ROUTES) + self.given.device_only
+        noted = [list(option.words) for option in _routed(options, Route.DEVICE_LINK)]
+        if _ieee(options):
+            noted.insert(0, [_PRECISE])
+        levels = [o for o in options if o.name in ("-g", "-g0", "-g1", "-g2", "-g3", "-ggdb")]
+        if levels and levels[-1].name != "-g0":
+            # Alone, it would switch optimization off.
+            noted += [["-g"], *[list(o.words) for o in options if o.name == "-O"][-1:]]
+        sanitizers = (o for o in self.given.device_only if o.name == "-fsanitize")
+        return noted + [["-Xarch_device", *option.words] for option in sanitizers]
+
+    def unseen(self) -> list[str]:
+        """What the host compiler adds by itself. It shapes a precompiled header too."""
+        given = {(o.name, o.value) for o in self.given.shared}
+        effective = self.effective.preprocessor + self.effective.code
+        return words_of(o for o in effective if (o.name, o.value) not in given)
+
+    @property
+    def _standard(self) -> str:
+        """The host compiler's, raised to the C++17 that SYCL needs unless the user chose it."""
+        chosen = [o for o in self.effective.code if o.name in _STANDARDS]
+        is_users = any(option.name in _STANDARDS for option in self.given.shared)
+        if chosen and (is_users or self.facts.is_modern):
+            return chosen[-1].words[0]
+        return self.facts.default_standard
+
+    @property
+    def _code(self) -> list[Option]:
+        """With fast math only if the host compiler ends up with it: a later option can undo it."""
+        known = _routed(self.effective.code, Route.BOTH, Route.HOST)
+        code = [option for option in known if option.name not in _STANDARDS]
+        if not self.facts.macros.keys().isdisjoint(("__FAST_MATH__", "__ASSOCIATIVE_MATH__")):
+            return code
+        plain = ["-O3" if word == "-Ofast" else word for word in words_of(code)]
+        return _parse([word for word in plain if word != "-ffast-math"])
+
+
+def _own_routes(clang: bool) -> tuple[Route, ...]:
+    return (*_OWN_ROUTES, Route.CLANG) if clang else _OWN_ROUTES
 
 
 def _ieee(options: Sequence[Option], *model: str) -> list[str]:
     """DPC++ defaults to fast math, and g++ fuses a multiply and an add wherever it can."""
-    if any(o.name in _MATH_MODELS or o.words in (("-ffast-math",), ("-Ofast",)) for o in options):
+    if any(o.name in _MATH_MODELS or o.words in _FAST_MATH for o in options):
         return []
-    return [*model, "-ffp-contract=off"]
+    return [*model, _UNFUSED]
+
+
+def _for_one_side(options: Iterable[Option], side: str) -> list[str]:
+    """Bare, a sanitizer's option would ask DPC++ for it on both sides."""
+    words: list[str] = []
+    for option in options:
+        words += [side, *option.words] if option.name.endswith("sanitize") else option.words
+    return words
 
 
 def _parse(words: Sequence[str]) -> list[Option]:
@@ -111,8 +175,8 @@ def _routed(options: Iterable[Option], *routes: Route) -> list[Option]:
     return [option for option in options if option.route in routes]
 
 
-def _not_routed(options: Iterable[Option], *routes: Route) -> list[Option]:
-    return [option for option in options if option.route not in routes]
+def _code_of(options: Iterable[Option]) -> list[Option]:
+    return [o for o in options if o.route not in (Route.PREPROCESSOR, Route.WARNING)]
 
 
 def _from_environment() -> list[Option]:

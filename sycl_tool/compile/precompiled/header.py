@@ -2,132 +2,182 @@
 
 import os
 import re
-from collections.abc import Sequence
+import resource
+import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from sycl_tool import files
+from sycl_tool import cache, files, process
 from sycl_tool.cmdline.command import Option, words_of
-from sycl_tool.compile.passes.commands import OVERLAY, Dialect, Pass
-from sycl_tool.compile.precompiled import prelude
+from sycl_tool.compile.passes import debug
+from sycl_tool.compile.passes.commands import Dialect, Pass
+from sycl_tool.compile.precompiled.prelude import Prelude, allows_sycl_first
 from sycl_tool.compile.precompiled.survey import Survey
+from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.workspace import Workspace
 
 _KIND = "headers"
+_MAKING = {
+    Dialect.GCC: [],
+    Dialect.CLANG: ["-fpch-instantiate-templates"],
+    Dialect.CC1: ["-emit-pch", "-fpch-instantiate-templates"],
+}
+_ROOM_NEEDED = 300 << 20
+# After a failure, these are the compiles that try again; the last one repeats.
+_RETRIES = (4, 16, 64, 256)
+_NAMES_HEADER = re.compile(r"precompiled header|PCH|AST file|\.gch|internal compiler error")
+_USUAL_FAILURE = 1
 
 
-class SyclFirst:
+class SyclFirst(NamedTuple):
     """The SYCL headers as the first thing that a pass reads, as text or precompiled.
 
     Both forms give the same object, so a build does not depend on what the cache holds.
     """
 
-    def __init__(self, workspace: Workspace, run: Pass, survey: Survey) -> None:
-        self._workspace = workspace
-        self._run = run
-        self.survey = survey
-        self._header = _header_of(run)
-        self._folder = workspace.cache.root / _KIND / survey.key
-        self._compiled = self._folder / f"{self._header.name}.gch"
-        self._seal = self._folder / "seal"
+    workspace: Workspace
+    run: Pass
+    survey: Survey
 
     @classmethod
-    def where_safe(cls, workspace: Workspace, run: Pass, source: str) -> "SyclFirst | None":
-        stop = ["-isystem", str(OVERLAY / "stop")]
-        command = [*run.program, *stop, *run.options, *words_of(run.preprocessor)]
-        said = workspace.run([*command, "-w", "-E", "-dD", "-x", "c++", source], own_includes=True)
-        before, reached, _ = said.output.partition(prelude.REACHED)
-        if not reached:
+    def where_safe(cls, workspace: Workspace, run: Pass, prelude: Prelude) -> "SyclFirst | None":
+        if not prelude.reaches_sycl or not (survey := _survey_with_macros(workspace, run)):
             return None
-        survey = _survey_with_macros(workspace, run)
         folders = (o.value for o in run.preprocessor if o.name in ("-I", "-isystem", "-iquote"))
-        if not survey.files or any(map(survey.is_shadowed_in, folders)):
+        if any(map(survey.is_shadowed_in, folders)) or not allows_sycl_first(prelude.text, survey):
             return None
-        return cls(workspace, run, survey) if prelude.allows_sycl_first(before, survey) else None
+        return cls(workspace, run, survey)
 
     @property
     def as_text(self) -> list[str]:
-        first = self._header.name if self._run.dialect is Dialect.GCC else str(self._header)
-        return ["-include", first, *self._after]
+        header = _header_of(self.run)
+        return [
+            "-include",
+            header.name if self.run.dialect is Dialect.GCC else str(header),
+            *self._after,
+        ]
+
+    def precompiled(self) -> list[str]:
+        """The options that use the precompiled form, if it is there or worth making now."""
+        store, folder = self.workspace.cache, self._folder
+        if store.enabled:
+            hit = self._is_ready
+            store.count(_KIND, hit=hit)
+            if hit or self._make_if_due():
+                store.touch(folder)
+                return self._reading(folder)
+        if self._shows_in_object:
+            folder = self.workspace.folder("header")
+            if self._make_in(folder):
+                return self._reading(folder)
+        return []
 
     @property
-    def _after(self) -> list[str]:
-        return ["-include", str(OVERLAY / "after_precompiled_device.hpp")] * self._run.device
+    def _is_ready(self) -> bool:
+        try:
+            sealed = (self._folder / "seal").read_bytes()
+        except OSError:
+            return False
+        return sealed == os.fsencode(files.stamp(self._compiled_in(self._folder)))
 
-    def precompiled(self) -> list[str] | None:
-        """The options that use the precompiled form, if it is there or worth making now."""
-        store = self._workspace.cache
-        if not store.enabled:
-            return None
-        hit = self._is_intact()
-        store.count(_KIND, hit=hit)
-        if not hit and not self._make_if_due():
-            return None
-        store.touch(self._folder)
-        if self._run.dialect is Dialect.GCC:
-            return ["-iquote", str(self._folder), *self.as_text]
-        flag = ["-D__SYCL_TOOL_PRECOMPILED"] * self._run.device
-        return ["-include-pch", str(self._compiled), *flag, *self._after]
+    def may_be_to_blame(self, result: process.Result) -> bool:
+        """A crash, or an error that names the header. The source's own are not tried twice."""
+        if result.code != _USUAL_FAILURE:
+            return result.code != 0
+        return bool(_NAMES_HEADER.search(result.messages))
 
     def discard(self) -> None:
         with suppress(OSError):
-            self._seal.unlink()
+            (self._folder / "seal").unlink()
 
-    def _is_intact(self) -> bool:
-        try:
-            return self._seal.read_bytes() == os.fsencode(files.stamp(self._compiled))
-        except OSError:
-            return False
+    @property
+    def _folder(self) -> Path:
+        return self.workspace.cache.root / _KIND / self.survey.key
+
+    @property
+    def _after(self) -> list[str]:
+        return (
+            ["-include", str(OVERLAY / "after_precompiled_device.hpp")] if self.run.device else []
+        )
+
+    @property
+    def _shows_in_object(self) -> bool:
+        """Clang's debug information shows whether it was precompiled, so then it always is."""
+        is_kept = debug.is_asked_for(self.run.options) and not self.run.is_stripped
+        return is_kept and self.run.dialect is not Dialect.GCC
+
+    def _compiled_in(self, folder: Path) -> Path:
+        return folder / f"{_header_of(self.run).name}.gch"
+
+    def _reading(self, folder: Path) -> list[str]:
+        if self.run.dialect is Dialect.GCC:
+            return ["-iquote", str(folder), *self.as_text]
+        options = ["-include-pch", str(self._compiled_in(folder))]
+        return [*options, "-D__SYCL_TOOL_PRECOMPILED", *self._after] if self.run.device else options
 
     def _make_if_due(self) -> bool:
         """The first file to want a header only leaves word: it may be the only one."""
-        store = self._workspace.cache
-        # Clang's debug information shows whether a header was precompiled, so then it always is.
-        always = self._run.dialect is not Dialect.GCC and _has_debug_information(self._run.options)
+        store, folder = self.workspace.cache, self._folder
         try:
-            wanted_before = self._folder.exists()
-            self._folder.mkdir(exist_ok=True)
-            if not wanted_before and not always:
+            wanted_before = folder.exists()
+            folder.mkdir(exist_ok=True)
+            if not wanted_before and not self._shows_in_object:
                 return False
-            with store.lock(self._folder, wait=always) as ours:
-                if ours and not self._is_intact() and not (self._folder / "failed").exists():
-                    self._make()
-                    store.trim()
+            with store.lock(folder, wait=self._shows_in_object) as ours:
+                if ours and not self._is_ready and self._may_succeed():
+                    self._make_and_seal()
         except OSError:
             return False
-        return self._is_intact()
+        return self._is_ready
 
-    def _make(self) -> None:
-        options = {
-            Dialect.GCC: [],
-            Dialect.CLANG: ["-fpch-instantiate-templates"],
-            Dialect.CC1: ["-emit-pch", "-fpch-instantiate-templates"],
-        }[self._run.dialect]
-        with files.removed_after(self._folder / "draft") as draft:
-            command = [*self.survey.command, *options, "-w", "-x", "c++-header", str(self._header)]
-            result = self._workspace.run([*command, "-o", str(draft)], own_includes=True)
-            if not result.code:
-                draft.replace(self._compiled)
-                files.write(self._seal, os.fsencode(files.stamp(self._compiled)))
-            elif result.code > 0 and "No space" not in result.messages:
-                (self._folder / "failed").touch()
+    def _may_succeed(self) -> bool:
+        """A failure is no fact. It is tried again under other limits, and else ever more rarely."""
+        if shutil.disk_usage(self._folder).free < _ROOM_NEEDED:
+            return False
+        failures = self._failures
+        if not failures.exists():
+            return True
+        with failures.open("ab") as counter:
+            counter.write(b".")
+            return counter.tell() in _RETRIES or counter.tell() % _RETRIES[-1] == 0
+
+    @property
+    def _failures(self) -> Path:
+        """Its length counts the compiles since a failure under this process's limits."""
+        kinds = resource.RLIMIT_AS, resource.RLIMIT_DATA, resource.RLIMIT_FSIZE, resource.RLIMIT_CPU
+        return self._folder / f"tried-{cache.key([resource.getrlimit(kind) for kind in kinds])}"
+
+    def _make_and_seal(self) -> None:
+        if self._make_in(self._folder):
+            stamp = files.stamp(self._compiled_in(self._folder))
+            files.write(self._folder / "seal", os.fsencode(stamp))
+            self._failures.unlink(missing_ok=True)
+            self.workspace.cache.trim()
+        else:
+            self._failures.touch()
+
+    def _make_in(self, folder: Path) -> bool:
+        command = [*self.survey.command, *_MAKING[self.run.dialect], "-w", "-x", "c++-header"]
+        with files.removed_after(folder / "draft") as draft:
+            command += [str(_header_of(self.run)), "-o", str(draft)]
+            if self.workspace.run(command, own_includes=True).code:
+                return False
+            draft.replace(self._compiled_in(folder))
+        return True
 
 
 def _header_of(run: Pass) -> Path:
     return OVERLAY / ("precompiled_device.hpp" if run.device else "precompiled_host.hpp")
 
 
-def _survey_with_macros(workspace: Workspace, run: Pass) -> Survey:
+def _survey_with_macros(workspace: Workspace, run: Pass) -> Survey | None:
     """Only the user's macros that the headers mention go into the precompiled form."""
     macros = [option for option in run.preprocessor if option.name in ("-D", "-U")]
     relevant: list[Option] = []
-    while True:
-        survey = Survey(workspace, run, _header_of(run), words_of(relevant))
+    while survey := Survey.take(workspace, run, _header_of(run), words_of(relevant)):
         found = [m for m in macros if m in relevant or re.split("[=(]", m.value)[0] in survey.words]
         if found == relevant:
-            return survey
+            break
         relevant = found
-
-
-def _has_debug_information(options: Sequence[str]) -> bool:
-    return any(re.match(r"-debug-info-kind=|-g([1-3]|gdb.*|dwarf.*)?$", word) for word in options)
+    return survey

@@ -1,4 +1,4 @@
-"""Decides whether <sycl/sycl.hpp> can be read first, ahead of what a source has before it."""
+"""What a source has before it includes SYCL, and whether SYCL can be read ahead of that."""
 
 import os
 import re
@@ -6,9 +6,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from sycl_tool.cmdline.command import words_of
+from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.precompiled.survey import Survey
+from sycl_tool.dpcpp.hooks import OVERLAY
+from sycl_tool.workspace import Workspace
 
-REACHED = "__sycl_tool_reached"
+_REACHED, _STOP = "__sycl_tool_reached", "__sycl_tool_stops_here"
+# An attribute, a namespace or a header. The predefined macros are all in capitals.
+_SYCL_IN_CODE = re.compile(r"sycl_(device|kernel|global|external)|__sycl_detail__|\bsycl ?::")
+_SYCL_IN_SOURCE = re.compile(rb"SYCL_EXTERNAL|__SYCL_DEVICE_ONLY__|sycl[/.:]")
 _MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)
 _LITERAL = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
 _CHANGE = re.compile(r"^#(?:define|undef) (\w+)", re.MULTILINE)
@@ -21,6 +28,77 @@ _LASTING_PRAGMA = re.compile(
 )
 # C's abs(int) takes a double too, until a C++ header adds the overload.
 _OVERLOADED_LATER = re.compile(r"(?<![\w:.>])abs *\(")
+
+
+class Prelude(NamedTuple):
+    # The output of -E -dD, up to where the source includes SYCL, or all of it.
+    text: str
+    reaches_sycl: bool
+    failed: bool
+
+    @classmethod
+    def of(cls, workspace: Workspace, run: Pass, source: str) -> "Prelude":
+        arguments = [*stopping_at_sycl(run).options, *words_of(run.preprocessor)]
+        arguments += ["-w", "-E", "-dD", "-x", "c++", source]
+        said = workspace.run([*run.program, *workspace.shortened(arguments)], own_includes=True)
+        before, reached, _ = said.output.partition(_REACHED)
+        return cls(before, bool(reached), bool(said.code) and not reached)
+
+    def files(self, *, system_headers: bool) -> list[str]:
+        entered = (m for m in _MARKER.finditer(self.text) if "1" in m[3] and m[2][:1] != "<")
+        listed = (_unescaped(m[2]) for m in entered if system_headers or "3" not in m[3])
+        return list(dict.fromkeys(path.removeprefix("./") for path in listed))
+
+    def mentions_sycl(self, wrappers: str) -> bool:
+        """DPC++'s `wrappers` of the standard headers declare device functions, and define none."""
+        if self.reaches_sycl:
+            return True
+        pieces = _MARKER.split(self.text)[1:]
+        for path, text in zip(pieces[1::4], pieces[3::4], strict=True):
+            if "sycl" in text and not path.startswith(("<", wrappers)):
+                if _SYCL_IN_CODE.search(re.sub(r"^#.*", "", text, flags=re.MULTILINE)):
+                    return True
+            elif "/sycl/" in path and path.startswith(wrappers) and not _is_wrapper(path):
+                return True
+        return False
+
+    def files_mention_sycl(self, source: str, wrappers: str) -> bool:
+        """Also in the branches that this pass did not take."""
+        own = (path for path in self.files(system_headers=True) if not path.startswith(wrappers))
+        paths = filter(os.path.isfile, (source, *own))
+        return any(_SYCL_IN_SOURCE.search(Path(path).read_bytes()) for path in paths)
+
+
+def stopping_at_sycl(run: Pass) -> Pass:
+    return run._replace(options=["-isystem", str(OVERLAY / "stop"), *run.options])
+
+
+def has_stopped(messages: str) -> bool:
+    return _STOP in messages
+
+
+def _is_wrapper(path: str) -> bool:
+    return "/stl_wrappers/" in path or "/__spirv/" in path or "defines" in os.path.basename(path)
+
+
+def has_line(preprocessed: str, place: tuple[str, int]) -> bool:
+    """Whether the preprocessor let anything of a line through."""
+    pieces = _MARKER.split(preprocessed)[1:]
+    for first, path, text in zip(pieces[::4], pieces[1::4], pieces[3::4], strict=True):
+        if os.path.normpath(_unescaped(path)) == place[0] and place[1] >= int(first):
+            lines = text.split("\n")[1:]
+            if any(line.strip() for line in lines[place[1] - int(first) :][:1]):
+                return True
+    return False
+
+
+def _unescaped(path: str) -> str:
+    """Clang writes what is not ASCII in octal."""
+
+    def character(match: re.Match[bytes]) -> bytes:
+        return bytes([int(match[1], 8)]) if len(match[1]) == 3 else match[1]
+
+    return os.fsdecode(re.sub(rb"\\([0-3][0-7]{2}|.)", character, os.fsencode(path)))
 
 
 class _Stretch(NamedTuple):
@@ -47,7 +125,7 @@ def allows_sycl_first(preprocessed: str, survey: Survey) -> bool:
             lines = os.fsdecode(Path(path).read_bytes()).split("\n")[:read_to]
             names.update(re.findall(r"\w+", " ".join(_CONDITION.findall("\n".join(lines)))))
     # Names that are plain words here, and would be SYCL's macros with SYCL first.
-    return not (names & survey.macros.keys()) - set(_CHANGE.findall(preprocessed))
+    return not (names & survey.macros) - set(_CHANGE.findall(preprocessed))
 
 
 def _own_stretches(preprocessed: str, sycl_files: set[str]) -> Iterator[_Stretch]:
@@ -55,7 +133,7 @@ def _own_stretches(preprocessed: str, sycl_files: set[str]) -> Iterator[_Stretch
     pieces = _MARKER.split(preprocessed)[1:]
     stack: list[tuple[str, bool]] = []
     for line, quoted, flags, text in zip(*(pieces[i::4] for i in range(4)), strict=True):
-        path = re.sub(r"\\(.)", r"\1", quoted)
+        path = _unescaped(quoted)
         if "2" in flags and stack:
             finished, standard = stack.pop()
             if not standard:

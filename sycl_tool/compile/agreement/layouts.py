@@ -1,0 +1,181 @@
+"""Compares, all the way down, how host and device lay out what a kernel takes or reaches.
+
+The order of a lambda's captures is each compiler's own choice. A kernel's own object can be copied
+into the device's order when it is launched. Everything else must be the same on both sides.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from sycl_tool.compile.agreement.members import counterparts, lambdas_in
+from sycl_tool.dpcpp.integration import Arrangement, Piece
+from sycl_tool.formats.layouts import Kind, Member, Type
+
+_KEYWORD = re.compile(r"\b(class|struct|union|enum) ")
+# These hold a handle on the host, and a pointer on the device.
+_ACCESSOR = re.compile(r"class sycl::(local_)?accessor<")
+_HALF_SIZE = 2
+
+
+class Difference(NamedTuple):
+    # The device's type that holds it.
+    owner: Type
+    # Completes "In that type, ...".
+    what: str
+
+
+class _DifferenceError(Exception):
+    def __init__(self, owner: Type, what: str) -> None:
+        self.difference = Difference(owner, what)
+
+
+def shown(device: Type) -> str:
+    return _KEYWORD.sub("", device.name)
+
+
+def compare(
+    device: Type, host: Type, used: set[str] | None, *, may_rearrange: bool
+) -> Difference | Arrangement | None:
+    """`used` names the classes that device code reads, if that is known."""
+    comparison = _Comparison(used)
+    try:
+        if not may_rearrange:
+            comparison.require_same(device, host, device, "the object")
+            pieces = []
+        else:
+            pieces = list(comparison.pieces(device, host, device, "the object"))
+        comparison.follow_pointers()
+    except _DifferenceError as error:
+        return error.difference
+    if device.size == host.size and all(piece.host == piece.device for piece in pieces):
+        return None
+    return Arrangement(device.size, tuple(pieces))
+
+
+class _Comparison:
+    def __init__(self, used: set[str] | None) -> None:
+        self._used = used
+        self._compared: set[tuple[Type, Type]] = set()
+        self._pointees: list[tuple[Type, Type, Type, str]] = []
+
+    def pieces(self, device: Type, host: Type, owner: Type, what: str) -> Iterator[Piece]:
+        """Where each part of an object lies on both sides."""
+        if device.kind is not host.kind or not lambdas_in(device) or _overlaps(device):
+            self.require_same(device, host, owner, what)
+            if device.kind is not Kind.RECORD or device.members:
+                yield Piece(0, 0, device.size)
+        elif device.target and host.target and device.kind is Kind.ARRAY:
+            ours, theirs = device.target, host.target
+            if device.size // ours.size != host.size // theirs.size:
+                raise _sizes(owner, what, device, host)
+            inner = list(self.pieces(ours, theirs, owner, what))
+            for index in range(device.size // ours.size):
+                yield from _shifted(inner, index * theirs.size, index * ours.size)
+        else:
+            for member, other in counterparts(device, host):
+                if not other:
+                    raise _missing(device, member)
+                inner = list(self.pieces(member.type, other.type, device, _named(device, member)))
+                yield from _shifted(inner, other.offset, member.offset)
+
+    def require_same(self, device: Type, host: Type, owner: Type, what: str) -> None:
+        if (device, host) in self._compared or Kind.UNKNOWN in (device.kind, host.kind):
+            return
+        self._compared.add((device, host))
+        if device.kind is host.kind is Kind.RECORD:
+            self._require_same_members(device, host)
+            owner, what = device, "the whole"
+        elif not _are_alike(device, host, owner):
+            raise _DifferenceError(
+                owner,
+                f"{what} is {host.kind.value} on the host and {device.kind.value} on the device",
+            )
+        elif device.target and host.target and device.kind is host.kind is Kind.ARRAY:
+            self.require_same(device.target, host.target, owner, f"each element of {what}")
+        elif device.target and host.target and device.kind is host.kind is Kind.POINTER:
+            self._pointees.append((device.target, host.target, owner, f"what {what} points to"))
+        if device.size != host.size:
+            raise _sizes(owner, what, device, host)
+
+    def _require_same_members(self, device: Type, host: Type) -> None:
+        if _ACCESSOR.match(device.name):
+            pointers = (m.type.target for m in device.members if m.type.kind is Kind.POINTER)
+            if (element := next(pointers, None)) and host.target:
+                self._pointees.append((element, host.target, device, "each element"))
+            return
+        for ours, theirs in counterparts(device, host):
+            if not theirs:
+                # Host code cannot have set a member that it does not have, but it fills captures.
+                if device.place:
+                    raise _missing(device, ours)
+            elif _is_sycls(device) and _is_sycls(ours.type) and ours.type.size != theirs.type.size:
+                continue  # A sampler, which is a handle on the host.
+            else:
+                if (ours.bit_offset, ours.width) != (theirs.bit_offset, theirs.width):
+                    where = f"{_position(theirs)} on the host and {_position(ours)} on the device"
+                    raise _DifferenceError(device, f"{_named(device, ours)} is at {where}")
+                self.require_same(ours.type, theirs.type, device, _named(device, ours))
+
+    def follow_pointers(self) -> None:
+        while self._pointees:
+            pointee = self._pointees.pop()
+            name = _bare_name(pointee[0])
+            if self._used is None or not name or name in self._used:
+                self.require_same(*pointee)
+
+
+def _are_alike(device: Type, host: Type, owner: Type) -> bool:
+    kinds = {device.kind, host.kind}
+    # SYCL keeps a half, or a vector of them, in an integer on the host.
+    is_half = _is_sycls(owner) and device.size == _HALF_SIZE
+    return len(kinds) == 1 or Kind.OPAQUE in kinds or is_half
+
+
+def _is_sycls(device: Type) -> bool:
+    return shown(device).startswith("sycl::") and not device.place
+
+
+def _overlaps(device: Type) -> bool:
+    """Whether members share bytes, as in a union, so that they cannot be moved one by one."""
+    solid = (m for m in device.members if m.type.kind is not Kind.RECORD or m.type.members)
+    ordered = sorted(solid, key=lambda member: member.bit_offset)
+    return any(m.width for m in ordered) or any(
+        first.offset + first.type.size > second.offset for first, second in pairwise(ordered)
+    )
+
+
+def _shifted(pieces: list[Piece], host: int, device: int) -> Iterator[Piece]:
+    return (Piece(piece.host + host, piece.device + device, piece.size) for piece in pieces)
+
+
+def _bare_name(device: Type) -> str:
+    """Without scope or template arguments. Empty for what is not a class with a name."""
+    text, depth = "", 0
+    for character in device.name:
+        depth += character == "<"
+        if not depth:
+            text += character
+        depth -= character == ">"
+    match = re.fullmatch(r"(?:class|struct|union) (?:.*::)?(\w+) ?", text)
+    return match[1] if match else ""
+
+
+def _named(owner: Type, member: Member) -> str:
+    return f"the {'capture' if owner.place else 'member'} `{member.name}`"
+
+
+def _position(member: Member) -> str:
+    if member.width:
+        return f"bits {member.bit_offset} to {member.bit_offset + member.width - 1}"
+    return f"offset {member.offset}"
+
+
+def _missing(owner: Type, member: Member) -> _DifferenceError:
+    return _DifferenceError(owner, f"{_named(owner, member)} has no sure counterpart on the host")
+
+
+def _sizes(owner: Type, what: str, device: Type, host: Type) -> _DifferenceError:
+    sizes = f"{host.size} bytes on the host and {device.size} on the device"
+    return _DifferenceError(owner, f"{what} takes {sizes}")

@@ -1,0 +1,56 @@
+"""Spares the device pass to a source that can have no device code, as many in a SYCL target."""
+
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from sycl_tool import jobserver
+from sycl_tool.compile.attempts import HostPass
+from sycl_tool.compile.passes.commands import Passes
+from sycl_tool.compile.precompiled import prelude
+from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.runner import Ran, Runner
+from sycl_tool.compile.unit import Unit
+
+
+class Look(NamedTuple):
+    # One for each device pass.
+    preludes: list[Prelude]
+    has_device_code: bool
+    # The host pass, if the source needs nothing more.
+    finished: Ran | None
+
+
+def look(passes: Passes, unit: Unit, output: Path) -> Look:
+    workspace = passes.workspace
+    run = prelude.stopping_at_sycl(passes.host())
+    host = HostPass.of(Runner(workspace, unit, run), output, includes_sycl=False)
+    verdict = partial(_verdict, passes, unit)
+    ran = None
+    if b"sycl" in Path(unit.source).read_bytes().lower():
+        preludes, has_device_code = verdict()
+    else:
+        # Most likely plain. If it does include SYCL, the host pass stops there by itself.
+        (preludes, has_device_code), ran = jobserver.run_both(
+            verdict, partial(host.run, None, ""), workspace.settings.jobs
+        )
+    if has_device_code:
+        return Look(preludes, True, None)
+    ran = ran or host.run(None, "")
+    if ran.result.code and prelude.has_stopped(ran.result.messages):
+        return Look(preludes, False, None)
+    read = [path for p in preludes for path in p.files(system_headers=unit.lists_system_headers)]
+    return Look(preludes, False, Ran(ran.result, ran.read + read))
+
+
+def _verdict(passes: Passes, unit: Unit) -> tuple[list[Prelude], bool]:
+    """Every way to have device code leaves the word `sycl` in a device pass's preprocessed text."""
+    preludes = [Prelude.of(passes.workspace, run, unit.source) for run in passes.device()]
+    wrappers = str(passes.workspace.dpcpp.prefix)
+    if any(seen.mentions_sycl(wrappers) for seen in preludes):
+        return preludes, True
+    if not any(seen.failed for seen in preludes):
+        return preludes, False
+    # DPC++ cannot read it, but it may be plain C++ that only the project's compiler accepts.
+    own = Prelude.of(passes.workspace, passes.host(), unit.source)
+    return preludes, own.mentions_sycl(wrappers) or own.files_mention_sycl(unit.source, wrappers)

@@ -1,0 +1,81 @@
+"""Kernels' names, which are the mangled names of the types that name them."""
+
+import re
+import string
+from collections.abc import Iterable
+
+ANONYMOUS = "12_GLOBAL__N_1"
+_PREFIX = "_ZTS"
+# The parts of a mangled name that can hold letters which are no part of its structure.
+_NUMBERED = re.compile(r"L[a-z]n?\d+E|[ST][0-9A-Z]*_|A\d+_|(\d+)")
+_LIBRARY_WORDS = ("sycl", "_V1", "detail")
+_SALT_LENGTH = 11
+
+
+def hashed(name: str) -> int:
+    """FNV-1a, as include/sycl_tool/hash.hpp computes it."""
+    value = 14695981039346656037
+    for byte in name.encode(errors="surrogateescape"):
+        value = (value ^ byte) * 1099511628211 % 2**64
+    return value
+
+
+def _split(name: str) -> tuple[str, list[str]]:
+    """Its structure without identifiers and numbers, and its identifiers."""
+    structure, identifiers, position = "", [], len(_PREFIX)
+    while match := _NUMBERED.search(name, position):
+        structure += name[position : match.start()]
+        position = match.end()
+        # A number after E, and before _, counts lambdas.
+        is_count = structure.endswith("E") and name[position:].startswith(("_E", "_cl"))
+        if match[1] and not is_count and position + int(match[1]) <= len(name):
+            identifiers.append(name[position : position + int(match[1])])
+            position += int(match[1])
+    return structure + name[position:], identifiers
+
+
+def is_in_function(name: str) -> bool:
+    return "Z" in _split(name)[0]
+
+
+def has_pack(name: str) -> bool:
+    """Whether a function around its lambda may have a pack among its template's arguments."""
+    return bool(re.search("Z.*J.*Ul", _split(name)[0]))
+
+
+def is_file_local(name: str) -> bool:
+    """Whether another file may give a different kernel this name."""
+    structure = _split(name)[0]
+    in_static_function = re.search(r"Z(N[A-Z]*)?L", structure)
+    # A lambda outside any function is numbered within its file, unless it belongs to a member.
+    outside_functions = structure.count("Ul") - structure.count("MUl") > structure.count("Z")
+    return bool(ANONYMOUS in name or "$_" in name or in_static_function or outside_functions)
+
+
+def is_built_in(symbol: str) -> bool:
+    """Whether a device symbol is DPC++'s or a back end's to define."""
+    return "__spirv_" in symbol or symbol.startswith(
+        ("__devicelib_", "__itt_", "__kmpc_", "__nvvm_")
+    )
+
+
+def made_unique(names: Iterable[str], salt: str) -> dict[str, str]:
+    """The run time knows kernels by name alone. A new name must be as long as the old one."""
+    return {name: _unique(name, salt) for name in names if is_file_local(name)}
+
+
+def _unique(name: str, salt: str) -> str:
+    if ANONYMOUS in name:
+        return name.replace(ANONYMOUS, f"12_{salt[:_SALT_LENGTH]}")
+    if not name.startswith(_PREFIX):
+        return name
+    room = len(name.encode(errors="surrogateescape")) - len(_PREFIX)
+    room -= len(str(room - 1))
+    words = (word for word in _split(name)[1] if word not in _LIBRARY_WORDS)
+    readable = re.sub(r"\W", "_", "_".join(words), flags=re.ASCII) + "_"
+    number, letters = hashed(salt + name), ""
+    for _ in range(_SALT_LENGTH):
+        number, digit = divmod(number, len(string.ascii_letters))
+        letters += string.ascii_letters[digit]
+    identifier = (readable[: max(0, room - _SALT_LENGTH)] + letters).ljust(room, "_")[:room]
+    return f"{_PREFIX}{room}{identifier}".ljust(len(name.encode(errors="surrogateescape")), "_")

@@ -1,0 +1,124 @@
+"""Reads the device pass's -fdump-record-layouts, as include/sycl_tool/describe.hpp fills it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from sycl_tool.errors import FormatError
+from sycl_tool.formats.layouts import Kind, Member, Place, Type
+
+OPTIONS = ("-fdump-record-layouts", "-fdump-record-layouts-canonical")
+WITHOUT_POINTEES = "-D__SYCL_TOOL_NO_POINTEES"
+_KINDS = {
+    "s": Kind.SIGNED, "u": Kind.UNSIGNED, "f": Kind.FLOAT, "e": Kind.ENUM, "p": Kind.POINTER,
+    "a": Kind.ARRAY, "r": Kind.RECORD, "o": Kind.OPAQUE, "?": Kind.UNKNOWN,
+}  # fmt: skip
+_KERNEL = re.compile(r"\n +0 \| struct __sycl_tool::kernel<(\d+)\w*, (\d+)\w*>")
+_DESCRIBED = re.compile(r"\n +0 \| struct __sycl_tool::described<(\d+)\w*, '(.)', ([^>]*)>")
+_OPENED = re.compile(r"\n +0 \| struct __sycl_tool::opened<(\d+)\w*, (\d+)\w*, .*\n((?:.+\n)+)")
+# The opened class is one level deep, and its own bases and fields are two.
+_OBJECT_ROW = re.compile(
+    r"^ +0 \| {3}(\S.*?) (?:object|\((?:primary )?base\))(?: \(empty\))?$", re.M
+)
+_PART_ROW = re.compile(
+    r"^ *(\d+)(?::(\d*)-(\d*))? \| {5}([^\s(].*?|\(\w+ at .*?)(?: \(empty\))?$", re.M
+)
+_BASE = re.compile(r"(.*) \((?:primary )?(virtual )?base\)")
+_LAMBDA = re.compile(r".*\(lambda at (.*):(\d+):(\d+)\)")
+_GENERATED = "*** Dumping IRgen Record Layout\nRecord: "
+_GENERATED_NAME = re.compile(r".* (?:struct|class|union) (\w+) definition")
+_FIELD = re.compile(r"^[|`]-FieldDecl .*? implicit(?: referenced)? (\w*) ?'", re.MULTILINE)
+_VARIABLE_USE = re.compile(r"DeclRefExpr .* (?:Parm)?Var \w+ '(\w+)' '(.*)")
+
+
+class Dump(NamedTuple):
+    # Each kernel's object, by its name's hash, in the order that they were instantiated.
+    kernels: dict[int, Type]
+    # The bare names of the classes that device code was generated for.
+    used: set[str]
+
+
+def parse(dump: str) -> Dump:
+    try:
+        types = _types(dump)
+        kernels = {int(name): types[kind] for name, kind in _KERNEL.findall(dump)}
+    except (LookupError, ValueError):
+        raise FormatError("DPC++'s dump of record layouts has an unknown form") from None
+    generated = [text.partition("\nLayout: <")[0] for text in dump.split(_GENERATED)[1:]]
+    _drop_unread_captures(types.values(), generated)
+    used = {match[1] for text in generated if (match := _GENERATED_NAME.match(text))}
+    return Dump(kernels, used)
+
+
+def blames_description(messages: str) -> bool:
+    """Whether the first error may come of our look at a type that the source never opens."""
+    return "__sycl_tool::describe" in "".join(messages.split("error: ")[:2])
+
+
+def _types(dump: str) -> dict[str, Type]:
+    types, targets = {}, {}
+    for name, letter, numbers in _DESCRIBED.findall(dump):
+        if name in types:
+            raise ValueError(name)
+        size, *targets[name] = re.findall(r"\d+", numbers)
+        types[name] = Type(_KINDS[letter], "", int(size))
+    opened = {name: (int(bases), rows) for name, bases, rows in _OPENED.findall(dump)}
+    for name, (_, rows) in opened.items():
+        types[name].name = _OBJECT_ROW.findall(rows)[0]
+        if written := _LAMBDA.fullmatch(types[name].name):
+            types[name].place = Place(written[1], int(written[2]), int(written[3]))
+    for name, found in types.items():
+        inner = [types[target] for target in targets[name]]
+        if found.kind is Kind.RECORD:
+            bases, rows = opened[name]
+            found.parts = list(_parts(found, rows, inner[:bases], inner[bases:]))
+        elif inner:
+            found.target = inner[0]
+    return types
+
+
+def _parts(owner: Type, rows: str, bases: list[Type], fields: list[Type]) -> Iterator[Member]:
+    base_offsets, field_rows = {}, []
+    for row in _PART_ROW.findall(rows):
+        if not (base := _BASE.fullmatch(row[3])):
+            field_rows.append(row)
+        elif not base[2]:
+            base_offsets[base[1]] = 8 * int(row[0])
+    yield from (Member("", base_offsets[b.name], 0, b) for b in bases if b.name in base_offsets)
+    for (offset, first, last, text), found in zip(field_rows, fields, strict=True):
+        name = text.rpartition(" ")[2] or ("this" if owner.place else "")
+        width = int(last) - int(first) + 1 if first else 0
+        yield Member(name, 8 * int(offset) + int(first or 0), width, found)
+
+
+def _drop_unread_captures(types: Iterable[Type], generated: Iterable[str]) -> None:
+    """Clang captures each constant that a generic lambda mentions, and then uses its value."""
+    is_read: dict[tuple[frozenset[str], str], bool] = {}
+    for text in generated:
+        if " lambda " in text.split("\n", 2)[1]:
+            # The two dumps share no name for a lambda, so its captures stand for one.
+            captures = frozenset(name or "this" for name in _FIELD.findall(text))
+            for name, traits in _VARIABLE_USE.findall(_without_patterns(text)):
+                is_read[captures, name] = is_read.get((captures, name)) or "non_odr" not in traits
+    for found in types:
+        if found.place:
+            captures = frozenset(part.name for part in found.parts)
+            found.parts = [part for part in found.parts if is_read.get((captures, part.name), True)]
+
+
+def _without_patterns(tree: str) -> str:
+    """A function template's first method is its text; the others are what is compiled."""
+    kept = []
+    is_next, skipped_depth = False, 0
+    for line in tree.split("\n"):
+        depth = line.find("-")
+        if skipped_depth and depth > skipped_depth:
+            continue
+        skipped_depth = 0
+        if line.startswith("-FunctionTemplateDecl", depth):
+            is_next = True
+        elif is_next and line.startswith("-CXXMethodDecl", depth):
+            is_next, skipped_depth = False, depth
+        else:
+            kept.append(line)
+    return "\n".join(kept)

@@ -1,0 +1,228 @@
+"""Finds entries in an object's DWARF 4 or 5, and reads only those that are asked for.
+
+A SYCL file has tens of thousands of entries, and pyelftools takes seconds over them.
+"""
+
+import os
+import struct
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+from sycl_tool.errors import FormatError
+from sycl_tool.formats.elf import Elf
+from sycl_tool.formats.view import string_at
+
+_SIBLING = 0x01
+_FIXED_SIZES = {
+    0x01: 8, 0x05: 2, 0x06: 4, 0x07: 8, 0x0B: 1, 0x0C: 1, 0x0E: 4, 0x10: 4, 0x11: 1, 0x12: 2,
+    0x13: 4, 0x14: 8, 0x17: 4, 0x19: 0, 0x1E: 16, 0x1F: 4, 0x21: 0, 0x25: 1, 0x26: 2, 0x27: 3,
+    0x28: 4, 0x29: 1, 0x2A: 2, 0x2B: 3, 0x2C: 4,
+}  # fmt: skip
+_LEB128_FORMS = (0x0D, 0x0F, 0x15, 0x1A, 0x1B, 0x22, 0x23)
+# Each with the size of its length, or 0 for LEB128.
+_BLOCK_FORMS = {0x03: 2, 0x04: 4, 0x09: 0, 0x0A: 1, 0x18: 0}
+_STRING_INDEX_FORMS = (0x1A, 0x25, 0x26, 0x27, 0x28)
+_STRING_OFFSETS_HEADER = 8
+_PATH_COLUMN, _FOLDER_COLUMN = 1, 2
+
+
+class _Form(IntEnum):
+    STRING = 0x08
+    STRING_OFFSET = 0x0E
+    FLAG_PRESENT = 0x19
+    IMPLICIT_CONSTANT = 0x21
+
+
+class _Abbreviation(NamedTuple):
+    tag: int
+    has_children: bool
+    # Each attribute, its form, and its value if the abbreviation holds that.
+    attributes: list[tuple[int, int, int]]
+    # Of the attributes together, if all their forms have one size.
+    size: int | None
+    has_sibling: bool
+
+
+class Entry(NamedTuple):
+    tag: int
+    attributes: dict[int, Any]
+    # Where its first child is, or 0.
+    children_at: int
+
+
+class Dwarf:
+    """One compilation unit. References between entries are offsets, for `entry`."""
+
+    def __init__(self, elf: Elf) -> None:
+        self._info = elf.contents(".debug_info")
+        if len(self._info) < 12:
+            raise FormatError("it has no debug information")
+        length, version = struct.unpack_from("<IH", self._info)
+        if version not in (4, 5) or length + 4 != len(self._info):
+            raise FormatError("its debug information is not one unit of DWARF 4 or 5")
+        self.root = 12 if version == 5 else 11
+        self._abbreviations = _abbreviations(elf.contents(".debug_abbrev"))
+        self._strings = elf.contents(".debug_str")
+        self._string_places = elf.relocated_values(".debug_info")
+        self._string_offsets = elf.relocated_values(".debug_str_offsets")
+
+    def entry(self, offset: int) -> Entry:
+        code, offset = _leb128(self._info, offset)
+        abbreviation = self._abbreviations[code]
+        attributes, end = self._attributes(abbreviation, offset)
+        return Entry(abbreviation.tag, attributes, end if abbreviation.has_children else 0)
+
+    def children(self, parent: Entry, *tags: int) -> Iterator[Entry]:
+        info, offset, depth = self._info, parent.children_at, 1
+        while parent.children_at and depth:
+            start = offset
+            code, offset = _leb128(info, offset)
+            if not code:
+                depth -= 1
+                continue
+            tag, has_children, _, size, has_sibling = abbreviation = self._abbreviations[code]
+            if depth == 1 and tag in tags:
+                yield self.entry(start)
+            if has_sibling:
+                offset = self._sibling(abbreviation, offset)
+                continue
+            offset = self._skip(abbreviation, offset) if size is None else offset + size
+            depth += has_children
+
+    def _sibling(self, abbreviation: _Abbreviation, start: int) -> int:
+        offset = start
+        for name, form, _ in abbreviation.attributes:
+            end = _end(self._info, form, offset)
+            if name == _SIBLING:
+                break
+            offset = end
+        if (sibling := int.from_bytes(self._info[offset:end], "little")) <= start:
+            raise FormatError("its debug information is corrupt")
+        return sibling
+
+    def _skip(self, abbreviation: _Abbreviation, offset: int) -> int:
+        for _, form, _ in abbreviation.attributes:
+            offset = _end(self._info, form, offset)
+        return offset
+
+    def _attributes(self, abbreviation: _Abbreviation, offset: int) -> tuple[dict[int, Any], int]:
+        found = {}
+        for name, form, constant in abbreviation.attributes:
+            end = _end(self._info, form, offset)
+            is_constant = form == _Form.IMPLICIT_CONSTANT
+            found[name] = constant if is_constant else self._value(form, offset, end)
+            offset = end
+        return found, offset
+
+    def _value(self, form: int, start: int, end: int) -> object:
+        if form == _Form.FLAG_PRESENT:
+            return True
+        if form == _Form.STRING:
+            return os.fsdecode(self._info[start : end - 1])
+        if form == _Form.STRING_OFFSET:
+            return string_at(self._strings, self._string_places[start])
+        if form in _BLOCK_FORMS:
+            return self._info[start:end]
+        if form in _LEB128_FORMS:
+            number = _leb128(self._info, start)[0]
+        else:
+            number = int.from_bytes(self._info[start:end], "little")
+        if form in _STRING_INDEX_FORMS:
+            place = self._string_offsets[_STRING_OFFSETS_HEADER + 4 * number]
+            return string_at(self._strings, place)
+        return number
+
+
+def source_files(elf: Elf) -> list[str]:
+    """The table that entries' file numbers refer to. Files in the first folder have no path."""
+    data = elf.contents(".debug_line")
+    is_modern = data[4] == 5
+    # Past the header's fixed fields and its table of opcodes.
+    opcodes_at = 17 if is_modern else 15
+    offset = opcodes_at + data[opcodes_at]
+    if not is_modern:
+        listed, _, rest = data[offset:].partition(b"\0\0")
+        folders = ["", *map(os.fsdecode, listed.split(b"\0"))]
+        names, offset = [("", 0)], 0
+        while rest[offset]:
+            name = string_at(rest, offset)
+            folder, offset = _leb128(rest, rest.index(b"\0", offset) + 1)
+            offset = _leb128(rest, _leb128(rest, offset)[1])[1]
+            names.append((name, folder))
+    else:
+        strings, places = elf.contents(".debug_line_str"), elf.relocated_values(".debug_line")
+        rows, offset = _file_rows(data, offset, strings, places)
+        folders = ["", *(name for name, _ in rows[1:])]
+        names = _file_rows(data, offset, strings, places)[0]
+    return [os.path.join(folders[folder], name) for name, folder in names]
+
+
+def _file_rows(
+    data: bytes, offset: int, strings: bytes, places: dict[int, int]
+) -> tuple[list[tuple[str, int]], int]:
+    """Each row's name and folder number, and where the table ends."""
+    start = offset + 1
+    offset = start + 2 * data[offset]
+    columns = list(zip(data[start:offset:2], data[start + 1 : offset : 2], strict=True))
+    count, offset = _leb128(data, offset)
+    rows = []
+    for _ in range(count):
+        name, folder = "", 0
+        for content, form in columns:
+            if content == _PATH_COLUMN:
+                is_inline = form == _Form.STRING
+                name = string_at(data, offset) if is_inline else string_at(strings, places[offset])
+            elif content == _FOLDER_COLUMN:
+                folder = _leb128(data, offset)[0] if form in _LEB128_FORMS else data[offset]
+            offset = _end(data, form, offset)
+        rows.append((name, folder))
+    return rows, offset
+
+
+def _end(data: bytes, form: int, offset: int) -> int:
+    if form in _FIXED_SIZES:
+        return offset + _FIXED_SIZES[form]
+    if form == _Form.STRING:
+        return data.index(b"\0", offset) + 1
+    if form in _LEB128_FORMS:
+        return _leb128(data, offset)[1]
+    if form not in _BLOCK_FORMS:
+        raise FormatError(f"its debug information has the unknown form {form:#x}")
+    if width := _BLOCK_FORMS[form]:
+        return offset + width + int.from_bytes(data[offset : offset + width], "little")
+    return sum(_leb128(data, offset))
+
+
+def _leb128(data: bytes, offset: int) -> tuple[int, int]:
+    """A number and where it ends. The signed ones that we use are never negative."""
+    value = shift = 0
+    while (byte := data[offset]) & 0x80:
+        value |= (byte & 0x7F) << shift
+        shift += 7
+        offset += 1
+    return value | byte << shift, offset + 1
+
+
+def _abbreviations(data: bytes) -> dict[int, _Abbreviation]:
+    found = {}
+    code, offset = _leb128(data, 0)
+    while code:
+        tag, offset = _leb128(data, offset)
+        has_children, offset = bool(data[offset]), offset + 1
+        attributes = []
+        while True:
+            name, offset = _leb128(data, offset)
+            form, offset = _leb128(data, offset)
+            if not name:
+                break
+            constant = 0
+            if form == _Form.IMPLICIT_CONSTANT:
+                constant, offset = _leb128(data, offset)
+            attributes.append((name, form, constant))
+        sizes = [_FIXED_SIZES.get(form, -1) for _, form, _ in attributes]
+        size = None if -1 in sizes else sum(sizes)
+        has_sibling = any(name == _SIBLING for name, _, _ in attributes)
+        found[code] = _Abbreviation(tag, has_children, attributes, size, has_sibling)
+        code, offset = _leb128(data, offset)
+    return found

@@ -1,0 +1,62 @@
+"""A C++ type as one compiler lays it out, whichever format told of it."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+
+class Kind(Enum):
+    SIGNED = "a signed integer"
+    UNSIGNED = "an unsigned integer"
+    FLOAT = "a floating-point number"
+    ENUM = "an enum"
+    POINTER = "a pointer"
+    ARRAY = "an array"
+    RECORD = "a class"
+    # Only its size is known, as of a vector or a pointer to member.
+    OPAQUE = "a value"
+    # void, a function, or a class that is only declared.
+    UNKNOWN = "unknown"
+
+
+class Place(NamedTuple):
+    file: str
+    line: int
+    column: int
+
+
+class Member(NamedTuple):
+    name: str
+    bit_offset: int
+    # Of a bit-field; otherwise 0.
+    width: int
+    type: "Type"
+
+    @property
+    def offset(self) -> int:
+        return self.bit_offset // 8
+
+
+@dataclass(eq=False)
+class Type:
+    kind: Kind
+    name: str
+    size: int
+    # What it points to, its innermost element, or a class's first type argument.
+    target: "Type | None" = None
+    # Bases and anonymous members have no name.
+    parts: list[Member] = field(default_factory=list)
+    # Where it is written. The device pass tells this of lambdas only.
+    place: Place | None = None
+
+    @property
+    def members(self) -> list[Member]:
+        """With those of its bases and anonymous members in their place."""
+        found = []
+        for part in self.parts:
+            if part.name:
+                found.append(part)
+            else:
+                inner = part.type.members
+                found += [m._replace(bit_offset=m.bit_offset + part.bit_offset) for m in inner]
+        return found
