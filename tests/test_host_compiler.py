@@ -68,7 +68,7 @@ def test_programs_that_the_bare_driver_gets_wrong(case, arguments, expected):
 
 @pytest.mark.parametrize(
     ("compiler", "signature"),
-    zip(HOSTS.values(), [r"\d+\.", r"15\.", "clang"], strict=True),
+    list(zip(HOSTS.values(), [r"\d+\.", r"15\.", "clang"], strict=True)),
     ids=HOSTS,
 )
 def test_each_host_compiler_keeps_a_varied_file_without_a_warning(compiler, signature):
@@ -132,7 +132,7 @@ using Tag = struct GnuTag;
     source = program("q.single_task<Store<Tag>>([=] { *out = ON_DEVICE(5); });\none();", before)
     note = cxx(*SYCL, "-Wlogical-op", "-Werror", "-c", source).stderr
     assert re.fullmatch(
-        r"sycl-tool: note: main.cpp:9: .* Store<GnuTag>.* keep it on g\+\+.*\n", note
+        r"sycl-tool: note: main.cpp:10: .* Store<GnuTag>.* keep it on g\+\+.*\n", note
     )
     assert host_compiler_of("main.o") == "DPC++"
     cxx("main.o", built("one"), "-o", "app")
@@ -192,7 +192,7 @@ def test_esimd_compiles_with_dpcpp():
     assert host_compiler_of("main.o") == "DPC++"
 
 
-@pytest.mark.parametrize(("seed", "compiler"), enumerate(HOSTS.values()), ids=HOSTS)
+@pytest.mark.parametrize(("seed", "compiler"), list(enumerate(HOSTS.values())), ids=HOSTS)
 def test_generated_kernels_stay_and_agree_with_bare_icpx(seed, compiler):
     text = generator.program(seed, hazards=False, kernels=8)
     # The seed must reach what it is for.

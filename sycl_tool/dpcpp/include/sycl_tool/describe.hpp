@@ -20,6 +20,10 @@ template <class T> using bare_t = typename bare<__remove_cv(T)>::type;
 template <class T, class = void> constexpr bool is_complete = false;
 template <class T> constexpr bool is_complete<T, decltype(void(sizeof(T)))> = true;
 
+// libstdc++ has a class of the builtin's name.
+template <class T> constexpr bool is_pointer = false;
+template <class T> constexpr bool is_pointer<T *> = true;
+
 template <class T> constexpr hash_t name_of = hash(__builtin_sycl_unique_stable_name(T));
 template <class T> constexpr bool is_unnamed() {
   return __PRETTY_FUNCTION__[sizeof __PRETTY_FUNCTION__ - sizeof ")]"] == ')';
@@ -27,7 +31,7 @@ template <class T> constexpr bool is_unnamed() {
 
 // A type is known by its name, or where names are not unique, by its place in its owner.
 template <class T> constexpr hash_t id(hash_t owner, unsigned index) {
-  if constexpr (__is_pointer(T) || __is_reference(T) || __is_array(T) || is_unnamed<T>())
+  if constexpr (is_pointer<T> || __is_reference(T) || __is_array(T) || is_unnamed<T>())
     return (owner * 31 + index + 1) * 1099511628211ULL;
   else
     return name_of<T>;
@@ -75,7 +79,7 @@ template <class T, hash_t Id> void describe() {
     show<Id, 'a', 0, __remove_all_extents(T)>();
   else if constexpr (!is_complete<T>)
     show<Id, '?', 0>();
-  else if constexpr (__is_pointer(T))
+  else if constexpr (is_pointer<T>)
     show<Id, 'p', sizeof(T), pointee<__remove_pointer(T)>>();
   else if constexpr (__is_array(T))
     show<Id, 'a', sizeof(T), __remove_all_extents(T)>();
@@ -84,7 +88,7 @@ template <class T, hash_t Id> void describe() {
   else if constexpr (__is_enum(T))
     show<Id, 'e', sizeof(T)>();
   else if constexpr (__is_integral(T))
-    show<Id, __is_signed(T) ? 's' : 'u', sizeof(T)>();
+    show<Id, (T(-1) < T(0)) ? 's' : 'u', sizeof(T)>();
   else
     show<Id, __is_floating_point(T) ? 'f' : 'o', sizeof(T)>();
 }
