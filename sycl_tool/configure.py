@@ -54,7 +54,7 @@ def configure(folder: Path, link_targets: str | None) -> None:
         values["COMPILER"] = str(found.compiler)
         libraries = ";".join(found.runtime_arguments(intel_host_code=True))
         facts = {"MISSING": "", "DPCPP": str(found.compiler), "LIBRARIES": libraries}
-        facts |= {"INCLUDE_DIR": str(found.include), "LIBRARY_DIR": str(found.lib)}
+        facts |= {"INCLUDE_DIR": str(found.include), "LIBRARY_DIR": str(found.runtime)}
 
     def launcher(changed: dict[str, str]) -> str:
         pairs = ((name, value) for name, value in (values | changed).items() if value)

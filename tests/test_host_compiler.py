@@ -266,14 +266,8 @@ def test_threads_and_sanitizers_in_a_file_that_dpcpp_takes():
 if (omp_get_thread_num() == 1) *out += 2;
 if (argc == 2) *out = std::vector<int>(1).data()[argc];"""
     options = ["-g", "-fopenmp", "-fsanitize=address,undefined"]
-    cxx(
-        *SYCL,
-        *options,
-        f"-fsycl-host-compiler={found_dpcpp().compiler}",
-        "-c",
-        program(body, "#include <omp.h>"),
-    )
-    cxx(*options, "main.o", "-o", "app")
+    source = program(body, "#include <omp.h>\nint only_clang = __builtin_bitreverse8(1);")
+    assert "needs DPC++" in cxx(*SYCL, *options, source, "-o", "app").stderr
     env = {"ASAN_OPTIONS": "detect_leaks=0"}
     assert run("./app", env=env).stdout == "42"
     assert "heap-buffer-overflow" in run("./app", "x", env=env, ok=False).stderr

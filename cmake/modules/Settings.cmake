@@ -20,13 +20,19 @@ function(_sycl_tool_start)
   _sycl_tool_configure()
 endfunction()
 
-# Runs configure.py with the settings as they now stand. Arguments are passed on.
-function(_sycl_tool_configure)
+# The Python package's folder: above these files in a wheel, and beside them in a checkout.
+function(_sycl_tool_package result)
   cmake_path(GET CMAKE_CURRENT_FUNCTION_LIST_DIR PARENT_PATH package)
   cmake_path(GET package PARENT_PATH package)
   if(NOT EXISTS "${package}/configure.py")
     set(package "${package}/sycl_tool")
   endif()
+  set(${result} "${package}" PARENT_SCOPE)
+endfunction()
+
+# Runs configure.py with the settings as they now stand. Arguments are passed on.
+function(_sycl_tool_configure)
+  _sycl_tool_package(package)
   # The environment that holds the package, a checkout's own, or any: the core needs no library.
   find_program(_SYCL_TOOL_PYTHON NAMES python3 python NAMES_PER_DIR NO_CACHE NO_CMAKE_FIND_ROOT_PATH
     HINTS "${package}/../../../../bin" "${package}/../.venv/bin" VALIDATOR _sycl_tool_check_python)

@@ -9,6 +9,8 @@ int main() {
   queue.single_task([=] {
 #ifdef __SYCL_DEVICE_ONLY__
     *on_device = 1;
+#else
+    *on_device = 0;
 #endif
   });
   queue.wait();

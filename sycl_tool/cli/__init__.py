@@ -9,7 +9,7 @@ from sycl_tool import __version__, process, settings
 
 COMMANDS = (
     "install", "demo", "doctor", "cmake-toolchain", "scons-toolpath", "inspect", "verify",
-    "unbundle", "prelink", "libs", "cache",
+    "unbundle", "prelink", "bundle", "libs", "cache",
 )  # fmt: skip
 
 

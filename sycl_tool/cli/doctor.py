@@ -1,10 +1,10 @@
-"""Show compilers, devices and usable targets, and run a kernel."""
+"""Show compilers, devices and targets, and run a kernel; or say why a file finds no device."""
 
 import os
 import shutil
 import sys
 import tempfile
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sycl_tool import files, process, settings
@@ -13,7 +13,7 @@ from sycl_tool.errors import ReportedError, SyclToolError
 from sycl_tool.toolchain import dpcpp, probe
 from sycl_tool.toolchain.host import Compiler
 
-EXAMPLE = "SYCL_TOOL_TARGETS=spir64_x86_64 sycl-tool doctor"
+EXAMPLE = "sycl-tool doctor build/app"
 # Each family of targets, the program that its link needs, and where that comes from.
 _BACK_ENDS = (
     ("spir64", "llvm-spirv", "it comes with DPC++"),
@@ -24,7 +24,16 @@ _BACK_ENDS = (
 )
 
 
-def run(_: Namespace) -> None:
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a program or library")
+
+
+def run(arguments: Namespace) -> None:
+    from sycl_tool.ship.diagnosis import diagnose
+
+    if arguments.file:
+        print(diagnose(arguments.file))
+        return
     chosen = settings.load()
     host = Compiler.parse(chosen.host_compiler)
     found = dpcpp.find(chosen.compiler)
@@ -40,7 +49,14 @@ def run(_: Namespace) -> None:
     for targets, program, source in _BACK_ENDS:
         usable = os.path.exists(found.tool(program)) or shutil.which(program)
         _row("Target", f"{targets}: " + ("usable" if usable else f"needs {program}; {source}"))
-    _row("Kernel", _run_a_kernel())
+    with tempfile.TemporaryDirectory(prefix="sycl-doctor-") as folder:
+        hello = Path(folder, "hello")
+        _build(str(files.shipped("samples") / "hello/hello.cpp"), "-fPIC", "-c", "-o", f"{hello}.o")
+        _build(f"{hello}.o", "-o", str(hello))
+        _row("Kernel", _run_a_kernel(hello))
+        _build(f"{hello}.o", "-shared", "-o", f"{hello}.so")
+        diagnose(hello.with_suffix(".so"))
+        _row("Late load", "a library finds a device after the system's libstdc++ too")
 
 
 def _row(name: str, text: str) -> None:
@@ -52,16 +68,16 @@ def _described(program: str) -> str:
     return f"{program} ({version})"
 
 
-def _run_a_kernel() -> str:
-    with tempfile.TemporaryDirectory(prefix="sycl-doctor-") as folder:
-        program = str(Path(folder, "hello"))
-        source = str(files.shipped("samples") / "hello/hello.cpp")
-        compiler = [sys.executable, str(files.PACKAGE / "launch.py"), "--", "g++"]
-        try:
-            process.run([*compiler, "-fsycl", source, "-o", program]).relay()
-        except ReportedError:
-            raise SyclToolError("a small SYCL program does not build; see above.") from None
-        result = process.run([program])
+def _build(*arguments: str) -> None:
+    compiler = [sys.executable, str(files.PACKAGE / "launch.py"), "--", "g++", "-fsycl"]
+    try:
+        process.run([*compiler, *arguments]).relay()
+    except ReportedError:
+        raise SyclToolError("a small SYCL program does not build; see above.") from None
+
+
+def _run_a_kernel(program: Path) -> str:
+    result = process.run([str(program)])
     if result.code:
         raise SyclToolError(
             f"a kernel does not run:\n{(result.output + result.messages).strip()}\n"

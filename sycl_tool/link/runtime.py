@@ -24,7 +24,7 @@ def always_needed(libraries: Sequence[str]) -> list[str]:
 
 def last_resort(dpcpp: Dpcpp) -> list[str]:
     """Answers -lsycl or -lOpenCL. A plain -L would come before the compiler's own libstdc++."""
-    return ["-Xlinker", f"-L{dpcpp.lib}"]
+    return ["-Xlinker", f"-L{dpcpp.runtime}"]
 
 
 def for_sycl(dpcpp: Dpcpp, objects: Sequence[Binary], *, has_openmp: bool) -> list[str]:
@@ -33,7 +33,7 @@ def for_sycl(dpcpp: Dpcpp, objects: Sequence[Binary], *, has_openmp: bool) -> li
     arguments = dpcpp.runtime_arguments(intel_host_code=intel)
     threaded = next((b for name, b in wanted.items() if name.startswith("__kmpc_")), None)
     if threaded and not has_openmp:
-        if not (library := openmp.any_runtime(dpcpp.lib)):
+        if not (library := openmp.any_runtime(dpcpp.runtime)):
             raise SyclToolError(
                 f"DPC++ compiled the OpenMP host code of {threaded.label}, which needs LLVM's "
                 "OpenMP run time. Install libomp, or keep that file on your own compiler."

@@ -10,7 +10,7 @@ import SCons.SConf
 import SCons.Tool
 import SCons.Tool.cxx
 
-from sycl_tool.scons import check, commands
+from sycl_tool.scons import bundle, check, commands
 
 # Each command, the variable that names its program, and what kind of command it is.
 _COMMANDS = {
@@ -48,6 +48,7 @@ def generate(env: Any, **variables: Any) -> None:
     _outlast_later_tools()
     _add_suffix(env)
     _add_prelink_builder(env)
+    env.AddMethod(bundle.bundle, "Bundle")
     _scan_device_folders()
     SCons.SConf.SConfBase.CheckSYCL = check.check_sycl
 

@@ -60,7 +60,7 @@ class Start:
             signed["COMPILER"] = str(found.compiler)
         if enabled:
             signed["ENABLE"] = "1"
-        words = [_word(_driver()), "-ccc-gcc-name", settings.encode(program)]
+        words = [_word(script("sycl-c++")), "-ccc-gcc-name", settings.encode(program)]
         words += [settings.as_option(name, text) for name, text in signed.items()]
         words += ["$(", *(settings.as_option(name, text) for name, text in unsigned.items()), "$)"]
         # For editors, which read the command from compile_commands.json.
@@ -130,13 +130,13 @@ def _identity(found: dpcpp.Dpcpp | None, *programs: str) -> str:
 
 
 @cache
-def _driver() -> str:
-    """The sycl-c++ that was installed with this package, wherever SCons itself is."""
+def script(name: str) -> str:
+    """The one that was installed with this package, wherever SCons itself is."""
     folders = [f"{prefix}/bin" for prefix in files.PACKAGE.parents[3:4]]
     folders += [sysconfig.get_path("scripts"), os.environ.get("PATH", "")]
-    if found := shutil.which("sycl-c++", path=os.pathsep.join(folders)):
+    if found := shutil.which(name, path=os.pathsep.join(folders)):
         return found
-    raise SyclToolError("sycl-c++ was not found. Install sycl-tool with pip, or put it on PATH.")
+    raise SyclToolError(f"{name} was not found. Install sycl-tool with pip, or put it on PATH.")
 
 
 def _word(text: str) -> Any:

@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from sycl_tool import files, settings
+from sycl_tool import files, process, settings
 from sycl_tool.errors import SyclToolError
 
 DEFAULT_VERSION = "2025.3.2"
 # An install creates this file first and removes it last.
 UNFINISHED = ".sycl-tool-unfinished"
-_NAMES = ("icpx", "clang++")
+# What `sycl-tool install` adds to a prefix. dpcpp/runtime.py describes the layout.
+OWN_FOLDER, LAYOUT_STAMP, PRIVATE = "sycl-tool", "layout-1", "private"
+_NAMES = ("icpx", "dpclang++", "clang++")
+_COMPONENTS = ("mkl", "dpl", "tbb", "umf", "tcm")
 _INTEL_HOST_LIBRARIES = ("libsvml.a", "libirng.a", "libimf.a", "libirc.a")
 
 
@@ -29,9 +32,9 @@ class Dpcpp:
         for driver in filter(os.path.isfile, drivers):
             # clang++ is a link to clang, and must keep its name.
             real = driver.resolve()
-            found = cls(real.with_name(driver.name) if real.name.startswith("clang") else real)
+            found = cls(real.with_name(driver.name) if "clang" in real.name else real)
             has_sycl = os.path.isfile(found.include / "sycl/sycl.hpp")
-            is_driver = found.compiler.name.startswith((*_NAMES, "icx", "dpcpp"))
+            is_driver = found.compiler.name.startswith((*_NAMES, "icx", "dpcpp", "dpclang"))
             if has_sycl and is_driver and not (found.prefix / UNFINISHED).exists():
                 return found
         return None
@@ -49,6 +52,33 @@ class Dpcpp:
     def lib(self) -> Path:
         return self.prefix / "lib"
 
+    @property
+    def is_laid_out(self) -> bool:
+        return (self.prefix / OWN_FOLDER / LAYOUT_STAMP).exists()
+
+    @property
+    def runtime(self) -> Path:
+        """The folder that programs link from, and name in their rpath."""
+        return self.prefix / OWN_FOLDER / "lib" if self.is_laid_out else self.lib
+
+    @property
+    def components(self) -> list[Path]:
+        """In a oneAPI installation, the prefixes of its other libraries."""
+        if self.prefix.parent.name != "compiler":
+            return []
+        found = (self.prefix.parent.parent / name / "latest" for name in _COMPONENTS)
+        return list(filter(Path.is_dir, found))
+
+    @property
+    def library_folders(self) -> list[Path]:
+        return [self.lib, self.lib / "intel-ocl-cpu", *(p / "lib" for p in self.components)]
+
+    def version(self) -> str:
+        """Of a oneAPI release, such as 2025.3.2. Empty for a build of intel/llvm."""
+        said = process.run([str(self.compiler), "--version"]).check(str(self.compiler)).output
+        match = re.search(r"Compiler (\d{4}\.\d+\.\d+)", said)
+        return match[1] if match else ""
+
     def tool(self, name: str) -> str:
         private = self.prefix / "bin/compiler" / name
         return str(private if private.exists() else self.prefix / "bin" / name)
@@ -58,12 +88,13 @@ class Dpcpp:
         configuration = self.compiler.with_name(self.compiler.name + ".cfg")
         return [files.stamp(path) for path in (self.compiler, self.tool("clang"), configuration)]
 
-    def runtime_arguments(self, *, intel_host_code: bool) -> list[str]:
+    def runtime_arguments(self, *, intel_host_code: bool, preview: bool = False) -> list[str]:
         """For a g++ link. Libraries go by path: -L would bring in the prefix's libstdc++ too."""
         # -lm comes first, or libimf would take over sin and cos for the whole program.
         names = ["libsycl-devicelib-host.a", *(_INTEL_HOST_LIBRARIES if intel_host_code else ())]
-        archives = [str(self.lib / name) for name in names if (self.lib / name).exists()]
-        return [str(self.lib / "libsycl.so"), "-lstdc++", "-lm", *archives, *rpath(self.lib)]
+        archives = [str(self.runtime / name) for name in names if (self.lib / name).exists()]
+        sycl = self.runtime / ("libsycl-preview.so" if preview else "libsycl.so")
+        return [str(sycl), "-lstdc++", "-lm", *archives, *rpath(self.runtime)]
 
 
 def rpath(folder: Path | str) -> list[str]:

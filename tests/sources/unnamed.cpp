@@ -61,7 +61,10 @@ template <auto Value, class = void> struct Store {
 };
 template <auto> class Numbered;
 
-template <int N> void in_template(int *out) { queue.single_task([=] { PUT(N); }); }
+template <int N> void in_template(int *out) {
+  queue.single_task([out
+                    ] { PUT(N); });
+}
 template <bool Early> void discarding(int *out) {
   if constexpr (Early) queue.single_task([=] { PUT(12); }); else queue.single_task([=] { PUT(13); });
 }

@@ -17,7 +17,7 @@ _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 
 
 def closing_line(place: Place) -> int:
-    """Of its list of captures, which is where g++ says that a lambda is."""
+    """Of its list of captures."""
     depth = 0
     for token in _tokens(place):
         depth += (token[0] == "[") - (token[0] == "]")

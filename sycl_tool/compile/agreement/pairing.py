@@ -84,8 +84,9 @@ def outline(text: str, gcc: bool) -> str:
 
 
 def _same_lines(kernel: Candidate, launch: Launch, gcc: bool) -> bool:
+    """Outside a template, g++ says that a lambda is where its list of captures ends."""
     return all(
-        theirs.line == (lambda_text.closing_line(ours) if gcc else ours.line)
+        theirs.line == ours.line or (gcc and theirs.line == lambda_text.closing_line(ours))
         for ours, theirs in _places(kernel.object, launch.object, set())
     )
 
@@ -121,11 +122,11 @@ def _in_order(
     theirs = defaultdict(list)
     for launch in launches:
         places = _places(kernels[0].object, launch.object, set())
-        theirs[tuple(place.column for _, place in places)].append(launch)
+        theirs[tuple(place for _, place in places)].append(launch)
     paired: dict[int, str] = {}
     if len(ours) == len(theirs):
-        for written, columns in zip(sorted(ours), sorted(theirs), strict=True):
-            paired.update(_by_numbers(ours[written], theirs[columns], written))
+        for written, on_host in zip(sorted(ours), sorted(theirs), strict=True):
+            paired.update(_by_numbers(ours[written], theirs[on_host], written))
     return paired
 
 

@@ -85,6 +85,9 @@ class Flags(NamedTuple):
         # Clang's LTO objects are bare bitcode, which cannot hold device code.
         if self.facts.clang and not any(option.name == "-ffat-lto-objects" for option in code):
             code += _parse(["-fno-lto"])
+        if not self.facts.clang:
+            # With a unique symbol, such as SYCL's statics, dlclose would keep a library loaded.
+            code = _parse(["-fno-gnu-unique"]) + code
         return PassFlags(
             [self._standard, *_ieee(self._code + _code_of(extra)), *words_of(code)],
             _routed(shared + extra, Route.PREPROCESSOR),

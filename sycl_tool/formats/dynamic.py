@@ -1,0 +1,63 @@
+"""Reads what a linked file asks of the dynamic loader. No compile or link imports this."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from elftools.common.exceptions import ELFError
+from elftools.elf.dynamic import DynamicSegment
+from elftools.elf.elffile import ELFFile
+
+from sycl_tool.errors import DamagedFileError, SyclToolError
+from sycl_tool.formats import elf
+
+
+class Dynamic(NamedTuple):
+    path: Path
+    is_program: bool
+    soname: str
+    needed: list[str]
+    # As they are written, with any $ORIGIN.
+    search_path: list[str]
+    # Whether that is an RPATH, which serves the libraries below this file too.
+    is_inherited: bool
+
+    def folders(self, origin: Path | None = None) -> list[Path]:
+        here = str(origin or self.path.parent)
+        expanded = (e.replace("${ORIGIN}", here).replace("$ORIGIN", here) for e in self.search_path)
+        return [Path(entry) for entry in expanded if entry]
+
+
+def is_elf(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(elf.MAGIC)) == elf.MAGIC
+
+
+def read(path: Path) -> Dynamic:
+    if not is_elf(path):
+        raise SyclToolError(
+            f"{path} is not an ELF file. Name a program, a shared library or a wheel."
+        )
+    try:
+        with path.open("rb") as file:
+            parsed = ELFFile(file)
+            segments = list(parsed.iter_segments())
+            if parsed["e_machine"] != "EM_X86_64" or parsed["e_type"] == "ET_REL":
+                raise SyclToolError(f"{path} is not a linked file for x86-64. Link it first.")
+            if any(s["p_offset"] + s["p_filesz"] > path.stat().st_size for s in segments):
+                raise DamagedFileError(str(path), "it is cut short")
+            tags = [t for s in segments if isinstance(s, DynamicSegment) for t in s.iter_tags()]
+    except (ELFError, ValueError, OverflowError, AssertionError) as error:
+        raise DamagedFileError(str(path), f"it is corrupt ({error})") from None
+
+    def values(name: str) -> list[str]:
+        return [getattr(tag, name) for tag in tags if hasattr(tag, name)]
+
+    soname = "".join(values("soname"))
+    return Dynamic(
+        path,
+        not soname and any(segment["p_type"] == "PT_INTERP" for segment in segments),
+        soname,
+        values("needed"),
+        [entry for text in values("runpath") or values("rpath") for entry in text.split(":")],
+        not values("runpath"),
+    )

@@ -1,0 +1,32 @@
+"""env.Bundle(folder, files, cpu_device=False)."""
+
+import os
+import subprocess
+from typing import Any
+
+import SCons.Action
+
+from sycl_tool import settings
+from sycl_tool.scons import commands
+
+# Always in a bundle, so it stands for the whole folder.
+_MANIFEST = "share/sycl-tool/files.txt"
+
+
+def bundle(env: Any, folder: Any, files: Any, cpu_device: bool = False) -> Any:
+    place = env.Dir(folder)
+    action = SCons.Action.Action(_run, "Bundling $SOURCES", varlist=["_SYCL_BUNDLE"])
+    options = ["-o", place.path, "--cpu-device"] if cpu_device else ["-o", place.path]
+    manifest = env.Command(place.File(_MANIFEST), files, action, _SYCL_BUNDLE=options)
+    # It tells the next run which files are the bundle's own.
+    env.Precious(manifest)
+    env.Clean(manifest, place)
+    return manifest
+
+
+def _run(target: Any, source: Any, env: Any) -> int:
+    variables = dict(os.environ)
+    if found := commands.find_dpcpp(env):
+        variables[settings.PREFIX + "COMPILER"] = str(found.compiler)
+    command = [commands.script("sycl-tool"), "bundle", *(file.abspath for file in source)]
+    return subprocess.run([*command, *env["_SYCL_BUNDLE"]], env=variables).returncode

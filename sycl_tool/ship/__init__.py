@@ -1,0 +1,1 @@
+"""Makes programs, libraries and wheels that run where there is no toolchain."""
