@@ -51,6 +51,14 @@ def output_of(program, *arguments):
     return run("env", "-i", Path(program).absolute(), *arguments).stdout.strip()
 
 
+def without_toolchain(*command, **options):
+    """Runs with no environment, and with an empty folder mounted over DPC++."""
+    if run(need("unshare"), "-rm", "true", ok=None).returncode:
+        pytest.skip("this kernel gives users no mount namespace")
+    hide = 'mount -t tmpfs none "$0" && exec env -i "$@"'
+    return run("unshare", "-rm", "sh", "-c", hide, found_dpcpp().prefix, *command, **options)
+
+
 def need(tool):
     found = shutil.which(tool) or (os.path.isabs(tool) and os.path.exists(tool) and tool)
     if not found:

@@ -1,6 +1,7 @@
 """Makes SYCL's OpenCL adapter see our CPU device and the system's drivers, under any loader."""
 
 import json
+import os
 import tempfile
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from sycl_tool.toolchain.dpcpp import Dpcpp
 
 LISTER = "libsycl_tool_platforms.so"
 ADAPTERS = ("libur_adapter_opencl.", "libpi_opencl.")
+LOADER = "libOpenCL.so.1"
 CPU_DEVICE = "libintelocl.so"
+_VENDORS = b"/etc/OpenCL/vendors"
 
 
 def build_lister(dpcpp: Dpcpp, output: Path, cpu_device: str, *, in_wheel: bool = False) -> None:
@@ -23,11 +26,28 @@ def build_lister(dpcpp: Dpcpp, output: Path, cpu_device: str, *, in_wheel: bool 
     process.run([*command, str(files.PACKAGE / "dpcpp/opencl_platforms.c")]).check("clang")
 
 
-def redirect(adapter: Path) -> None:
-    """Edits a copy of the adapter to ask the lister, which must lie beside it."""
-    patchelf.edit(adapter, "--clear-symbol-version", "clGetPlatformIDs")
+def redirect(caller: Path) -> None:
+    """Edits a copy of a file to ask the lister for OpenCL's platforms."""
+    _rename(caller, {"clGetPlatformIDs": "sycl_tool_platforms"})
+
+
+def allow_spaces(cpu_device: Path) -> None:
+    """Edits a copy of the CPU device to work from a folder with a space in its path."""
+    _rename(cpu_device, dict.fromkeys(("fopen", "fopen64"), "sycl_tool_fopen"))
+
+
+def detach(loader: Path, prefix: Path) -> None:
+    """Makes a copy of conda's loader read the system's drivers, in place of its prefix's."""
+    theirs = os.fsencode(prefix) + _VENDORS
+    loader.write_bytes(
+        loader.read_bytes().replace(theirs + b"\0", _VENDORS.ljust(len(theirs) + 1, b"\0"))
+    )
+
+
+def _rename(path: Path, names: dict[str, str]) -> None:
+    patchelf.edit(path, *(word for name in names for word in ("--clear-symbol-version", name)))
     with tempfile.NamedTemporaryFile("w") as pairs:
-        pairs.write("clGetPlatformIDs sycl_tool_platforms\n")
+        pairs.writelines(f"{old} {new}\n" for old, new in names.items())
         pairs.flush()
-        patchelf.edit(adapter, "--rename-dynamic-symbols", pairs.name)
-    patchelf.edit(adapter, "--add-needed", LISTER)
+        patchelf.edit(path, "--rename-dynamic-symbols", pairs.name)
+    patchelf.edit(path, "--add-needed", LISTER)

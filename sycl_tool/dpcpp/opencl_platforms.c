@@ -11,6 +11,7 @@ typedef struct { const char *file; void *base; const char *symbol; void *address
 typedef struct { size_t count; char **paths; char rest[128]; } glob_t;
 typedef int lister(unsigned room, void **platforms, unsigned *count);
 enum { RTLD_LAZY = 1, RTLD_NOLOAD = 4, RTLD_GLOBAL = 0x100, RTLD_NODELETE = 0x1000 };
+enum { O_CLOEXEC = 0x80000, O_PATH = 0x200000 };
 enum { MOST = 64, LONGEST = 4096, NOT_FOUND = -1001 };
 
 void *dlopen(const char *, int), *dlsym(void *, const char *), *fopen(const char *, const char *);
@@ -19,7 +20,10 @@ int snprintf(char *, size_t, const char *, ...), fclose(void *), pthread_once(in
 char *secure_getenv(const char *), *fgets(char *, int, void *), *realpath(const char *, char *);
 char *strstr(const char *, const char *), *strrchr(const char *, int);
 size_t strcspn(const char *, const char *);
-void globfree(glob_t *);
+size_t strlen(const char *);
+int strcmp(const char *, const char *), open(const char *, int, ...), fprintf(void *, const char *, ...);
+int memfd_create(const char *, unsigned);
+void *fdopen(int, const char *), globfree(glob_t *), rewind(void *);
 
 static void *platforms[MOST];
 static unsigned known;
@@ -90,6 +94,27 @@ int sycl_tool_platforms(unsigned room, void **listed, unsigned *count) {
   for (unsigned i = 0; listed && i < room && i < known; ++i) listed[i] = platforms[i];
   if (count) *count = known;
   return known ? 0 : NOT_FOUND;
+}
+
+// The CPU device's fopen is renamed to this. It finds its own folder in /proc/self/maps, and stops
+// reading at a space, so there it is shown that folder by a descriptor's name.
+void *sycl_tool_fopen(const char *path, const char *mode) {
+  static int folder = -1;
+  void *real = fopen(path, mode);
+  if (!real || strcmp(path, "/proc/self/maps") || !strstr(own_folder, " ")) return real;
+  if (folder < 0) folder = open(own_folder, O_PATH | O_CLOEXEC);
+  void *shown = fdopen(memfd_create("maps", 0), "w+");
+  if (!shown) return real;
+  for (char line[LONGEST]; fgets(line, sizeof line, real);) {
+    const char *at = strstr(line, own_folder);
+    if (at)
+      fprintf(shown, "%.*s/proc/self/fd/%d%s", (int)(at - line), line, folder, at + strlen(own_folder));
+    else
+      fprintf(shown, "%s", line);
+  }
+  fclose(real);
+  rewind(shown);
+  return shown;
 }
 
 __attribute__((constructor)) static void start(void) {

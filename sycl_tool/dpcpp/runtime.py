@@ -7,7 +7,7 @@ system's. `sycl-tool install` makes this layout of links, and `sycl-tool bundle`
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -26,7 +26,7 @@ _INTELS = (
     "libqkmalloc*", "libistrconv*", "sycl.conf", "clang", "clc",
 )  # fmt: skip
 # Programs link these by choice, and then get the private folder as an rpath too.
-_OPTIONAL = ("libtbb*", "libze_*")
+_OPTIONAL = ("libtbb*", "libze_loader*", "libze_*_layer*")
 _SYSTEMS = (
     "libc.so*", "libm.so*", "libdl.so*", "librt.so*", "libpthread.so*", "libutil.so*", "ld-linux*",
     "libstdc++.so*", "libgcc_s.so*", "libz.so*", "libgomp.so*",
@@ -109,19 +109,34 @@ def write(dpcpp: Dpcpp, layout: Layout, folder: Path, *, link: bool) -> None:
     places = {place.name: place for place in layout}
     for place, source in layout.items():
         target = folder / place
-        is_adapter = place.name.startswith(opencl.ADAPTERS)
-        is_astray = _is_library(source) and not _finds_its_libraries(source, place, places)
-        if link and not is_adapter and not is_astray:
+        edits = list(_edits(dpcpp, place, source, places, stays=link))
+        if link and not edits:
             target.symlink_to(os.path.relpath(source, target.parent))
             continue
         shutil.copyfile(source, target)
         target.chmod(0o755 if _is_library(source) else 0o644)
-        if is_astray:
-            other = "$ORIGIN/.." if place.parent.name else f"$ORIGIN/{PRIVATE}"
-            patchelf.edit(target, "--force-rpath", "--set-rpath", f"$ORIGIN:{other}")
-        if is_adapter:
-            opencl.redirect(target)
+        for edit in edits:
+            edit(target)
     opencl.build_lister(dpcpp, folder / opencl.LISTER, f"{PRIVATE}/{opencl.CPU_DEVICE}")
+
+
+def _edits(
+    dpcpp: Dpcpp, place: Path, source: Path, places: dict[str, Path], *, stays: bool
+) -> Iterator[Callable[[Path], None]]:
+    if not _is_library(source):
+        return
+    if not _finds_its_libraries(source, place, places):
+        other = "$ORIGIN/.." if place.parent.name else f"$ORIGIN/{PRIVATE}"
+        yield lambda path: patchelf.edit(path, "--force-rpath", "--set-rpath", f"$ORIGIN:{other}")
+    if place.name.startswith(opencl.ADAPTERS):
+        yield opencl.redirect
+    elif place.name == "libimf.so":
+        # It calls libm and does not say so, which crashes a C program that opens a SYCL plugin.
+        yield lambda path: patchelf.edit(path, "--add-needed", "libm.so.6")
+    elif place.name == opencl.CPU_DEVICE and (not stays or " " in str(dpcpp.prefix)):
+        yield opencl.allow_spaces
+    elif place.name == opencl.LOADER and not stays:
+        yield lambda path: opencl.detach(path, dpcpp.prefix)
 
 
 def _finds_its_libraries(source: Path, place: Path, places: dict[str, Path]) -> bool:

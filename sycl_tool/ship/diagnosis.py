@@ -57,6 +57,8 @@ def _causes(parts: list[str], errors: list[list[str]], loaded: dict[str, str]) -
     selector = os.environ.get("ONEAPI_DEVICE_SELECTOR")
     if selector:
         yield f"ONEAPI_DEVICE_SELECTOR is {selector!r}. Unset it, or name a device that is here."
+    if any(" " in part for part in parts) and not errors:
+        yield "Intel's own CPU device fails in a folder with a space in its path. Move it."
     if not any(part.endswith(opencl.CPU_DEVICE) for part in parts):
         yield "It has no CPU device, and no GPU's driver answers. Bundle it with --cpu-device."
     elif not errors and not selector:

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from sycl_tool.dpcpp import runtime
+from sycl_tool.dpcpp import opencl, runtime
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import dynamic
 from sycl_tool.formats.dynamic import Dynamic
@@ -90,6 +90,9 @@ def _copy(file: Dynamic, target: Path, needs: Needs) -> None:
         options += ["--replace-needed", name, os.path.basename(name)]
     if file.needed:
         patchelf.edit(target, *options)
+    if opencl.LOADER in file.needed and opencl.LOADER in needs.toolchains:
+        # Away from its toolchain, that loader knows of no driver.
+        opencl.redirect(target)
 
 
 def _copy_licences(toolchain: Dpcpp, layout: runtime.Layout, stage: Path) -> Iterator[str]:

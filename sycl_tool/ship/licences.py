@@ -36,7 +36,7 @@ def of(toolchain: Dpcpp, sources: Iterable[Path]) -> list[Licence]:
     for record in sorted(toolchain.prefix.glob("conda-meta/*.json")):
         package = json.loads(record.read_bytes())
         paths = [toolchain.prefix / name for name in package["files"]]
-        if not package["name"].startswith(_INTELS) and not taken.isdisjoint(paths):
+        if not package["name"].startswith((_INTELS, "dpcpp")) and not taken.isdisjoint(paths):
             own = [path for path in paths if _IS_TEXT.search(path.name) and path.is_file()]
             own = own or [*_texts(kept / package["name"])]
             found.append(Licence(package["name"], package.get("license", "unknown"), own))

@@ -15,6 +15,7 @@ LAYOUT = {
     "bin/icpx": "",
     "include/sycl/sycl.hpp": "",
     f"conda-meta/{install.PACKAGE}-1.2-0.json": "",
+    "conda-meta/tbb-2022.1.0-h4ce085d_0.json": "",
 }
 
 
@@ -23,7 +24,7 @@ def downloads(monkeypatch):
     """Each download lays out the files that the search looks for, then does the next ending."""
     endings = []
 
-    async def download(version, prefix, announce):
+    async def download(version, more, prefix, announce):
         write(LAYOUT, prefix)
         assert dpcpp.Dpcpp.at(prefix) is None
         endings.pop(0)()
@@ -46,8 +47,13 @@ def test_an_interrupted_install_does_not_look_installed(downloads, tmp_path):
 
 def test_two_installs_at_once_download_once(downloads, tmp_path):
     downloads.append(lambda: time.sleep(0.3))
+
+    def one(_):
+        with install.locked(tmp_path):
+            return install.install("1.2", tmp_path, print)
+
     with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(lambda _: install.install("1.2", tmp_path, print), range(2))
+        first, second = pool.map(one, range(2))
     assert first == second == dpcpp.Dpcpp.at(tmp_path)
 
 
