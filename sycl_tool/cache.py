@@ -70,6 +70,14 @@ class Cache:
             self.put("probes", name, json.dumps(value).encode())
         return value
 
+    def is_first_time(self, name: str) -> bool:
+        """True for one caller only, also of several at once."""
+        try:
+            (self.root / "counts" / name).touch(exist_ok=False)
+        except OSError as error:
+            return not isinstance(error, FileExistsError)
+        return True
+
     def touch(self, entry: Path) -> None:
         with suppress(OSError):
             os.utime(entry)
@@ -110,15 +118,17 @@ class Cache:
         return found
 
     def trim(self) -> None:
-        """Evicts the least recently used entries, down to the limit."""
+        """Evicts the least recently used entries, down to the limit, but none that is locked."""
         if not self.enabled:
             return
         total = 0
         for _, size, path in sorted((e for k in KINDS for e in self.entries(k)), reverse=True):
-            if total + size > self.limit:
-                _remove(path)
-            else:
+            if total + size <= self.limit:
                 total += size
+                continue
+            with self.lock(path, wait=False) as is_unused:
+                if is_unused:
+                    _remove(path)
 
     def clear(self) -> None:
         _remove(self.root)

@@ -1,8 +1,8 @@
-"""What CMake runs while it configures: configure.py FOLDER [LINK_TARGETS]
+"""What CMake runs while it configures: configure.py FOLDER CXX [LINK_TARGETS]
 
-It reads the settings from the environment, and writes into FOLDER facts.cmake and the launchers
-that carry the settings to every command. With LINK_TARGETS, the project has been read, and it
-writes the stamp too.
+It reads the settings from the environment, and writes into FOLDER facts.cmake and the scripts that
+carry the settings to every command. CXX is the project's compiler, as far as it is known. With
+LINK_TARGETS, the project has been read, and it writes the stamp too.
 """
 
 import os
@@ -10,11 +10,10 @@ import shlex
 import sys
 from pathlib import Path
 
-_PYTHON = '{exports}exec {python} -I -S {launch} "$@"\n'
 # Most compiles have no device code, and must not wait for Python.
 _PLAIN_COMPILE = """\
 case " $* " in
-*SYCL_TOOL_* | *" -fsycl"* | *" -fno-sycl"* | *" -Xsycl"* | *" -fopenmp-targets"* | *" @"*) ;;
+*SYCL_TOOL_* | *" @"* | *" -x"[!\\ c]* | *" -xco"* | {marks}) ;;
 *" -- icpx "* | *" -- icx "* | *" -- dpcpp "* | */dpcpp\\ *) ;;
 " -- "*)
   shift
@@ -37,39 +36,54 @@ _SHAPING = (
 )
 
 
-def configure(folder: Path, link_targets: str | None) -> None:
+def configure(folder: Path, cxx: str, link_targets: str | None) -> None:
     from sycl_tool import __version__, files, settings
+    from sycl_tool.cmdline.table import MARKS
     from sycl_tool.errors import SyclToolError
     from sycl_tool.toolchain import dpcpp, targets
+    from sycl_tool.toolchain.host import Compiler
 
     chosen = settings.load()
     values = {name: os.environ.get(settings.PREFIX + name, "") for name in settings.NAMES}
     values["STAMP"] = str(folder / "settings")
+    project = Compiler.parse(cxx or os.environ.get("CXX", ""))
     try:
-        found = dpcpp.find(chosen.compiler, os.environ.get("CXX", ""))
+        found = dpcpp.find(
+            chosen.compiler, Compiler.parse(chosen.host_compiler).program, project.program
+        )
     except SyclToolError as error:
         facts = {"MISSING": str(error)}
     else:
         targets.check(found, chosen.targets + settings.split_list(link_targets or ""))
         values["COMPILER"] = str(found.compiler)
-        libraries = ";".join(found.runtime_arguments(intel_host_code=True))
-        facts = {"MISSING": "", "DPCPP": str(found.compiler), "LIBRARIES": libraries}
-        facts |= {"INCLUDE_DIR": str(found.include), "LIBRARY_DIR": str(found.runtime)}
+        facts = {
+            "MISSING": "",
+            "DPCPP": str(found.compiler),
+            "VERSION": found.version() if chosen.intel_id else "",
+            "LIBRARIES": ";".join(found.runtime_arguments(intel_host_code=True)),
+            "INCLUDE_DIR": str(found.include),
+            "LIBRARY_DIR": str(found.runtime),
+            "PREFIXES": ";".join(map(str, (*found.components, found.prefix))),
+        }
 
-    def launcher(changed: dict[str, str]) -> str:
+    def launcher(changed: dict[str, str], *words: str) -> str:
         pairs = ((name, value) for name, value in (values | changed).items() if value)
         exports = "".join(f"export {settings.PREFIX}{n}={shlex.quote(v)}\n" for n, v in pairs)
-        python, launch = shlex.quote(sys.executable), shlex.quote(str(files.PACKAGE / "launch.py"))
-        return _PYTHON.format(exports=exports, python=python, launch=launch)
+        python = [sys.executable, "-I", "-S", str(files.PACKAGE / "launch.py")]
+        return f'{exports}exec {shlex.join([*python, *words])} "$@"\n'
 
     # A target's own list must reach the link beside the project's.
     linked = {"TARGETS": f"{values['TARGETS']},{link_targets or ''}"} if chosen.targets else {}
+    quick = _PLAIN_COMPILE.format(marks=" | ".join(f'*" {mark}"*' for mark in MARKS))
     written = {
-        "compile": _PLAIN_COMPILE + launcher({}),
+        "compile": ("" if chosen.intel_id else quick) + launcher({}),
         "link": launcher(linked),
+        # The compiler of a CMake language for SYCL.
+        "sycl-c++": '#!/bin/sh\nexport SYCLCXX="$0"\n'
+        + launcher({}, "--", *project.words, "-fsycl"),
         "facts.cmake": "".join(
             f"set_property(GLOBAL PROPERTY _SYCL_TOOL_{name} [==[{value}]==])\n"
-            for name, value in facts.items()
+            for name, value in (facts | {"CXX": cxx}).items()
         ),
     }
     if link_targets is not None:
@@ -79,14 +93,15 @@ def configure(folder: Path, link_targets: str | None) -> None:
         path, data = folder / name, os.fsencode(text)
         if not path.exists() or path.read_bytes() != data:
             files.write(path, data)
+    (folder / "sycl-c++").chmod(0o755)
 
 
 def main() -> int:
     sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
     from sycl_tool import process
 
-    folder, *rest = sys.argv[1:]
-    return process.run_main(lambda: configure(Path(folder), rest[0] if rest else None))
+    folder, cxx, *rest = sys.argv[1:]
+    return process.run_main(lambda: configure(Path(folder), cxx, rest[0] if rest else None))
 
 
 if __name__ == "__main__":

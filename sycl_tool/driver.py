@@ -4,13 +4,20 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-from sycl_tool import process
-from sycl_tool.cmdline.command import Command, Stage, words_of
+from sycl_tool import cmake_probes, process
+from sycl_tool.cmdline import respelling
+from sycl_tool.cmdline.command import Command, Option, Stage, words_of
 from sycl_tool.cmdline.table import Route
-from sycl_tool.settings import Settings, decode
+from sycl_tool.settings import Settings, percent_decoded
 from sycl_tool.toolchain.host import Compiler
+
+# Other imports wait until they are needed: most commands of a build need few of them.
+if TYPE_CHECKING:
+    from sycl_tool.compile.unit import Treatment
+    from sycl_tool.toolchain.dpcpp import Dpcpp
+    from sycl_tool.workspace import Workspace
 
 HELP = """\
 usage: sycl-c++ [g++ options] [-fsycl] [-fsycl-targets=LIST] [-fopenmp-targets=LIST] FILE...
@@ -26,7 +33,7 @@ The host compiler's own help follows.
 _QUESTIONS = ("-###", "--version", "--help")
 _OWN_LINKS = ("-r", "-fsycl-prelink", "-fsycl-link", "-fsycl-link=")
 # What projects call DPC++, and its driver of that meaning.
-_DPCPP_DRIVERS = {"icpx": "icpx", "icx": "icx", "clang++": "icpx"}
+_DPCPP_DRIVERS = {"icpx": "icpx", "icx": "icx", "clang++": "icpx", "dpclang++": "icpx"}
 
 
 def main() -> int:
@@ -44,23 +51,30 @@ def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
     settings = command.settings()
     process.set_verbose(settings.verbose)
     if not compiler:
-        compiler = Compiler.parse(decode(command.value("-ccc-gcc-name")) or settings.host_compiler)
+        named = percent_decoded(command.value("-ccc-gcc-name"))
+        compiler = Compiler.parse(named or settings.host_compiler)
     compiler = _real_compiler(compiler, command, settings)
-    offloads = (command.sycl or command.openmp_offload) and command.sources
+    command = _respelled(command, settings, compiler)
+    settings = command.settings()
+    _answer_questions(command, settings, compiler)
+
+    offloads = command.sycl or command.openmp_offload
     links = command.stage is Stage.LINK and (command.inputs or command.has("-l", "-Wl,"))
-    # CMake reads this compile's messages to learn what the compiler does by itself.
-    if any("CompilerABI." in option.value for option in command.inputs):
-        process.become([*compiler.words, *command.host_arguments(clang=False, offloading=True)])
     only_asks = command.has(*_QUESTIONS) or (links and "--version" in command.linker_words())
-    if only_asks or command.is_cut_short or not (offloads or links):
+    if only_asks or command.is_cut_short or not (links or (offloads and command.sources)):
         _hand_over(command, settings, compiler)
-    # Imports wait until here: most commands of a build need few of them.
-    if not (command.sycl or command.openmp_offload or command.has(*_OWN_LINKS)):
+    if not (offloads or command.has(*_OWN_LINKS) or command.routed(Route.LIBRARY)):
         from sycl_tool.link import plain
 
-        if plain.try_link(command, compiler):
+        if plain.try_link(command, compiler, _for_host(command, settings, compiler)):
             return
     _offload(command, settings, compiler)
+
+
+def _dpcpp(settings: Settings, compiler: Compiler) -> "Dpcpp":
+    from sycl_tool.toolchain import dpcpp
+
+    return dpcpp.find(settings.compiler, compiler.program)
 
 
 def _real_compiler(compiler: Compiler, command: Command, settings: Settings) -> Compiler:
@@ -73,21 +87,55 @@ def _real_compiler(compiler: Compiler, command: Command, settings: Settings) -> 
         and not shutil.which(program)
     ):
         # The one that we installed is not on PATH.
-        from sycl_tool.toolchain import dpcpp
-
-        program = str(dpcpp.find(settings.compiler).compiler.with_name(_DPCPP_DRIVERS[program]))
+        program = str(_dpcpp(settings, compiler).compiler.with_name(_DPCPP_DRIVERS[program]))
     return Compiler((program, *compiler.words[1:]), compiler.launcher)
 
 
-def _hand_over(command: Command, settings: Settings, compiler: Compiler) -> NoReturn:
-    if idle := [o for o in command.routed(Route.DPCPP) if o.name.startswith("-fsycl")]:
-        # They do nothing here, but a configure check must learn whether DPC++ knows them.
-        from sycl_tool.toolchain import dpcpp, probe
+def _respelled(command: Command, settings: Settings, compiler: Compiler) -> Command:
+    # To a clang, the same options may mean CUDA or OpenMP.
+    if command.sycl or not (command.openmp_offload or "clang" in compiler.program):
+        command = respelling.for_sycl(command)
+    if not respelling.has_intels(command):
+        return command
+    from sycl_tool.cache import Cache
+    from sycl_tool.toolchain import extras, probe
 
-        found = dpcpp.find(settings.compiler, compiler.program)
-        probe.refuse_unknown(str(found.compiler), words_of(idle))
-    words = command.host_arguments(clang="clang" in compiler.program)
-    process.become([*compiler.command, *words])
+    is_for_host = command.sycl and command.sources and settings.host_compiler
+    host = Compiler.parse(settings.host_compiler) if is_for_host else compiler
+    if probe.maker(host.words, Cache(settings)) in (probe.GCC, probe.CLANG):
+        command = respelling.for_gcc(command)
+    if command.routed(Route.LIBRARY):
+        command = extras.with_headers(command, _dpcpp(settings, compiler))
+    return command
+
+
+def _answer_questions(command: Command, settings: Settings, compiler: Compiler) -> None:
+    """Those that a build system, or a user, asks of a SYCL compiler. Most end the process."""
+    if command.has("-fsycl-help"):
+        asked = words_of(command.named("-fsycl-help"))
+        process.become([str(_dpcpp(settings, compiler).compiler), *asked])
+    if command.has("--version") and cmake_probes.names_us_as_sycl_compiler():
+        process.run([str(_dpcpp(settings, compiler).compiler), "--version"]).relay()
+    if probe := cmake_probes.answer(command, compiler, lambda: _dpcpp(settings, compiler)):
+        process.become(probe)
+
+
+def _for_host(command: Command, settings: Settings, compiler: Compiler) -> list[str]:
+    """A project that takes its compiler for Intel's gives Intel's options to every file."""
+    libraries = (option.name for option in command.routed(Route.LIBRARY))
+    if command.routed(Route.LIBRARY):
+        command = command.without(*libraries)
+    return command.host_arguments(clang="clang" in compiler.program, offloading=settings.intel_id)
+
+
+def _hand_over(command: Command, settings: Settings, compiler: Compiler) -> NoReturn:
+    for_dpcpp = command.routed(Route.DPCPP, Route.DEVICE_LINK)
+    if idle := [option for option in for_dpcpp if option.name.startswith("-fsycl")]:
+        # They do nothing here, but a configure check must learn whether DPC++ knows them.
+        from sycl_tool.toolchain import probe
+
+        probe.refuse_unknown(str(_dpcpp(settings, compiler).compiler), words_of(idle))
+    process.become([*compiler.command, *_for_host(command, settings, compiler)])
 
 
 def _offload(command: Command, settings: Settings, compiler: Compiler) -> None:
@@ -97,8 +145,25 @@ def _offload(command: Command, settings: Settings, compiler: Compiler) -> None:
         if command.sources:
             from sycl_tool.compile.sources import compile_sources
 
-            command = compile_sources(workspace, command)
+            treatments = {s: _treatment(workspace, command, s) for s in command.sources}
+            command = compile_sources(workspace, command, treatments)
         if command.stage is Stage.LINK:
             from sycl_tool.link.flow import link
 
             link(workspace, command)
+
+
+def _treatment(workspace: "Workspace", command: Command, source: Option) -> "Treatment":
+    """The one place that says what a source is, and which compiler gets it."""
+    from sycl_tool.compile import plain
+    from sycl_tool.compile.unit import Language, Treatment
+    from sycl_tool.toolchain import openmp
+
+    is_sycl = command.sycl and source.name in ("c++", "c++-header")
+    if is_sycl and (not command.openmp_offload or plain.includes_sycl(workspace, command, source)):
+        return Treatment(Language.SYCL, workspace.host)
+    if command.openmp_offload and source.name in ("c", "c++"):
+        setting = workspace.settings.openmp_compiler
+        clang = openmp.find(setting, workspace.host, workspace.cache, source.value)
+        return Treatment(Language.OPENMP, clang)
+    return Treatment(Language.PLAIN, workspace.compiler)

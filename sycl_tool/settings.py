@@ -20,6 +20,7 @@ class Settings(NamedTuple):
     host_compiler: str
     device_flags: tuple[str, ...]
     strict_host: bool
+    intel_id: bool
     openmp_compiler: str
     cache: bool
     cache_dir: str
@@ -46,6 +47,7 @@ def load(given: Mapping[str, str] | None = None) -> Settings:
         host_compiler=text("HOST_COMPILER"),
         device_flags=split_words(text("DEVICE_FLAGS"), PREFIX + "DEVICE_FLAGS"),
         strict_host=parse_switch(text("STRICT_HOST") or "off", PREFIX + "STRICT_HOST"),
+        intel_id=parse_switch(text("INTEL_ID") or "off", PREFIX + "INTEL_ID"),
         openmp_compiler=text("OPENMP_COMPILER"),
         cache=parse_switch(text("CACHE") or "on", PREFIX + "CACHE"),
         cache_dir=os.path.abspath(os.path.expanduser(text("CACHE_DIR") or default_cache)),
@@ -58,15 +60,15 @@ def load(given: Mapping[str, str] | None = None) -> Settings:
 
 def as_option(name: str, value: str) -> str:
     """A setting in the one spelling that every editor, shell and compiler cache lets through."""
-    return f"-D{PREFIX}{name}={encode(value)}"
+    return f"-D{PREFIX}{name}={percent_encoded(value)}"
 
 
-def encode(text: str) -> str:
+def percent_encoded(text: str) -> str:
     escaped = re.sub(rb"[^\w+,./:=-]", lambda match: b"%%%02X" % match[0][0], os.fsencode(text))
     return escaped.decode()
 
 
-def decode(text: str) -> str:
+def percent_decoded(text: str) -> str:
     if "%00" in text:
         raise SyclToolError(f"the setting {text!r} spells a NUL byte. Write a percent sign as %25.")
     plain = re.sub(rb"%([0-9A-F]{2})", lambda match: bytes([int(match[1], 16)]), os.fsencode(text))

@@ -29,7 +29,7 @@ class Workspace:
 
     @cached_property
     def dpcpp(self) -> dpcpp.Dpcpp:
-        return dpcpp.find(self.settings.compiler, self.compiler.program)
+        return dpcpp.find(self.settings.compiler, self.host.program, self.compiler.program)
 
     @cached_property
     def host(self) -> Compiler:
@@ -65,7 +65,9 @@ def open_workspace(settings: Settings, compiler: Compiler) -> Iterator[Workspace
     if settings.verbose and cache.enabled:
         # The printed steps name files in here, so it stays until the cache evicts it.
         cache.trim()
-        yield Workspace(settings, compiler, cache, Path(tempfile.mkdtemp(dir=cache.root / "steps")))
+        kept = Path(tempfile.mkdtemp(dir=cache.root / "steps"))
+        with cache.lock(kept, wait=False):
+            yield Workspace(settings, compiler, cache, kept)
         return
     with tempfile.TemporaryDirectory(prefix="sycl-tool-", ignore_cleanup_errors=True) as scratch:
         yield Workspace(settings, compiler, cache, Path(scratch).absolute())

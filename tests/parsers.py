@@ -17,7 +17,15 @@ with atheris.instrument_imports() if __name__ == "__main__" else nullcontext():
     from sycl_tool.compile import diagnostics
     from sycl_tool.dpcpp import record_dump
     from sycl_tool.errors import SyclToolError
-    from sycl_tool.formats import archive, bitcode, depfile, fat, linked, offload_binary, parts
+    from sycl_tool.formats import (
+        archive,
+        bitcode,
+        depfile,
+        fat,
+        finished_images,
+        offload_binary,
+        parts,
+    )
     from sycl_tool.formats.fingerprint import Fingerprints
     from sycl_tool.formats.inputs import Input
     from sycl_tool.formats.target import Target
@@ -35,7 +43,7 @@ def read_object(data):
 
 
 def read_program(data):
-    return linked.missing_kernels(fat.Binary.open(Input("x", None, View.of_bytes(data))))
+    return finished_images.missing_kernels(fat.Binary.open(Input("x", None, View.of_bytes(data))))
 
 
 def read_parts(data):

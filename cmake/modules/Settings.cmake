@@ -1,7 +1,7 @@
 # The SYCL_TOOL_* settings, and the Python that turns them into launchers.
 
 set_property(GLOBAL PROPERTY _SYCL_TOOL_SETTINGS
-  COMPILER TARGETS HOST_COMPILER DEVICE_FLAGS STRICT_HOST OPENMP_COMPILER
+  COMPILER TARGETS HOST_COMPILER DEVICE_FLAGS STRICT_HOST INTEL_ID OPENMP_COMPILER
   CACHE CACHE_DIR CACHE_SIZE JOBS VERBOSE)
 
 function(_sycl_tool_start)
@@ -40,6 +40,7 @@ function(_sycl_tool_configure)
     message(FATAL_ERROR "sycl-tool needs Python 3.10 or later, and found none. Put one on PATH.")
   endif()
 
+  list(JOIN CMAKE_CXX_COMPILER " " cxx)
   get_property(names GLOBAL PROPERTY _SYCL_TOOL_SETTINGS)
   foreach(name IN LISTS names)
     set(outer_${name} "$ENV{SYCL_TOOL_${name}}")
@@ -52,7 +53,7 @@ function(_sycl_tool_configure)
     endif()
   endforeach()
   execute_process(
-    COMMAND "${_SYCL_TOOL_PYTHON}" -I -S "${package}/configure.py" "${_SYCL_TOOL_DIR}" ${ARGN}
+    COMMAND "${_SYCL_TOOL_PYTHON}" -I -S "${package}/configure.py" "${_SYCL_TOOL_DIR}" "${cxx}" ${ARGN}
     RESULT_VARIABLE failed ERROR_VARIABLE said)
   foreach(name IN LISTS names)
     set(ENV{SYCL_TOOL_${name}} "${outer_${name}}")
@@ -71,14 +72,21 @@ function(_sycl_tool_check_python result python)
   endif()
 endfunction()
 
-# Reads one of DPCPP, INCLUDE_DIR, LIBRARY_DIR and LIBRARIES, which only exist with a DPC++.
-function(_sycl_tool_fact name result)
+# Says why there is no DPC++, if there is none. The project may have named one since the last look.
+function(_sycl_tool_missing result)
   get_property(missing GLOBAL PROPERTY _SYCL_TOOL_MISSING)
-  if(missing)
-    # The project may have set SYCL_TOOL_COMPILER since.
+  get_property(cxx GLOBAL PROPERTY _SYCL_TOOL_CXX)
+  get_property(in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
+  if(NOT in_try_compile AND (missing OR NOT cxx STREQUAL "${CMAKE_CXX_COMPILER}"))
     _sycl_tool_configure()
     get_property(missing GLOBAL PROPERTY _SYCL_TOOL_MISSING)
   endif()
+  set(${result} "${missing}" PARENT_SCOPE)
+endfunction()
+
+# Reads one of the facts that configure.py has of DPC++.
+function(_sycl_tool_fact name result)
+  _sycl_tool_missing(missing)
   if(missing)
     message(FATAL_ERROR "sycl-tool: error: ${missing}")
   endif()

@@ -4,7 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from sycl_tool.formats import elf, inputs, linked
+from sycl_tool.formats import elf, finished_images, inputs
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.inputs import Input
 from sycl_tool.formats.target import Target
@@ -52,7 +52,9 @@ def _kind(binary: Binary) -> str:
 
 def _parts(binary: Binary) -> list[_Json]:
     if binary.elf.type != elf.ET_REL:
-        return [_part(i.target, "image", "", i.size, i.kernels) for i in linked.images(binary)]
+        return [
+            _part(i.target, "image", "", i.size, i.kernels) for i in finished_images.images(binary)
+        ]
     found = []
     for part in binary.parts:
         form = "prelinked" if part.prelinked else "offload binary" if part.wrapper else "bundle"
@@ -78,7 +80,7 @@ def _print_tree(report: _Json) -> None:
 
     root = Tree(Text(f"{report['file']}: {report['kind']}"))
     for member in report["members"]:
-        summary = f"{member['size']} bytes" + ", no device code" * (not member["parts"])
+        summary = f"{member['size']} bytes" + ("" if member["parts"] else ", no device code")
         if report["kind"] == "archive":
             branch = root.add(Text(f"{member['name']}: {summary}"))
         else:

@@ -30,5 +30,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     words = [f"./{path}" if path.startswith(("-", "@")) else path for path in arguments.inputs]
     words += [f"-fsycl-prelink-from={path}" for path in arguments.device_library]
-    words += [f"-fsycl-targets={arguments.targets}"] * bool(arguments.targets)
+    if arguments.targets:
+        words.append(f"-fsycl-targets={arguments.targets}")
     driver.drive(["-fsycl-prelink", *words, "-o", arguments.output])

@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> None:
     totals, seen = Counter(name for name, _, _ in pieces), Counter[str]()
     for name, suffix, data in pieces:
         seen[name] += 1
-        number = f".{seen[name]:0{len(str(totals[name]))}}" * (totals[name] > 1)
+        number = f".{seen[name]:0{len(str(totals[name]))}}" if totals[name] > 1 else ""
         path = arguments.folder / f"{name}{number}{suffix}"
         files.check_output(str(path), [arguments.file])
         files.write(path, data)

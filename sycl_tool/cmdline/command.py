@@ -1,7 +1,7 @@
 """A command line as a sequence of options, and the questions that the core asks of it."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
@@ -32,7 +32,7 @@ _ENABLE = "ENABLE"
 _FOR_EDITORS = "FOR_EDITORS"
 _HALVES = ("-fsycl-device-only", "-fsycl-host-only")
 # Options that only an offload compiler understands.
-_OFFLOAD_ROUTES = (Route.DPCPP, Route.DEVICE_LINK, Route.OPENMP)
+_OFFLOAD_ROUTES = (Route.DPCPP, Route.DEVICE_LINK, Route.OPENMP, Route.RESPELLED)
 _GCC_DRIVER_OPTIONS = ("-c", "-S", "-E", "-fsyntax-only", "-o", "-x")
 
 
@@ -76,7 +76,7 @@ def parse_options(words: Iterable[str]) -> Iterator[Option]:
                 spelled = (word, *islice(remaining, 1))
                 value = "".join(spelled[1:])
             else:
-                value, spelled = word[len(row.name) :], (word,)
+                value, spelled = word.removeprefix(row.name), (word,)
             language = value if row.name == "-x" else language
             yield Option(row.route, row.name, value, spelled)
 
@@ -109,7 +109,7 @@ class Command(NamedTuple):
             if ours and name == _FOR_EDITORS:
                 del options[-1:]
             elif ours and name in (*settings.NAMES, _ENABLE):
-                given[name] = settings.decode(value)
+                given[name] = settings.percent_decoded(value)
             else:
                 options.append(option)
         command = cls(tuple(options), given, None)
@@ -141,12 +141,29 @@ class Command(NamedTuple):
     def value(self, name: str) -> str:
         return next(reversed(self.values(name)), "")
 
+    def for_side(self, name: str) -> list[str]:
+        """The words after -Xarch_device or -Xarch_host. One of those may hold several options."""
+        words: list[str] = []
+        for value in self.values(name):
+            is_one = " -" not in value or value.startswith(("-D", "-I"))
+            words += [value] if is_one else settings.split_words(value, name)
+        return words
+
     def routed(self, *routes: Route) -> list[Option]:
         return [option for option in self.options if option.route in routes]
 
     def without(self, *names: str) -> "Command":
         dropped = set(self.named(*names))
         return Command(tuple(o for o in self.options if o not in dropped), self.given, None)
+
+    def respelled(self, words_for: Callable[[Option], list[str] | None]) -> "Command":
+        """Each option gives way to its new words, if it has any."""
+        options: list[Option] = []
+        for option in self.options:
+            words = None if option.route is Route.INPUT else words_for(option)
+            options += [option] if words is None else parse_options(words)
+        is_same = tuple(options) == self.options
+        return self if is_same else Command(tuple(options), self.given, None)
 
     @property
     def sycl(self) -> bool:
@@ -208,7 +225,7 @@ class Command(NamedTuple):
 
     def host_arguments(self, *, clang: bool, offloading: bool = False) -> list[str]:
         """The command for a compiler that knows nothing of offloading."""
-        if self.verbatim is not None:
+        if self.verbatim is not None and not offloading:
             return list(self.verbatim)
         offloading = offloading or self.sycl or self.openmp_offload
         foreign = _OFFLOAD_ROUTES if clang else (*_OFFLOAD_ROUTES, Route.CLANG)

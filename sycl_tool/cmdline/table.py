@@ -1,5 +1,6 @@
 """The one table that says where each compiler option goes."""
 
+import re
 from enum import Enum
 from typing import NamedTuple
 
@@ -15,6 +16,9 @@ class Route(Enum):
     DEVICE_LINK = "every pass that DPC++ runs, and the device link, also of a later command"
     OPENMP = "the OpenMP compiler"
     LINK = "the host link"
+    LIBRARY = "sycl-tool, which adds that library's headers and files"
+    RESPELLED = "sycl-tool, which spells it as the compiler that gets it does"
+    REFUSED = "nowhere: it is refused, with the reason"
     DEPENDENCIES = "sycl-tool, which writes one depfile for all passes"
     DRIVER = "sycl-tool, which acts on it"
     INPUT = "an input file"
@@ -40,7 +44,7 @@ TABLE = {
     """,
     Route.HOST: """
         -fPIC -fpic -fPIE -fpie -fno-PIC -fno-pic -fno-PIE -fno-pie -m* -fvisibility* -fopenmp
-        -fopenmp-simd -fno-openmp -fsanitize* -fno-sanitize* --coverage -fprofile-arcs
+        -fopenmp=* -fopenmp-simd -fno-openmp -fsanitize* -fno-sanitize* --coverage -fprofile-arcs
         -ftest-coverage -fstack-protector* -fno-stack-protector -fstack-clash-protection
         -fcf-protection* -fomit-frame-pointer -fno-omit-frame-pointer -ffunction-sections
         -fdata-sections -fno-plt -fno-inline -fno-builtin* -ftls-model=* -pg -pedantic*
@@ -63,27 +67,60 @@ TABLE = {
         -Wshorten-64-to-32 -Wnewline-eof -Wcomma -Wunused-lambda-capture -Wunused-private-field
         -Wmissing-variable-declarations -Wconditional-uninitialized -Wloop-analysis -Wshadow-all
         -Wgnu* -Wno-gnu* -Wno-c++98-compat* -Wno-unknown-warning-option
-        -Wno-unused-command-line-argument -Wno-pass-failed -Wno-unknown-cuda-version
+        -Wno-unused-command-line-argument -Wno-pass-failed -Wno-unknown-cuda-version -Xclang=*
     """,
     Route.DPCPP: """
-        -fsycl-* -fno-sycl-* -sycl-std=* -Xsycl-target-frontend^ -Xsycl-target-frontend=*^
-        -Wsycl* -Wno-sycl* -qopt* -qno-* -xHost -xhost -xCORE* -xAVX* -xSSE* -ax* -ipo -no-ipo
-        -fimf-* -fma -no-fma -ftz -no-ftz -fiopenmp -qopenmp* -fgpu-* -fno-gpu-* -fcuda-* -Rno-*
-        -static-intel -shared-intel
+        -sycl-std=* -Xsycl-target-frontend^ -Xsycl-target-frontend=*^ -Xarch_*^ -Wsycl* -Wno-sycl*
+        -fsycl-unnamed-lambda -fno-sycl-unnamed-lambda -fsycl-id-queries-*
+        -fno-sycl-id-queries-fit-in-int -fsycl-decompose-functor -fno-sycl-decompose-functor
+        -fsycl-default-sub-group-size^ -fsycl-default-sub-group-size=* -fsycl-device-obj=*
+        -fsycl-use-bitcode -fno-sycl-use-bitcode -fsycl-disable-range-rounding
+        -fsycl-exp-range-rounding -fsycl-range-rounding=* -fsycl-early-optimizations
+        -fno-sycl-early-optimizations -fsycl-enable-function-pointers -fsycl-explicit-simd
+        -fno-sycl-explicit-simd -fsycl-force-inline-kernel-lambda
+        -fno-sycl-force-inline-kernel-lambda -fsycl-optimize-non-user-code -fsycl-cuda-compatibility
+        -fno-sycl-cuda-compatibility -fno-sycl-esimd-build-host-code -fsycl-rtc-mode
+        -fno-sycl-rtc-mode -fno-sycl-pstl-offload -fsycl-footer-path=* -fno-sycl-use-footer
+        -fsycl-rdc -qopt* -qno-* -qopenmp-* -qoverride-limits -qunknown-option-as-warning -ax* -ipo
+        -no-ipo -fimf-* -fma -no-fma -ftz -no-ftz -fgpu-* -fno-gpu-* -fcuda-* -fno-cuda-* -Rno-*
+        -fintel-* -fno-intel-* -static-intel -shared-intel -no-intel-lib* --offload-inc
+        --no-offload-inc
     """,
     Route.DEVICE_LINK: """
-        -Xs~ -Xsycl-target-backend^ -Xsycl-target-backend=*^ -Xsycl-target-linker^
-        -Xsycl-target-linker=*^ -fsycl-device-code-split* -fsycl-device-lib* -fno-sycl-device-lib*
-        -fsycl-max-parallel-link-jobs=* -fsycl-allow-device-* -fsycl-embed-ir -fsycl-fp64-conv-emu
-        -fsycl-dead-args-optimization -fno-sycl-dead-args-optimization -fno-sycl-rdc
-        -fsycl-instrument-device-code -fno-sycl-instrument-device-code -fsycl-link-huge-device-code
-        -flink-huge-device-code -fsycl-add-default-spec-consts-image -ftarget-* -fp-model^
-        -fp-model=* -ffp-model=* -foffload-* -fno-offload-* --offload-compress* --offload-arch=*
-        --cuda-* --rocm-* -nogpulib -nocudalib -fno-sycl-libspirv -fsycl-libspirv-path=*
+        -fsycl-* -fno-sycl-* -Xs~ -Xsycl-target-backend^ -Xsycl-target-backend=*^
+        -Xsycl-target-linker^ -Xsycl-target-linker=*^ -Xcuda-ptxas^ -Xcuda-fatbinary^
+        -Xdevice-post-link^ -Xdevice-post-link=*^ -Xspirv-translator^ -Xspirv-translator=*^
+        -Xspirv-to-ir-wrapper^ -Xspirv-to-ir-wrapper=*^ -fsycl-device-code-split*
+        -fno-sycl-device-code-split-esimd -fsycl-device-lib* -fno-sycl-device-lib*
+        -fsycl-max-parallel-link-jobs=* -fsycl-allow-device-* -fno-sycl-allow-device-*
+        -fsycl-embed-ir -fsycl-fp64-conv-emu -fsycl-fp32-prec-sqrt -fsycl-dead-args-optimization
+        -fno-sycl-dead-args-optimization -fsycl-instrument-device-code
+        -fno-sycl-instrument-device-code -fsycl-link-huge-device-code -flink-huge-device-code
+        -fno-link-huge-device-code -fsycl-add-default-spec-consts-image
+        -fno-sycl-add-default-spec-consts-image -fsycl-remove-unused-external-funcs
+        -fno-sycl-remove-unused-external-funcs -fsycl-esimd-force-stateless-mem
+        -fno-sycl-esimd-force-stateless-mem -fsycl-preserve-device-nonsemantic-metadata
+        -fsycl-use-spirv-backend-for-spirv-gen -fsycl-target-loopopt -fsycl-dump-device-code=*
+        -save-offload-code=* -fpreview-breaking-changes -nolibsycl -ftarget-* -fno-target-*
+        -fp-model^ -fp-model=* -ffp-model=* -foffload-* -fno-offload-* --offload-compress*
+        --no-offload-compress --offload-jobs=* --offloadlib --no-offloadlib -fno-bundle-offload-arch
+        --cuda-* --no-cuda-* --ptxas-path=* --rocm-* -nogpulib -nocudalib -fno-sycl-libspirv
+        -fsycl-libspirv-path=* -device-math-lib=*
     """,
     Route.OPENMP: """
-        -fopenmp-targets=* -Xopenmp-target^ -Xopenmp-target=*^ -fopenmp=* -fopenmp-version=*
+        -fopenmp-targets=* -Xopenmp-target^ -Xopenmp-target=*^ -Xopenmp-target-*^ -fopenmp-version=*
         -fopenmp-offload-* -fopenmp-assume-* -fopenmp-target-* --libomptarget-*
+    """,
+    Route.LIBRARY: "-qmkl -qmkl=* -qmkl-ilp64* -qmkl-sycl-impl=* -mkl -mkl=* -qtbb -tbb",
+    Route.RESPELLED: """
+        -xPROCESSOR -fiopenmp -qopenmp -qopenmp-simd -qno-openmp --offload-arch=*
+        --offload-targets=* --offload-device-only --offload-host-only --offload-host-device
+        -Xoffload-linker*^ -fno-sycl-rdc -fno-gpu-rdc
+    """,
+    Route.REFUSED: """
+        -fsycl-pstl-offload* -fsyclbin* -fintelfpga -fsycl-force-target=* -fno-sycl-link-spirv
+        --no-offload-arch=* --offload-arch-tool=* --offload=* --offload-link --sycl-link
+        -fembed-offload-object=* -qactypes -qdaal* -qipp*
     """,
     Route.LINK: """
         -l~ -L~ -Wl,* -Xlinker^ -u~ -e^ -T~ -z~ -r -s -shared -shared-* -static -static-pie
@@ -95,10 +132,18 @@ TABLE = {
         -c -S -E -fsyntax-only -o~ -x~ -fsycl -fno-sycl -fsycl-targets=* -fsycl-device-only
         -fsycl-host-only -fsycl-host-compiler=* -fsycl-host-compiler-options=* -fsycl-link
         -fsycl-link=* --offload-new-driver --no-offload-new-driver -Xarch_host^ -Xarch_device^
-        -ccc-gcc-name^ -fsycl-prelink -fsycl-prelink-from=*
+        -fsycl-help* -ccc-gcc-name^ -fsycl-prelink -fsycl-prelink-from=*
     """,
 }
 UNKNOWN = Route.OWN_HOST
+# Intel's -xSAPPHIRERAPIDS and its kin, as opposed to a language after -x.
+FOR_PROCESSOR = "-xPROCESSOR"
+_PROCESSOR = re.compile(
+    r"-x([A-Z][\w.-]*|host|(core|common|atom)[-_].*|s?sse.*|avx.*"
+    r"|\w+(lake|well|bridge|rapids|mont|forest)([-_].*)?)"
+)
+# Under these, a build system's door must not hand a command straight to the compiler.
+MARKS = ("-fsycl", "-fno-sycl", "-Xsycl", "-fopenmp-targets", "-fiopenmp", "-q", "-mkl", "-tbb")
 
 
 class Row(NamedTuple):
@@ -123,6 +168,8 @@ _LONGEST = max(map(len, _PREFIXES))
 def look_up(word: str) -> Row:
     if word in _EXACT:
         return _EXACT[word]
+    if _PROCESSOR.fullmatch(word):
+        return _EXACT[FOR_PROCESSOR]
     for end in range(min(len(word), _LONGEST), 1, -1):
         if word[:end] in _PREFIXES:
             return _PREFIXES[word[:end]]

@@ -1,6 +1,5 @@
 """Lets ccache store a whole SYCL compile, by showing it sycl-c++ as the compiler."""
 
-import json
 import os
 import shlex
 import sys
@@ -9,6 +8,7 @@ from sycl_tool import cache, files, process, settings
 from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile import dependencies
+from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.unit import Unit
 from sycl_tool.formats import depfile
 from sycl_tool.toolchain import probe
@@ -66,11 +66,13 @@ def _identity(workspace: Workspace, unit: Unit) -> str:
     """All else that shapes the object, free of paths and times so that machines can share it."""
     chosen, host = workspace.settings, workspace.host
     programs = (workspace.dpcpp.tool("clang"), probe.locate(host.program))
-    routes = (Route.CLANG, Route.DPCPP, Route.DEVICE_LINK, Route.DRIVER)
+    routes = (Route.CLANG, Route.DPCPP, Route.DEVICE_LINK, Route.RESPELLED, Route.DRIVER)
     options = unit.command.without("-o", "-ccc-gcc-name").routed(*routes)
+    passes = Passes.ask(workspace, unit.command)
     return cache.key(
         [os.path.getsize(program) for program in programs],
-        json.dumps(probe.host_facts(host.words).macros, sort_keys=True),
+        sorted(passes.flags.facts.macros.items()),
+        [passes.flags.unseen(), sorted(passes.plan.macros.items())],
         [host.words[1:], chosen.targets, chosen.device_flags, chosen.strict_host],
         words_of(options),
     )

@@ -18,6 +18,7 @@ from sycl_tool.dpcpp.jobs import DeviceJob
 from sycl_tool.errors import FormatError, SyclToolError, say
 from sycl_tool.formats import bitcode, notes
 from sycl_tool.formats.parts import Part
+from sycl_tool.toolchain import extras
 from sycl_tool.workspace import Workspace
 
 _NEW_DRIVER = "--offload-new-driver"
@@ -62,7 +63,7 @@ def run_pass(runner: Runner, prelude: Prelude, job: DeviceJob) -> DevicePass:
 def gather(workspace: Workspace, unit: Unit, passes: Sequence[DevicePass]) -> DeviceCode:
     for done in passes:
         if done.ran.result.code:
-            done.ran.result._replace(stdout=b"").relay()
+            extras.relay(done.ran.result._replace(stdout=b""))
     bare = [Part(p.job.target, (p.folder / "part.bc").read_bytes(), unit.source) for p in passes]
     header, footer = (_text(passes[-1].folder / name) for name in ("header", "footer"))
     try:
@@ -123,4 +124,8 @@ def note_for(unit: Unit, code: DeviceCode, link_options: list[list[str]]) -> not
         owner = unit.id if in_source or names.is_file_local(kernel.name) else ""
         name = code.integration.final_name(kernel.name)
         kernels[notes.digest(name)] = notes.digest(repr([tuple(p) for p in places])), owner
+    for part in code.parts[-1:]:
+        for name in (name for name in part.kernels if names.FREE_FUNCTION in name):
+            # DPC++ does not say where a free function is written, so its code stands for that.
+            kernels[notes.digest(name)] = "", unit.id
     return notes.Note([part.digest for part in code.parts], link_options, kernels)

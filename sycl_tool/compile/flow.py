@@ -20,6 +20,7 @@ from sycl_tool.compile.preprocess import preprocess
 from sycl_tool.compile.runner import Runner
 from sycl_tool.compile.unit import Made, Unit
 from sycl_tool.formats import elf, fat, notes
+from sycl_tool.toolchain import extras
 from sycl_tool.workspace import Workspace
 
 _STAND_IN = b"SYCL sources read this header as text; sycl-tool precompiles SYCL's own.\n"
@@ -48,7 +49,7 @@ def _both_sides(passes: Passes, unit: Unit, draft: Path) -> Made:
     workspace = passes.workspace
     look = no_device_code.look(passes, unit, draft)
     if look.finished:
-        look.finished.result.relay()
+        extras.relay(look.finished.result)
         return Made(None if unit.stage is Stage.CHECK else draft.read_bytes(), look.finished.read)
     runner = Runner(workspace, unit, passes.host())
     memory = early.Memory.recall(workspace, unit)

@@ -5,27 +5,25 @@ import re
 from pathlib import Path
 
 from sycl_tool import files
-from sycl_tool.cmdline.command import Stage, words_of
+from sycl_tool.cmdline.command import Command, Option, Stage, words_of
 from sycl_tool.cmdline.table import Route
-from sycl_tool.compile.unit import Unit
+from sycl_tool.compile.unit import Language, Treatment, Unit
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import depfile
-from sycl_tool.toolchain import openmp, probe
+from sycl_tool.toolchain import probe
 from sycl_tool.workspace import Workspace
 
 _TARGET_REGION = re.compile(rb"^\s*#\s*pragma\s+omp\s+target", re.MULTILINE)
 _CLANG_ROUTES = (Route.PREPROCESSOR, Route.BOTH, Route.HOST, Route.WARNING, Route.CLANG)
 
 
-def compile_plain(workspace: Workspace, unit: Unit) -> None:
-    command, compiler = unit.command, workspace.compiler
-    language = unit.input.name
-    offloading = command.openmp_offload and language in ("c", "c++")
-    if offloading:
-        setting = workspace.settings.openmp_compiler
-        compiler = openmp.find(setting, workspace.host, workspace.cache, unit.source)
+def compile_plain(workspace: Workspace, unit: Unit, treatment: Treatment) -> None:
+    command, compiler, language = unit.command, treatment.compiler, unit.input.name
+    offloading = treatment.language is Language.OPENMP
     rest = command._replace(options=tuple(o for o in command.options if o.route is not Route.INPUT))
-    rest = rest.without("-o", "-x", *(option.name for option in command.routed(Route.LINK)))
+    rest = rest.without(
+        "-o", "-x", *(option.name for option in command.routed(Route.LINK, Route.LIBRARY))
+    )
     if offloading and compiler.words != workspace.compiler.words:
         # The options were written for another compiler.
         routes = (*_CLANG_ROUTES, Route.DEPENDENCIES)
@@ -35,6 +33,7 @@ def compile_plain(workspace: Workspace, unit: Unit) -> None:
         words = rest.host_arguments(clang=probe.is_clang(compiler.words, workspace.cache))
     if offloading:
         words += ["-fopenmp", "-Qunused-arguments", *words_of(command.routed(Route.OPENMP))]
+        words += words_of(command.named("--offload-arch="))
 
     def run(*more: str) -> None:
         arguments = workspace.shortened([*words, *more, "-x", language, unit.source])
@@ -44,8 +43,10 @@ def compile_plain(workspace: Workspace, unit: Unit) -> None:
         with files.removed_after(unit.draft) as draft:
             run("-c", *_rule_options(unit), "-o", str(draft))
             files.publish(draft, unit.output)
+    elif unit.output == "-" or unit.stage is Stage.CHECK:
+        run()
     else:
-        run(*["-o", unit.output] * (unit.output != "-" and unit.stage is not Stage.CHECK))
+        run("-o", unit.output)
     if offloading and (rule := command.value("-MF")) and os.path.exists(workspace.settings.stamp):
         read = Path(rule).read_bytes()
         stamp = depfile.quote(workspace.settings.stamp)
@@ -54,21 +55,23 @@ def compile_plain(workspace: Workspace, unit: Unit) -> None:
 
 def _rule_options(unit: Unit) -> list[str]:
     """Left alone, the compiler would write a rule for our temporary object."""
-    target = ["-MQ", unit.rule_target] * (not unit.command.has("-MT", "-MQ"))
-    return ["-MF", unit.rule_file, *target] * unit.command.has("-MD", "-MMD")
+    if not unit.command.has("-MD", "-MMD"):
+        return []
+    target = [] if unit.command.has("-MT", "-MQ") else ["-MQ", unit.rule_target]
+    return ["-MF", unit.rule_file, *target]
 
 
-def is_sycl_after_all(workspace: Workspace, unit: Unit) -> bool:
+def includes_sycl(workspace: Workspace, command: Command, source: Option) -> bool:
     """Under both languages' flags, as a whole project may be, a file is what it includes."""
-    options = words_of(unit.command.routed(Route.PREPROCESSOR))
+    options = words_of(command.routed(Route.PREPROCESSOR))
     listing = [*workspace.compiler.words, *options, "-M", "-MG", "-MT", "x", "-x", "c++"]
-    read = depfile.prerequisites(workspace.run([*listing, unit.source]).output)
+    read = depfile.prerequisites(workspace.run([*listing, source.value]).output)
     if not any(path.endswith("/sycl.hpp") for path in read):
         return False
     for path in filter(os.path.isfile, read):
         if not path.startswith("/usr/") and _TARGET_REGION.search(Path(path).read_bytes()):
             raise SyclToolError(
-                f"{unit.source} has both SYCL and an OpenMP target region (in {path}). "
+                f"{source.value} has both SYCL and an OpenMP target region (in {path}). "
                 "Put them in separate files; a program may mix such files."
             )
     return True

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -10,8 +11,21 @@ from sycl_tool import cache, files
 from sycl_tool.cmdline.command import Command, Option, Stage, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.formats import notes
+from sycl_tool.toolchain.host import Compiler
 
 _SUFFIXES = {Stage.ASSEMBLY: ".s", Stage.OBJECT: ".o"}
+
+
+class Language(Enum):
+    PLAIN = auto()
+    SYCL = auto()
+    OPENMP = auto()
+
+
+class Treatment(NamedTuple):
+    language: Language
+    # Of a SYCL source, the compiler of its host code.
+    compiler: Compiler
 
 
 class Made(NamedTuple):

@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from sycl_tool import cache
+from sycl_tool import cache, files
+from sycl_tool.cmdline.command import parse_options
 from sycl_tool.dpcpp.hooks import Hook
-from sycl_tool.errors import SyclToolError
+from sycl_tool.errors import SyclToolError, say
 from sycl_tool.formats.target import Target
 from sycl_tool.toolchain import probe, targets
-from sycl_tool.toolchain.dpcpp import Dpcpp
+from sycl_tool.toolchain.dpcpp import DEFAULT_VERSION, Dpcpp
 from sycl_tool.workspace import Workspace
 
 # What is particular to one file or one run. The first kind has its value in the next word.
@@ -32,6 +33,8 @@ _DROPPED = (
 )  # fmt: skip
 # The macros that SYCL adds to a host compile.
 _SYCL_MACRO = re.compile(r"_*(CL_)?SYCL")
+# Shells and build tools change these from one command to the next.
+_VOLATILE = re.compile(r"_|(OLD)?PWD|SHLVL|TMPDIR|MFLAGS|MAKE\w+|SYCL_TOOL_\w+|PYTEST_\w+")
 
 
 class DeviceJob(NamedTuple):
@@ -53,10 +56,16 @@ class Plan(NamedTuple):
 def ask(workspace: Workspace, words: Sequence[str], optional: Sequence[str]) -> Plan:
     names = workspace.settings.targets or (targets.DEFAULT,)
     native = re.search("native|-x[Hh]ost", " ".join(words)) and os.uname().nodename
-    name = cache.key("plan", workspace.dpcpp.identity, names, words, native)
+    name = cache.key("plan", workspace.dpcpp.identity, names, words, native, _environment())
     stored = workspace.cache.remember(name, lambda: _ask(workspace, names, words, optional))
     device = [DeviceJob(Target(*target), *commands) for target, *commands in stored["device"]]
     return Plan(**{**stored, "device": device, "hook": Hook(stored["hook"])})
+
+
+def _environment() -> list[tuple[str, str]]:
+    """The driver reads options from variables, and from files that they name. No list has all."""
+    variables = (item for item in sorted(os.environ.items()) if not _VOLATILE.fullmatch(item[0]))
+    return [(name, files.stamp(text) if os.path.isfile(text) else text) for name, text in variables]
 
 
 def is_clangs_own(folder: str) -> bool:
@@ -85,16 +94,34 @@ def _ask(
     host_command = [*_general(host), "-DSYCL_EXTERNAL="]
     defined = workspace.run([*host_command, "-E", "-dM", "-x", "c++", os.devnull])
     macros = probe.parse_macros(defined.check("DPC++").output)
+    # Such as a configuration file's. The device pass gets them too.
+    added = {re.split("[=(]", o.value)[0] for o in parse_options(host) if o.name == "-D"}
+    added = {name for name in added if not name.startswith("__GCC_")}
+    hook = Hook.fitting((workspace.dpcpp.include / "sycl/handler.hpp").read_bytes())
+    _say_if_newer(workspace, hook)
     searched = (os.path.realpath(b) for a, b in pairwise(host) if a == "-internal-isystem")
     prefix = workspace.dpcpp.prefix
     own = (f"{prefix}/include", f"{prefix}/opt/", f"{prefix}/lib/clang/", f"{prefix}/compiler/")
+    folders = [f for f in dict.fromkeys(searched) if f.startswith(own) and "/c++/" not in f]
     return Plan(
         device,
         host_command,
-        {name: value for name, value in macros.items() if _SYCL_MACRO.match(name)},
-        [f for f in dict.fromkeys(searched) if f.startswith(own) and "/c++/" not in f],
-        Hook.fitting((workspace.dpcpp.include / "sycl/handler.hpp").read_bytes()),
+        {name: value for name, value in macros.items() if name in added or _SYCL_MACRO.match(name)},
+        [*folders, *(str(component / "include") for component in workspace.dpcpp.components)],
+        hook,
     )._asdict()
+
+
+def _say_if_newer(workspace: Workspace, hook: Hook) -> None:
+    dpcpp = workspace.dpcpp
+    release = dpcpp.version().split(".")[:2]
+    is_newer = hook > Hook.UNTIL_2025_3 or release > DEFAULT_VERSION.split(".")[:2]
+    if is_newer and workspace.cache.is_first_time(cache.key("newer", dpcpp.identity)):
+        say(
+            "note",
+            f"{dpcpp.compiler} is newer than DPC++ {DEFAULT_VERSION}, the last that this sycl-tool "
+            "was tested with. It is used, and any check that does not fit it says so.",
+        )
 
 
 def _jobs(

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from sycl_tool.errors import FormatError
-from sycl_tool.formats import dwarf_types
+from sycl_tool.formats import dwarf_types, finished_images
 from sycl_tool.formats.elf import Elf
 from sycl_tool.formats.layouts import Type
 from sycl_tool.toolchain.demangle import demangle
@@ -32,6 +32,8 @@ class Launches(NamedTuple):
     made: list[Launch]
     # Types that SYCL asked about, and that no hook saw launched.
     only_asked: list[str]
+    # The kernels' names among the object's strings.
+    named: set[str]
 
 
 def read(elf: Elf) -> Launches:
@@ -51,4 +53,5 @@ def read(elf: Elf) -> Launches:
     if len(made) != count:
         raise FormatError("its debug information does not show every launch")
     launched = {launch.key for launch in made}
-    return Launches(made, [name for key, name in names.items() if key not in launched])
+    only_asked = [name for key, name in names.items() if key not in launched]
+    return Launches(made, only_asked, finished_images.kernel_strings(elf))

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 
 ANONYMOUS = "12_GLOBAL__N_1"
 _PREFIX = "_ZTS"
+# A free function's kernel has the function's own symbol, with this in its first word.
+FREE_FUNCTION = "__sycl_kernel_"
 # The parts of a mangled name that can hold letters which are no part of its structure.
 _NUMBERED = re.compile(r"L[a-z]n?\d+E|[ST][0-9A-Z]*_|A\d+_|(\d+)")
 _LIBRARY_WORDS = ("sycl", "_V1", "detail")
@@ -45,11 +47,21 @@ def has_pack(name: str) -> bool:
 
 def is_file_local(name: str) -> bool:
     """Whether another file may give a different kernel this name."""
+    if not name.startswith(_PREFIX):
+        return FREE_FUNCTION in name and bool(re.search(r"_GLOBAL__N_1|^_Z(N.*)?L\d|\$_", name))
     structure = _split(name)[0]
     in_static_function = re.search(r"Z(N[A-Z]*)?L", structure)
     # A lambda outside any function is numbered within its file, unless it belongs to a member.
     outside_functions = structure.count("Ul") - structure.count("MUl") > structure.count("Z")
     return bool(ANONYMOUS in name or "$_" in name or in_static_function or outside_functions)
+
+
+def function_of(kernel: str) -> str:
+    """The host symbol of a free function's kernel."""
+    shortened = re.sub(
+        rf"\d+(?={FREE_FUNCTION})", lambda m: str(int(m[0]) - len(FREE_FUNCTION)), kernel
+    )
+    return shortened.replace(FREE_FUNCTION, "", 1)
 
 
 def is_built_in(symbol: str) -> bool:
@@ -65,10 +77,12 @@ def made_unique(names: Iterable[str], salt: str) -> dict[str, str]:
 
 
 def _unique(name: str, salt: str) -> str:
+    if not name.startswith(_PREFIX):
+        # The run time knows a free function by its mark.
+        room = len(name.encode(errors="surrogateescape"))
+        return f"{FREE_FUNCTION}{hashed(salt + name):016x}".ljust(room, "_")[:room]
     if ANONYMOUS in name:
         return name.replace(ANONYMOUS, f"12_{salt[:_SALT_LENGTH]}")
-    if not name.startswith(_PREFIX):
-        return name
     room = len(name.encode(errors="surrogateescape")) - len(_PREFIX)
     room -= len(str(room - 1))
     words = (word for word in _split(name)[1] if word not in _LIBRARY_WORDS)

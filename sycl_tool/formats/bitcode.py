@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping
 
 from sycl_tool.formats.bitstream import Block, Record, Stream, corrupt
-from sycl_tool.formats.symbols import Binding, Role, Symbol
+from sycl_tool.formats.symbols import DeviceSymbol, Linkage, Role
 
 _MODULE, _STRINGS = 8, 23
 _VARIABLE, FUNCTION, _ALIAS = 7, 8, 14
@@ -12,13 +12,13 @@ _VARIABLE, FUNCTION, _ALIAS = 7, 8, 14
 _LINKAGE = 5
 WEAK, DISCARDABLE = 16, 19
 _BINDINGS = {
-    0: Binding.STRONG,
-    2: Binding.LOCAL,
-    3: Binding.LOCAL,
-    9: Binding.LOCAL,
-    12: Binding.UNDEFINED,
-    17: Binding.INLINE,
-    DISCARDABLE: Binding.INLINE,
+    0: Linkage.STRONG,
+    2: Linkage.LOCAL,
+    3: Linkage.LOCAL,
+    9: Linkage.LOCAL,
+    12: Linkage.UNDEFINED,
+    17: Linkage.INLINE,
+    DISCARDABLE: Linkage.INLINE,
 }
 _KERNEL_CONVENTIONS = (71, 76, 91)  # PTX, SPIR and AMDGPU
 
@@ -64,16 +64,16 @@ class Module:
         return bytes(data)
 
 
-def _symbol(record: Record, strings: bytes) -> Symbol:
+def _symbol(record: Record, strings: bytes) -> DeviceSymbol:
     if len(record.values) <= _LINKAGE or sum(record.values[:2]) > len(strings):
         raise corrupt()
     offset, size, _, traits, state, linkage = record.values[: _LINKAGE + 1]
     name = os.fsdecode(strings[offset : offset + size])
-    binding = _BINDINGS.get(linkage, Binding.WEAK)
+    binding = _BINDINGS.get(linkage, Linkage.WEAK)
     if record.code == _VARIABLE:
         role = Role.CONSTANT if traits & 1 else Role.VARIABLE
-        return Symbol(name, binding if state else Binding.UNDEFINED, role)
+        return DeviceSymbol(name, binding if state else Linkage.UNDEFINED, role)
     if record.code == _ALIAS:
-        return Symbol(name, binding, Role.FUNCTION)
+        return DeviceSymbol(name, binding, Role.FUNCTION)
     role = Role.KERNEL if traits in _KERNEL_CONVENTIONS else Role.FUNCTION
-    return Symbol(name, Binding.UNDEFINED if state else binding, role)
+    return DeviceSymbol(name, Linkage.UNDEFINED if state else binding, role)

@@ -45,7 +45,7 @@ class Section(NamedTuple):
     entry_size: int
 
 
-class Symbol(NamedTuple):
+class ElfSymbol(NamedTuple):
     name: str
     binding: int
     type: int
@@ -121,7 +121,7 @@ class Elf:
             raise FormatError("its relocations have an impossible size")
         return {place: addend for place, _, addend in RELOCATION.iter_unpack(table)}
 
-    def symbols(self) -> list[Symbol]:
+    def symbols(self) -> list[ElfSymbol]:
         found = []
         for _, section in self.sections:
             if section.type == SHT_SYMTAB:
@@ -130,13 +130,17 @@ class Elf:
                 names = self.data(self._section(section.link))
                 groups = {i for i, (_, s) in enumerate(self.sections) if s.type == SHT_GROUP}
                 found += [
-                    Symbol(
+                    ElfSymbol(
                         string_at(names, name), info >> 4, info & 15, bool(index), index in groups
                     )
                     for name, info, _, index, _, _ in _SYMBOL.iter_unpack(self.data(section))
                     if name
                 ]
         return found
+
+    def dynamic_names(self) -> set[str]:
+        """Of the symbols that a linked file exports or imports, and a few more."""
+        return set(os.fsdecode(self.contents(".dynstr")).split("\0"))
 
     def length(self) -> int:
         """Where this file ends, when others follow it in one section."""

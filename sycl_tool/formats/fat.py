@@ -8,12 +8,13 @@ from pathlib import Path
 
 from sycl_tool.errors import FormatError, SyclToolError
 from sycl_tool.formats import elf, notes, offload_binary
-from sycl_tool.formats.elf import Elf, Section, Symbol
+from sycl_tool.formats.elf import Elf, ElfSymbol, Section
 from sycl_tool.formats.inputs import (
     BUNDLE_PREFIX,
     NOTES_SECTION,
     OFFLOADING_SECTION,
     RAW_BUNDLE_MAGIC,
+    SYMBOLS_SECTION,
     Input,
     reading,
 )
@@ -23,7 +24,6 @@ from sycl_tool.formats.view import View
 
 # Prelinking puts this before the names of device sections, so that no driver links them again.
 PRELINKED_PREFIX = ".sycl_prelinked."
-SYMBOLS_SECTION = ".tgtsym"
 HOST_TRIPLE = "x86_64-unknown-linux-gnu"
 _HOST_BUNDLE = BUNDLE_PREFIX + "host-"
 
@@ -97,7 +97,7 @@ class Binary:
                 yield Part(target, piece, self.label, prelinked=prelinked)
 
     @cached_property
-    def host_symbols(self) -> list[Symbol]:
+    def host_symbols(self) -> list[ElfSymbol]:
         with reading(self.label):
             return self.elf.symbols()
 

@@ -2,6 +2,7 @@
 
 Bitcode numbers types and values by module, so equal functions have unequal bytes. A fingerprint
 keeps what does not depend on that: operations, literals, and the names and code of callees.
+The numbers are those of LLVM's LLVMBitCodes.h.
 """
 
 import hashlib
@@ -12,12 +13,25 @@ from sycl_tool.formats.bitstream import Block, Record, corrupt
 
 _CONSTANTS, _BODY, _TYPES = 11, 12, 17
 _VOID_TYPE = 2
-_NOT_TYPES = (1, 19)
+_TYPE_COUNT, _STRUCT_NAME = 1, 19
+_NOT_TYPES = (_TYPE_COUNT, _STRUCT_NAME)
 _SET_TYPE = 1
-_LITERALS = (4, 5, 6, 8, 9, 22)
+_INTEGER, _WIDE_INTEGER, _FLOAT, _STRING, _C_STRING, _DATA = 4, 5, 6, 8, 9, 22
+_LITERALS = (_INTEGER, _WIDE_INTEGER, _FLOAT, _STRING, _C_STRING, _DATA)
 _BINARY, _RETURN, _COMPARE, _SELECT, _CALL, _ADDRESS, _STORE = 2, 10, 28, 29, 34, 43, 44
-_NOT_INSTRUCTIONS = (1, 33, 35, 55, 60, 61, 62, 63, 64, 65)  # mostly debug information
-_NO_RESULT = (_RETURN, 11, 12, 15, 36, _STORE, 45)
+_BRANCH, _SWITCH, _UNREACHABLE, _FENCE, _ATOMIC_STORE = 11, 12, 15, 36, 45
+_NO_RESULT = (_RETURN, _BRANCH, _SWITCH, _UNREACHABLE, _FENCE, _STORE, _ATOMIC_STORE)
+_BLOCK_COUNT, _SAME_PLACE, _PLACE, _OPERAND_BUNDLE, _BLOCK_USERS = 1, 33, 35, 55, 60
+_DEBUG_RECORDS = range(61, 66)
+_NOT_INSTRUCTIONS = (
+    _BLOCK_COUNT, _SAME_PLACE, _PLACE, _OPERAND_BUNDLE, _BLOCK_USERS, *_DEBUG_RECORDS,
+)  # fmt: skip
+# Where records keep these values.
+_FUNCTION_TYPE_AT, _IS_DECLARATION_AT = 2, 4
+_RESULT_TYPE_AT, _PARAMETERS_AT = 1, 2
+_CALL_FLAGS_AT, _AFTER_FLAGS = 1, 2
+_OPERATOR = slice(2, 3)
+_HAS_MATH_FLAGS = 1 << 17
 # Which operands are values, in the instructions that commonly take a literal.
 _VALUES = {
     _BINARY: slice(2),
@@ -37,7 +51,7 @@ class Fingerprints:
         with_body = (
             index
             for index, record in enumerate(module.records)
-            if record.code == FUNCTION and not record.values[4]
+            if record.code == FUNCTION and not record.values[_IS_DECLARATION_AT]
         )
         self._bodies = dict(zip(with_body, self._blocks(_BODY), strict=False))
 
@@ -65,7 +79,8 @@ class Fingerprints:
     def _read_body(self, index: int) -> tuple[list[object], list[int]]:
         stream, symbols = self._module.stream, self._module.symbols
         constants = dict(enumerate(self._constants, len(symbols)))
-        parameters = len(self._types[self._module.records[index].values[2]].values) - 2
+        own_type = self._types[self._module.records[index].values[_FUNCTION_TYPE_AT]]
+        parameters = len(own_type.values[_PARAMETERS_AT:])
         # Operands count back from the next value, so that number has to be tracked.
         next_value = len(symbols) + len(constants) + parameters
         shape: list[object] = []
@@ -82,17 +97,21 @@ class Fingerprints:
                         constants[next_value] = record
                         next_value += 1
             elif entry.code == _CALL:
-                has_math_flags = entry.values[1] >> 17 & 1
-                signature, distance, *arguments = entry.values[2 + has_math_flags :]
+                values = entry.values[_AFTER_FLAGS:]
+                if entry.values[_CALL_FLAGS_AT] & _HAS_MATH_FLAGS:
+                    del values[0]
+                signature, distance, *arguments = values
                 if 0 <= (callee := next_value - distance) < len(symbols):
                     if symbols[callee].name.startswith("llvm.dbg."):
                         continue
                     callees.append(callee)
                 shape.append(literals(arguments))
-                next_value += self._types[self._types[signature].values[1]].code != _VOID_TYPE
+                if self._types[self._types[signature].values[_RESULT_TYPE_AT]].code != _VOID_TYPE:
+                    next_value += 1
             elif entry.code not in _NOT_INSTRUCTIONS:
-                operator = entry.values[2:3] if entry.code in (_BINARY, _COMPARE) else []
+                operator = entry.values[_OPERATOR] if entry.code in (_BINARY, _COMPARE) else []
                 operands = literals(entry.values[_VALUES.get(entry.code, slice(0))])
                 shape.append((entry.code, operator, operands))
-                next_value += entry.code not in _NO_RESULT
+                if entry.code not in _NO_RESULT:
+                    next_value += 1
         return shape, callees

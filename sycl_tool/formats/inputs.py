@@ -12,6 +12,7 @@ from sycl_tool.formats.view import View
 BUNDLE_PREFIX = "__CLANG_OFFLOAD_BUNDLE__"
 OFFLOADING_SECTION = ".llvm.offloading"
 NOTES_SECTION = ".sycl_tool"
+SYMBOLS_SECTION = ".tgtsym"
 # What `icpx -fsycl -flto -c` writes: a bundle of bitcode, with no ELF around it.
 RAW_BUNDLE_MAGIC = BUNDLE_PREFIX.encode()
 _ELF64 = elf.MAGIC + b"\x02\x01"

@@ -13,7 +13,8 @@ ALIGNMENT = 8
 _MAGIC = b"\x10\xff\x10\xad"
 _HEADER = struct.Struct("<4sIQQQ")
 _ENTRY = struct.Struct("<HHIQQQQ")
-_STRING_PAIR = struct.Struct("<QQ")
+# By version: the offsets of a key and its value, and since 2 the value's size.
+_STRINGS = {1: struct.Struct("<QQ"), 2: struct.Struct("<QQQ")}
 # SYCL is 4 before LLVM 21, and 8 since.
 _LANGUAGES = {1: OPENMP, 2: "cuda", 3: "hip", 4: SYCL, 8: SYCL}
 
@@ -32,22 +33,32 @@ def read_all(section: bytes) -> Iterator[OffloadBinary]:
         if not section[offset]:
             offset += 1  # Padding that a linker put between two inputs.
             continue
-        magic, version, size, entry, _ = view.unpack(_HEADER, offset, "an offload header")
+        magic, version, size, first, count = view.unpack(_HEADER, offset, "an offload header")
         if magic != _MAGIC or size < _HEADER.size:
             raise FormatError("its offload section is corrupt")
-        if version != 1:
+        if version not in _STRINGS:
             raise FormatError(
-                f"its offload section has format version {version}, and only version 1 is known"
+                f"its offload section has format version {version}, and only 1 and 2 are known"
             )
-        yield _read(view.read(offset, size, "an offload binary"), entry)
+        whole = view.read(offset, size, "an offload binary")
+        if version == 1:
+            yield _read(whole, first, version)
+        else:
+            for entry in range(first, first + count * _ENTRY.size, _ENTRY.size):
+                alone = _HEADER.pack(magic, version, size, entry, 1) + whole[_HEADER.size :]
+                if (found := _read(alone, entry, version)).image:  # Others hold only strings.
+                    yield found
         offset += size
 
 
-def _read(whole: bytes, entry: int) -> OffloadBinary:
+def _read(whole: bytes, entry: int, version: int) -> OffloadBinary:
     view = View.of_bytes(whole)
     _, kind, _, pairs_at, count, image_at, size = view.unpack(_ENTRY, entry, "an offload entry")
-    pairs = view.read(pairs_at, count * _STRING_PAIR.size, "an offload string table")
-    strings = {string_at(whole, k): string_at(whole, v) for k, v in _STRING_PAIR.iter_unpack(pairs)}
+    pairs = view.read(pairs_at, count * _STRINGS[version].size, "an offload string table")
+    strings = {}
+    for key, value, *length in _STRINGS[version].iter_unpack(pairs):
+        text = view.read(value, length[0], "a string") + b"\0" if length else None
+        strings[string_at(whole, key)] = string_at(text, 0) if text else string_at(whole, value)
     arch = strings.get("arch", "")
     language = _LANGUAGES.get(kind, "unknown")
     target = Target(language, strings.get("triple", ""), "" if arch == "generic" else arch)

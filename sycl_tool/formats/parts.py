@@ -8,7 +8,7 @@ from sycl_tool.errors import FormatError
 from sycl_tool.formats import bitcode, bitstream, elf, notes, spirv
 from sycl_tool.formats.inputs import reading
 from sycl_tool.formats.offload_binary import OffloadBinary
-from sycl_tool.formats.symbols import Binding, Role, Symbol
+from sycl_tool.formats.symbols import DeviceSymbol, Linkage, Role
 from sycl_tool.formats.target import Target
 from sycl_tool.formats.view import View
 
@@ -40,7 +40,7 @@ class Part:
         return notes.digest(self.data)
 
     @cached_property
-    def symbols(self) -> list[Symbol]:
+    def symbols(self) -> list[DeviceSymbol]:
         with reading(self.origin):
             if self.encoding == BITCODE:
                 found = bitcode.Module(self.data).symbols
@@ -59,24 +59,24 @@ class Part:
         ]
 
     @cached_property
-    def defines(self) -> dict[str, Symbol]:
+    def defines(self) -> dict[str, DeviceSymbol]:
         return {symbol.name: symbol for symbol in self.symbols if symbol.exported}
 
     @cached_property
     def needs(self) -> list[str]:
-        return [symbol.name for symbol in self.symbols if symbol.binding is Binding.UNDEFINED]
+        return [symbol.name for symbol in self.symbols if symbol.binding is Linkage.UNDEFINED]
 
     @property
     def has_external_functions(self) -> bool:
         exported = self.defines.values()
-        return any(s.role is Role.FUNCTION and s.binding is not Binding.INLINE for s in exported)
+        return any(s.role is Role.FUNCTION and s.binding is not Linkage.INLINE for s in exported)
 
     @property
     def has_state(self) -> bool:
         """Whether it has variables, so that two copies of it would not act as one."""
         return any(
-            (s.role is Role.VARIABLE and s.binding is not Binding.UNDEFINED)
-            or (s.role is Role.CONSTANT and s.binding is Binding.STRONG)
+            (s.role is Role.VARIABLE and s.binding is not Linkage.UNDEFINED)
+            or (s.role is Role.CONSTANT and s.binding is Linkage.STRONG)
             for s in self.symbols
         )
 
@@ -103,9 +103,9 @@ def _unknown_encoding() -> FormatError:
     return FormatError("a device part is damaged: it is not bitcode, SPIR-V or ELF")
 
 
-def _elf_symbol(symbol: elf.Symbol) -> Symbol:
-    bindings = {elf.STB_LOCAL: Binding.LOCAL, elf.STB_GLOBAL: Binding.STRONG}
-    binding = bindings.get(symbol.binding, Binding.WEAK) if symbol.defined else Binding.UNDEFINED
-    return Symbol(
+def _elf_symbol(symbol: elf.ElfSymbol) -> DeviceSymbol:
+    bindings = {elf.STB_LOCAL: Linkage.LOCAL, elf.STB_GLOBAL: Linkage.STRONG}
+    binding = bindings.get(symbol.binding, Linkage.WEAK) if symbol.defined else Linkage.UNDEFINED
+    return DeviceSymbol(
         symbol.name, binding, Role.FUNCTION if symbol.type == elf.STT_FUNC else Role.CONSTANT
     )

@@ -4,14 +4,15 @@ import struct
 from collections.abc import Iterator
 
 from sycl_tool.errors import FormatError
-from sycl_tool.formats.symbols import Binding, Role, Symbol
+from sycl_tool.formats.symbols import DeviceSymbol, Linkage, Role
 from sycl_tool.formats.view import string_at
 
 MAGIC = b"\x03\x02\x23\x07"
 _HEADER_SIZE = 20
 _ENTRY_POINT, _VARIABLE, _DECORATE = 15, 59, 71
 _LINKAGE_ATTRIBUTES = struct.pack("<I", 41)
-_BINDINGS = {0: Binding.STRONG, 1: Binding.UNDEFINED}
+_EXPORT, _IMPORT = 0, 1
+_BINDINGS = {_EXPORT: Linkage.STRONG, _IMPORT: Linkage.UNDEFINED}
 
 
 def length(data: bytes, start: int, next_magics: tuple[bytes, ...]) -> int:
@@ -20,19 +21,26 @@ def length(data: bytes, start: int, next_magics: tuple[bytes, ...]) -> int:
     return _HEADER_SIZE + sum(sizes)
 
 
-def symbols(data: bytes) -> list[Symbol]:
+def symbols(data: bytes) -> list[DeviceSymbol]:
     instructions = list(_instructions(data, 0, ()))
     variables = {operands[4:8] for opcode, operands in instructions if opcode == _VARIABLE}
-    found: dict[str, Symbol] = {}
+    found: dict[str, DeviceSymbol] = {}
     for opcode, operands in instructions:
         if opcode == _ENTRY_POINT:
             name = string_at(operands, 8)
-            found[name] = Symbol(name, Binding.INLINE, Role.KERNEL)
+            found[name] = DeviceSymbol(name, Linkage.INLINE, Role.KERNEL)
         elif opcode == _DECORATE and operands[4:8] == _LINKAGE_ATTRIBUTES:
             name = string_at(operands, 8)
             role = Role.VARIABLE if operands[:4] in variables else Role.FUNCTION
-            found.setdefault(name, Symbol(name, _BINDINGS.get(operands[-4], Binding.INLINE), role))
+            found.setdefault(
+                name, DeviceSymbol(name, _BINDINGS.get(operands[-4], Linkage.INLINE), role)
+            )
     return list(found.values())
+
+
+def import_of(name: bytes) -> bytes:
+    """The words by which a module imports a symbol."""
+    return _LINKAGE_ATTRIBUTES + name + bytes(4 - len(name) % 4) + struct.pack("<I", _IMPORT)
 
 
 def _instructions(data: bytes, start: int, stop: tuple[bytes, ...]) -> Iterator[tuple[int, bytes]]:

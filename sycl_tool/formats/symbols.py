@@ -4,7 +4,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 
-class Binding(Enum):
+class Linkage(Enum):
     UNDEFINED = auto()
     LOCAL = auto()
     # Inline functions, templates and kernels, of which any copy will do.
@@ -20,11 +20,11 @@ class Role(Enum):
     CONSTANT = auto()
 
 
-class Symbol(NamedTuple):
+class DeviceSymbol(NamedTuple):
     name: str
-    binding: Binding
+    binding: Linkage
     role: Role
 
     @property
     def exported(self) -> bool:
-        return self.binding not in (Binding.UNDEFINED, Binding.LOCAL)
+        return self.binding not in (Linkage.UNDEFINED, Linkage.LOCAL)

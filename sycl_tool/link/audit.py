@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
+from sycl_tool.dpcpp import names
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import bitcode, notes
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.fingerprint import Fingerprints
 from sycl_tool.formats.inputs import reading
 from sycl_tool.formats.parts import BITCODE, Part
-from sycl_tool.formats.symbols import Binding, Role
+from sycl_tool.formats.symbols import Linkage, Role
 from sycl_tool.formats.target import SYCL
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain.demangle import demangle
@@ -27,16 +28,16 @@ def undefined_variables(parts: Sequence[Part]) -> list[str]:
         symbol.name
         for part in parts
         for symbol in part.symbols
-        if symbol.binding is Binding.UNDEFINED
+        if symbol.binding is Linkage.UNDEFINED
         and symbol.role in (Role.VARIABLE, Role.CONSTANT)
         and symbol.name not in defined
         and not symbol.name.startswith(("__", "_ZTV", "_ZTI"))
     ]
 
 
-def refuse_undefined(names: Iterable[str], parts: Sequence[Part], selection: Selection) -> None:
+def refuse_undefined(undefined: Iterable[str], parts: Sequence[Part], selection: Selection) -> None:
     lines = []
-    for name, shown in demangle(names).items():
+    for name, shown in demangle(undefined).items():
         callers = [part for part in parts if name in part.needs]
         # A host linker names the function as C++.
         callers = callers or [p for p in parts if name in demangle(p.needs).values()] or [*parts]
@@ -83,9 +84,15 @@ def refuse_name_clashes(selection: Selection) -> None:
                 raise _clash(name, first.origin, part.origin)
         ours = _identity(name, first)
         place, library = in_libraries.get(notes.digest(name), ("", None))
-        if ours and library and ours[0] != place:
+        if ours and library and (ours[0] != place or _is_only_definition(name, holder)):
             raise _clash(name, first.origin, library.label)
     _refuse_merged_host_code(holders)
+
+
+def _is_only_definition(kernel: str, holder: Binary) -> bool:
+    """A free function that is not inline cannot be the one that a library has too."""
+    function = names.function_of(kernel) if names.FREE_FUNCTION in kernel else None
+    return any(s.name == function and s.defined and not s.weak for s in holder.host_symbols)
 
 
 def _identity(name: str, part: Part) -> tuple[str, str] | None:

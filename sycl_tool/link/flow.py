@@ -1,18 +1,24 @@
-"""A whole link: select, audit, link the device code, then run the user's own command."""
+"""A whole link: select, audit, link the device code, run the user's own command, and verify."""
 
 from contextlib import suppress
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import Command
+from sycl_tool.cmdline.table import Route
 from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import elf
+from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.target import SYCL
-from sycl_tool.link import device, partial, runtime
+from sycl_tool.formats.view import View
+from sycl_tool.link import device, oneapi, partial, runtime, verify
+from sycl_tool.link.device import Gathered
 from sycl_tool.link.host import HostLink
+from sycl_tool.toolchain import extras
 from sycl_tool.workspace import Workspace
 
 
 def link(workspace: Workspace, command: Command) -> None:
-    host = HostLink(workspace, command)
+    host = HostLink.of(workspace, command)
     files.check_output(host.output, [option.value for option in command.inputs])
     if command.has("-fsycl-prelink"):
         partial.prelink(workspace, command)
@@ -21,36 +27,55 @@ def link(workspace: Workspace, command: Command) -> None:
     elif command.has("-fsycl-link", "-fsycl-link="):
         partial.link_images_only(host)
     else:
-        _link_fully(host)
+        _link_fully(device.gather(host))
 
 
-def _link_fully(host: HostLink) -> None:
-    workspace, command = host.workspace, host.command
-    code = device.gather(host)
-    taken = code.selection.taken
+def _link_fully(code: Gathered) -> None:
+    host, taken = code.link, code.selection.taken
     if taken and host.static:
         raise SyclToolError(
             f"{taken[0].label} has device code, whose run time is a shared library. Drop -static."
         )
-    extra = device.link_sycl(host, code)
-    if command.has("-shared", "-rdynamic"):
-        extra += device.lend(host, code)
-    if openmp := device.link_openmp(host, code):
-        extra += [str(openmp.path), *runtime.for_openmp(openmp.libraries, host.linker)]
-    sycl = [b for b in taken if b.notes or any(p.target.language == SYCL for p in b.parts)]
-    if sycl or command.sycl or "sycl" in command.values("-l"):
-        extra += runtime.for_sycl(workspace.dpcpp, sycl, has_openmp=bool(openmp))
+    extra = _additions(code)
     # Bare icpx compiles for a fixed address, and g++ may default to PIE.
     may_be_fixed = (
-        host.makes_program and not command.has("-pie") and not all(b.notes for b in taken)
+        host.makes_program and not host.command.has("-pie") and not all(b.notes for b in taken)
     )
     with host.draft() as draft:
         result = host.run(extra, draft)
-        said = result.messages
-        if result.code and not extra and "sycl::" in said:
+        if result.code and not extra and host.linker.misses_sycl(result.messages):
             # Plain C++ that uses a queue, beside a shared library that has the kernels.
             with suppress(SyclToolError):
-                result = host.run(runtime.for_sycl(workspace.dpcpp, [], has_openmp=False), draft)
-        elif result.code and "recompile with -fPI" in said and may_be_fixed:
+                result = host.run(_libraries(code, [], is_sycl=True), draft)
+        elif result.code and may_be_fixed and host.linker.wants_fixed_address(result.messages):
             result = host.run([*extra, "-no-pie"], draft)
-        result.relay()
+        extras.relay(result)
+        if View.of_file(str(draft)).head(len(elf.MAGIC) + 1) == elf.MAGIC + b"\x02":
+            verify.after_link(Binary.at(draft), host.output, code.selection)
+
+
+def _additions(code: Gathered) -> list[str]:
+    host, command = code.link, code.link.command
+    extra = device.link_sycl(code)
+    if command.has("-shared", "-rdynamic"):
+        extra += device.lend(code)
+    if openmp := device.link_openmp(code):
+        extra += [str(openmp.path), *runtime.for_openmp(host, openmp.libraries)]
+    taken = code.selection.taken
+    sycl = [b for b in taken if b.notes or any(p.target.language == SYCL for p in b.parts)]
+    if sycl and command.has("-shared"):
+        extra += runtime.for_unloading(host, sycl)
+    is_sycl = bool(sycl) or command.sycl or "sycl" in command.values("-l")
+    if is_sycl or command.routed(Route.LIBRARY):
+        extra += _libraries(code, sycl, is_sycl=is_sycl)
+    return extra
+
+
+def _libraries(code: Gathered, objects: list[Binary], *, is_sycl: bool) -> list[str]:
+    host, dpcpp = code.link, code.link.workspace.dpcpp
+    found = runtime.last_resort(dpcpp)
+    found += oneapi.arguments(host.command, dpcpp, code.selection, sycl=is_sycl)
+    if is_sycl:
+        has_openmp = len(code.of(SYCL)) < len(code.resolutions)
+        found += runtime.for_sycl(host, objects, has_openmp=has_openmp)
+    return found

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sycl_tool.formats import bitcode
 from sycl_tool.formats.parts import BITCODE, Part
-from sycl_tool.formats.symbols import Binding, Role
+from sycl_tool.formats.symbols import Linkage, Role
 from sycl_tool.formats.target import Target
 from sycl_tool.link.resolve import Resolution
 
@@ -65,24 +65,34 @@ def split(
     together = defaultdict(list)
     for root in roots:
         together[sets.find(root)].append(root)
-    return [_group(resolution, found, reach, owners, given) for found in together.values()]
+    return [
+        _group(resolution, {p for root in own for p in reach[root]}, set(own), owners, given)
+        for own in together.values()
+    ]
+
+
+def of_functions(
+    resolution: Resolution, parts: Iterable[Part], given: Sequence[tuple[str, ...]]
+) -> Group:
+    """Without their kernels."""
+    return _group(resolution, set(parts), set(), {}, given)
 
 
 def _group(
     resolution: Resolution,
-    roots: Sequence[Part],
-    reach: dict[Part, list[Part]],
+    reached: set[Part],
+    own: set[Part],
     owners: dict[str, Part],
     given: Sequence[tuple[str, ...]],
 ) -> Group:
-    parts = sorted({p for root in roots for p in reach[root]}, key=resolution.rank.__getitem__)
-    own = set(roots)
+    """`own` are the parts whose kernels it holds."""
+    parts = sorted(reached, key=resolution.rank.__getitem__)
     members = []
     for part in parts:
         linkages = {
             name: bitcode.WEAK
             for name, symbol in part.defines.items()
-            if symbol.binding is Binding.STRONG and resolution.definitions[name] is not part
+            if symbol.binding is Linkage.STRONG and resolution.definitions[name] is not part
         }
         elsewhere = (name for name in part.kernels if part not in own or owners[name] not in own)
         members.append(Member(part, linkages | dict.fromkeys(elsewhere, bitcode.DISCARDABLE)))

@@ -5,51 +5,71 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from sycl_tool import files, process
 from sycl_tool.cmdline.command import Command
+from sycl_tool.cmdline.table import Route
 from sycl_tool.formats import depfile
-from sycl_tool.link import plain
+from sycl_tool.link import linkers
+from sycl_tool.link.linkers import Linker
 from sycl_tool.toolchain import probe
 from sycl_tool.workspace import Workspace
 
+_NO_EXECUTABLE_STACK = '.section .note.GNU-stack,"",@progbits\n'
 
-class HostLink:
-    def __init__(self, workspace: Workspace, command: Command) -> None:
-        self.workspace = workspace
-        self.command = command
-        self.output = command.link_output
-        self._linker_names_output = bool(command.linker_value("o", "output"))
-        # Host symbols whose members must come in because device code needs them.
-        self.forced: list[str] = []
-        words = command.linker_words()
-        self.relocatable = "-r" in words or "--relocatable" in words
-        self.static = command.has("-static", "-static-pie")
-        self.makes_program = not (self.relocatable or self.static or command.has("-shared"))
-        self.linker = command.value("--ld-path=") or command.value("-fuse-ld=")
 
-    def likely_inputs(self) -> Iterator[str]:
-        return plain.likely_inputs(self.command)
+class HostLink(NamedTuple):
+    workspace: Workspace
+    command: Command
+    linker: Linker
+    output: str
+    relocatable: bool
+    # Host symbols whose members must come in because device code needs them.
+    forced: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, workspace: Workspace, command: Command) -> "HostLink":
+        linker = linkers.named(command.value("--ld-path=") or command.value("-fuse-ld="))
+        relocatable = not {"-r", "--relocatable"}.isdisjoint(command.linker_words())
+        return cls(workspace, command, linker, command.link_output, relocatable)
+
+    @property
+    def static(self) -> bool:
+        return self.command.has("-static", "-static-pie")
+
+    @property
+    def makes_program(self) -> bool:
+        return not (self.relocatable or self.static or self.command.has("-shared"))
 
     @property
     def _arguments(self) -> list[str]:
         clang = probe.is_clang(self.workspace.compiler.words, self.workspace.cache)
         # Flags for the device compiler may be on the line even where -fsycl is not.
         # A -x would make sources of what we add.
-        command = self.command.without("-o", "-x")
+        libraries = (option.name for option in self.command.routed(Route.LIBRARY))
+        command = self.command.without("-o", "-x", *libraries)
         return command.host_arguments(clang=clang, offloading=True)
 
     def run(self, extra: Sequence[str], output: Path, *, launcher: bool = True) -> process.Result:
         compiler = self.workspace.compiler
         forced = [word for name in self.forced for word in ("-u", name)]
-        bare = ["-nostdlib"] * self.relocatable
+        bare = ["-nostdlib"] if self.relocatable else []
         arguments = [*forced, *self._arguments, *bare, *extra]
-        if self._linker_names_output:
+        if self.command.linker_value("o", "output"):
             arguments += ["-Xlinker", "-o", "-Xlinker", str(output)]
         program = compiler.command if launcher else compiler.words
         return self.workspace.run(
             [*program, *self.workspace.shortened([*arguments, "-o", str(output)])]
         )
+
+    def assembled(self, text: str) -> Path:
+        """An object with symbols of ours."""
+        folder = self.workspace.folder("assembled")
+        (folder / "sycl-tool.s").write_bytes(os.fsencode(text + _NO_EXECUTABLE_STACK))
+        command = [*self.workspace.compiler.words, "-c", str(folder / "sycl-tool.s")]
+        self.workspace.run([*command, "-o", str(folder / "sycl-tool.o")]).check("the assembler")
+        return folder / "sycl-tool.o"
 
     @contextmanager
     def draft(self) -> Iterator[Path]:

@@ -26,13 +26,13 @@ exec ld "$@"
 """
 
 
-class Images(NamedTuple):
+class OpenmpImages(NamedTuple):
     path: Path | None
     undefined: list[str]
     libraries: list[Path]
 
 
-def build(workspace: Workspace, command: Command, parts: Sequence[Part]) -> Images:
+def build(workspace: Workspace, command: Command, parts: Sequence[Part]) -> OpenmpImages:
     """All parts go into one link, since the host has one table of their entries."""
     setting = workspace.settings.openmp_compiler
     clang = openmp.find(setting, workspace.host, workspace.cache, parts[0].origin)
@@ -52,6 +52,7 @@ def build(workspace: Workspace, command: Command, parts: Sequence[Part]) -> Imag
         path.write_bytes(fat.carrier([part], triple))
     triples = ",".join(dict.fromkeys(part.target.triple for part in parts))
     options = [o for o in command.routed(Route.OPENMP) if o.name != "-fopenmp-targets="]
+    options += command.named("-Xoffload-linker")
     ask = [*clang.words, "-###", "-fopenmp", f"-fopenmp-targets={triples}", "-fPIC", "-shared"]
     ask += [*words_of(options + command.named("-L")), *map(str, carriers), "-o", f"{folder}/host"]
     jobs = probe.parse_jobs(workspace.run(ask).check(clang.program).messages)
@@ -62,9 +63,9 @@ def build(workspace: Workspace, command: Command, parts: Sequence[Part]) -> Imag
     for job in _catching(jobs, folder, images) if wraps else _all_but_last(jobs, images):
         result = workspace.run(job)
         if result.code and (undefined := _UNDEFINED.findall(result.messages)):
-            return Images(None, undefined, libraries)
+            return OpenmpImages(None, undefined, libraries)
         result.check("the OpenMP device link")
-    return Images(images, [], libraries)
+    return OpenmpImages(images, [], libraries)
 
 
 def _catching(jobs: Sequence[list[str]], folder: Path, images: Path) -> list[list[str]]:
@@ -80,4 +81,4 @@ def _all_but_last(jobs: Sequence[list[str]], images: Path) -> list[list[str]]:
     *steps, compile_wrapper, _ = jobs
     compile_wrapper[compile_wrapper.index("-o") + 1] = str(images)
     strict = ["--no-undefined", "--no-demangle", "--as-needed", "-lm", "-lstdc++"]
-    return [*(job + strict * ("-shared" in job) for job in steps), compile_wrapper]
+    return [*(job + strict if "-shared" in job else job for job in steps), compile_wrapper]

@@ -18,16 +18,16 @@ from sycl_tool.workspace import Workspace
 def link_partly(host: HostLink) -> None:
     code = device.gather(host, whole=True)
     with host.draft() as draft:
-        host.run([], draft).relay()
+        code.link.run([], draft).relay()
         if code.selection.taken:
             _complete(draft, code, (part for r in code.resolutions for part in r.added))
 
 
 def link_images_only(host: HostLink) -> None:
-    images = device.link_sycl(host, device.gather(host))
+    images = device.link_sycl(device.gather(host), is_final=False)
     empty = host.workspace.folder("empty") / "empty.o"
     empty.write_bytes(elf.empty_object())
-    joined = HostLink(host.workspace, Command.parse(["-r", str(empty), "-o", host.output]))
+    joined = HostLink.of(host.workspace, Command.parse(["-r", str(empty), "-o", host.output]))
     with joined.draft() as draft:
         joined.run(images, draft).relay()
 
@@ -40,9 +40,9 @@ def prelink(workspace: Workspace, command: Command) -> None:
         for item in inputs.open_inputs(path):
             if item.member is None:
                 Binary.open(item)
-    whole = ["-Wl,--whole-archive"] * all(map(inputs.is_archive, paths))
+    whole = ["-Wl,--whole-archive"] if all(map(inputs.is_archive, paths)) else []
     options = (*parse_options(["-r", *whole]), *command.options)
-    host = HostLink(workspace, Command(options, command.given, None))
+    host = HostLink.of(workspace, Command(options, command.given, None))
     output = host.output
     items = (item for path in lenders for item in inputs.open_inputs(path))
     lent = [Binary.open(item) for item in items if inputs.is_offload_object(item)]
@@ -52,10 +52,10 @@ def prelink(workspace: Workspace, command: Command) -> None:
             f"{openmp[0].roots[0].origin} has OpenMP offload code, whose images a program can "
             "register only once, so it cannot be prelinked. Link it with sycl-c++."
         )
-    images = device.link_sycl(host, code)
+    images = device.link_sycl(code, is_final=False)
     with host.draft() as draft:
         member = workspace.folder("prelinked") / f"{Path(output).stem.removeprefix('lib')}.o"
-        host.run(images, member).relay()
+        code.link.run(images, member).relay()
         _complete(member, code, ())
         member.write_bytes(Binary.at(member).elf.edited([], _as_prelinked))
         if output.endswith(".a"):
@@ -69,7 +69,7 @@ def _as_prelinked(name: str, section: elf.Section) -> str | None:
     return fat.PRELINKED_PREFIX + name if fat.is_device_section(name, section) else None
 
 
-def _complete(path: Path, code: device.DeviceCode, added: Iterable[Part]) -> None:
+def _complete(path: Path, code: device.Gathered, added: Iterable[Part]) -> None:
     """Adds what the linker left out: link-time optimization drops sections it does not know."""
     linked = Binary.at(path)
     present = Counter((part.target, part.digest) for part in linked.parts)

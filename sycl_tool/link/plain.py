@@ -8,7 +8,8 @@ from contextlib import suppress
 from sycl_tool import files, process
 from sycl_tool.cmdline.command import Command
 from sycl_tool.errors import SyclToolError
-from sycl_tool.formats import depfile, inputs
+from sycl_tool.formats import depfile, elf, inputs
+from sycl_tool.formats.view import View
 from sycl_tool.toolchain.host import Compiler
 
 # Every link reads these, and they hold thousands of members.
@@ -19,12 +20,13 @@ def may_hold_device_code(path: str) -> bool:
     return os.path.isfile(path) and not _SYSTEM_ARCHIVE.fullmatch(path)
 
 
-def try_link(command: Command, compiler: Compiler) -> bool:
+def try_link(command: Command, compiler: Compiler, arguments: list[str]) -> bool:
     """Runs the user's link as it is, and lets it stand if nothing that it read has device code."""
     named = set(filter(may_hold_device_code, likely_inputs(command)))
-    if _any_device_code(named):
+    # A pipe can be read only once, and the full link may have to follow.
+    if _any_device_code(named) or any(files.is_stream(o.value) for o in command.sources):
         return False
-    words = [*compiler.command, *command.host_arguments(clang="clang" in compiler.program)]
+    words = [*compiler.command, *arguments]
     listing = command.linker_value("dependency-file")
     if not listing:
         listing = f"/proc/{os.getpid()}/fd/{os.memfd_create('inputs')}"
@@ -35,9 +37,9 @@ def try_link(command: Command, compiler: Compiler) -> bool:
     read = []
     with suppress(OSError), open(listing, "rb") as file:
         read = depfile.linker_inputs(os.fsdecode(file.read()))
-    if _any_device_code(filter(may_hold_device_code, set(read) - named)):
-        output = command.link_output
-        if not files.is_stream(output):
+    output = command.link_output
+    if _any_device_code(filter(may_hold_device_code, set(read) - named)) or _has_sycl(output):
+        if os.path.isfile(output) and not files.is_stream(output):
             os.unlink(output)
         return False
     result.relay()
@@ -49,6 +51,15 @@ def likely_inputs(command: Command) -> Iterator[str]:
     yield from (option.value for option in command.inputs if not option.name)
     for name in command.values("-l"):
         yield from (f"{folder}/lib{name}.a" for folder in command.values("-L"))
+
+
+def _has_sycl(output: str) -> bool:
+    """Whatever the linker said that it read, these sections of an object end up in its output."""
+    if files.is_stream(output) or not os.path.isfile(output):
+        return False
+    with suppress(SyclToolError):  # It may have been asked for another format.
+        return elf.Elf(View.of_file(output)).mentions(inputs.SYMBOLS_SECTION, inputs.NOTES_SECTION)
+    return False
 
 
 def _any_device_code(paths: Iterable[str]) -> bool:

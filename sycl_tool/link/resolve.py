@@ -9,7 +9,7 @@ from sycl_tool.dpcpp import names
 from sycl_tool.formats.elf import ET_REL
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import Part
-from sycl_tool.formats.symbols import Binding
+from sycl_tool.formats.symbols import Linkage
 from sycl_tool.formats.target import SYCL, Target
 from sycl_tool.link.selection import Selection
 
@@ -27,7 +27,7 @@ class Resolution:
 
     def providers(self, part: Part) -> Iterator[Part]:
         """The parts that define what this one uses, or override what it defines weakly."""
-        replaceable = (name for name, s in part.defines.items() if s.binding is not Binding.INLINE)
+        replaceable = (name for name, s in part.defines.items() if s.binding is not Linkage.INLINE)
         for name in (*part.needs, *replaceable):
             if self.definitions.get(name, part) is not part:
                 yield self.definitions[name]
@@ -46,8 +46,8 @@ class Resolution:
             held = self.definitions.setdefault(name, part).defines[name]
             if (
                 may_override
-                and symbol.binding is Binding.STRONG
-                and held.binding is not Binding.STRONG
+                and symbol.binding is Linkage.STRONG
+                and held.binding is not Linkage.STRONG
             ):
                 self.definitions[name] = part
 
@@ -71,7 +71,7 @@ def _roots(parts: Sequence[Part], asked: Sequence[str]) -> Iterator[Part]:
 
 
 def _own(part: Part) -> list[str]:
-    return part.kernels or [n for n, s in part.defines.items() if s.binding is not Binding.INLINE]
+    return part.kernels or [n for n, s in part.defines.items() if s.binding is not Linkage.INLINE]
 
 
 def _resolve(resolution: Resolution, selection: Selection) -> Resolution:

@@ -5,32 +5,45 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import elf
 from sycl_tool.formats.fat import Binary
+from sycl_tool.formats.view import View
+from sycl_tool.link.host import HostLink
 from sycl_tool.toolchain import openmp
 from sycl_tool.toolchain.dpcpp import Dpcpp, rpath
 
 _INTEL_HELPER = re.compile(r"_?_(svml|intel|libm|libirc|bwr)_")
+_PREVIEW = "-fpreview-breaking-changes"
 
 
 def _apart(mode: str, arguments: Sequence[str]) -> list[str]:
     """Whatever state the user's options leave the linker in."""
     state = f"-Wl,--push-state,-Bdynamic,--no-whole-archive,{mode}"
-    return [state, *arguments, "-Wl,--pop-state"]
+    return [state, *arguments, "-Wl,--pop-state"] if arguments else []
 
 
 def always_needed(libraries: Sequence[str]) -> list[str]:
     return _apart("--no-as-needed", libraries)
 
 
+def as_needed(libraries: Sequence[str]) -> list[str]:
+    return _apart("--as-needed", libraries)
+
+
 def last_resort(dpcpp: Dpcpp) -> list[str]:
-    """Answers -lsycl or -lOpenCL. A plain -L would come before the compiler's own libstdc++."""
-    return ["-Xlinker", f"-L{dpcpp.runtime}"]
+    """Answers -lsycl or -ltbb. A plain -L would come before the system's own libraries."""
+    return [word for folder in dpcpp.link_folders for word in ("-Xlinker", f"-L{folder}")]
 
 
-def for_sycl(dpcpp: Dpcpp, objects: Sequence[Binary], *, has_openmp: bool) -> list[str]:
+def for_sycl(link: HostLink, objects: Sequence[Binary], *, has_openmp: bool = False) -> list[str]:
+    dpcpp = link.workspace.dpcpp
     wanted = {s.name: binary for binary in objects for s in binary.host_symbols if not s.defined}
     intel = any(map(_INTEL_HELPER.match, wanted)) or not all(binary.notes for binary in objects)
-    arguments = dpcpp.runtime_arguments(intel_host_code=intel)
+    sycl, *arguments = dpcpp.runtime_arguments(
+        intel_host_code=intel, preview=_is_preview(link, objects)
+    )
+    if not link.command.has("-nolibsycl"):
+        arguments.insert(0, sycl)
     threaded = next((b for name, b in wanted.items() if name.startswith("__kmpc_")), None)
     if threaded and not has_openmp:
         if not (library := openmp.any_runtime(dpcpp.runtime)):
@@ -39,12 +52,50 @@ def for_sycl(dpcpp: Dpcpp, objects: Sequence[Binary], *, has_openmp: bool) -> li
                 "OpenMP run time. Install libomp, or keep that file on your own compiler."
             )
         arguments += [str(library), *rpath(library.parent)]
-    return [*last_resort(dpcpp), *_apart("--as-needed", arguments)]
+    # With TBB's headers in the toolchain, oneDPL and <execution> use it unasked.
+    if any(name.startswith("_ZN3tbb") for name in wanted) and (tbb := dpcpp.library("libtbb.so")):
+        arguments += [str(tbb), *rpath(tbb.parent)]
+    return as_needed(arguments)
 
 
-def for_openmp(libraries: Sequence[Path], linker: str) -> list[str]:
+def _is_preview(link: HostLink, objects: Sequence[Binary]) -> bool:
+    by_choice = {[_PREVIEW] in note.link_options: b for b in objects for note in b.notes}
+    if len(by_choice) > 1:
+        raise SyclToolError(
+            f"{by_choice[True].label} was compiled with {_PREVIEW} and {by_choice[False].label} "
+            "without, and each needs its own run time. Compile both alike."
+        )
+    return next(iter(by_choice), link.command.has(_PREVIEW))
+
+
+def for_openmp(link: HostLink, libraries: Sequence[Path]) -> list[str]:
     folders = dict.fromkeys(library.resolve().parent for library in libraries)
-    found = always_needed([*map(str, libraries)]) + _apart("--as-needed", ["-lstdc++"])
-    # lld would collect the table of entries, to which only its bounds refer.
-    found += ["-Wl,-z,nostart-stop-gc"] * ("lld" in linker)
+    found = always_needed([*map(str, libraries)]) + as_needed(["-lstdc++"])
+    # Only its bounds refer to the table of entries.
+    found += link.linker.keep_bounded
     return found + [word for folder in folders for word in rpath(folder)]
+
+
+def for_unloading(link: HostLink, objects: Sequence[Binary]) -> list[str]:
+    """Hides a library's copies of the inline functions that its run time has too.
+
+    The run time would bind to those copies, and as it stays loaded, so would the library.
+    """
+    workspace = link.workspace
+    standard = workspace.run([*workspace.compiler.words, "-print-file-name=libstdc++.so.6"]).output
+    paths = [
+        Path(standard.strip()),
+        *map(workspace.dpcpp.library, ("libsycl.so", "libur_loader.so")),
+    ]
+    theirs = {
+        name
+        for path in paths
+        if path and path.is_file()
+        for name in elf.Elf(View.of_file(str(path))).dynamic_names()
+    }
+    symbols = (symbol for binary in objects for symbol in binary.host_symbols)
+    ours = {s.name for s in symbols if s.defined and s.weak and s.type == elf.STT_FUNC}
+    # A replaced operator new must serve the whole program.
+    both = sorted(name for name in ours & theirs if name.startswith(("_ZN", "_ZSt")))
+    text = "".join(f".weak {name}\n.hidden {name}\n" for name in both)
+    return [str(link.assembled(text))] if both else []

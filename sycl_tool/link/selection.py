@@ -4,20 +4,21 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from copy import copy
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import process
 from sycl_tool.errors import SyclToolError
-from sycl_tool.formats import archive, depfile, elf, inputs, linked
-from sycl_tool.formats.fat import SYMBOLS_SECTION, Binary
+from sycl_tool.formats import archive, depfile, elf, finished_images, inputs
+from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.inputs import Input
 from sycl_tool.formats.view import View
-from sycl_tool.link import runtime, trace
+from sycl_tool.link import linkers, runtime
 from sycl_tool.link.host import HostLink
-from sycl_tool.link.plain import may_hold_device_code
+from sycl_tool.link.linkers import Entry, Linker
+from sycl_tool.link.plain import likely_inputs, may_hold_device_code
+from sycl_tool.toolchain import extras
 
 # The device images and the run time are still missing, and the output is thrown away.
 _FORGIVING = "-Wl,--unresolved-symbols=ignore-all,--noinhibit-exec,--no-gc-sections,-S"
@@ -32,6 +33,15 @@ class Selection(NamedTuple):
     shared: list[Binary]
     # Every input, by its real path, in the order of the command.
     order: dict[str, int]
+    # The same, as the linker found them.
+    read: list[str]
+    linker: Linker
+
+
+class _Trial(NamedTuple):
+    linker: Linker
+    read: list[str]
+    entries: list[Entry]
 
 
 def select(link: HostLink) -> Selection:
@@ -41,7 +51,8 @@ def select(link: HostLink) -> Selection:
             next(inputs.open_inputs(path))
     only_objects = all(_starts_with(path, elf.MAGIC) for path in named)
     searches = link.command.has("-l", "-Wl,", "-Xlinker", "-T") or not only_objects
-    read, entries = _probe(link) if searches else ([], [])
+    linker, read, entries = _probe(link) if searches else _Trial(link.linker, [], [])
+    link, is_silent = link._replace(linker=linker), searches and not entries
     paths = {os.path.realpath(path): path for path in reversed([*read, *named])}
     order = {real: index for index, real in enumerate(reversed(paths))}
     if "--start-lib" not in link.command.linker_words():
@@ -62,42 +73,43 @@ def select(link: HostLink) -> Selection:
     # A thin archive's member may also be listed as a file.
     files = {e: b for _, e, b in sorted(taken, key=lambda t: t[2].input.member is not None)}
     kept = [b for _, e, b in sorted(taken, key=lambda t: t[0]) if e[1] is not None or files[e] is b]
-    return Selection(kept, spare, shared, order)
+    if is_silent and spare:
+        raise SyclToolError(
+            f"the linker does not say which members it takes from {spare[0].input.path}, so their "
+            "kernels could be lost. If a script stands in for it, let that pass on all that it "
+            "prints. Or name another with -fuse-ld=bfd."
+        )
+    return Selection(kept, spare, shared, order, list(paths.values()), linker)
 
 
-def _probe(link: HostLink) -> tuple[list[str], list[trace.Entry]]:
+def _probe(link: HostLink) -> _Trial:
     folder = link.workspace.folder("probe")
     listing, link_map = folder / "inputs", folder / "map"
     options = ["--trace", "--trace", f"--dependency-file={listing}"]
-    if link.command.linker_value("Map") or "mold" in link.linker or "gold" in link.linker:
+    if link.command.linker_value("Map") or link.linker.needs_map:
         options.append(f"-Map={link_map}")
     result = _run(link, folder, options)
-    if result.output.startswith(trace.MOLD_TRACE):
-        if "mold" not in link.linker:
-            link.linker = "mold"  # It stands in for ld, through -B or `mold -run`.
-            return _probe(link)
-        entries = trace.from_mold_map(_text(link_map))
-        entries += _optimized_members(folder / "output", depfile.linker_inputs(_text(listing)))
-    else:
-        entries = trace.from_trace(result.output)
-        if "gold" in link.linker:
-            entries += (Counter(trace.from_gold_map(_text(link_map))) - Counter(entries)).elements()
-    read = [*depfile.linker_inputs(_text(listing)), *(path for path, _ in entries)]
+    if (linker := linkers.behind(result.output, link.linker)) is not link.linker:
+        return _probe(link._replace(linker=linker))
+    listed = depfile.linker_inputs(_text(listing))
+    entries = linker.taken(result.output, _text(link_map))
+    if not linker.tells_optimized_members:
+        entries += _optimized_members(folder / "output", listed)
     if result.code:
         # A damaged input is better named by us; any other failure, by the real link.
-        for path in filter(may_hold_device_code, link.likely_inputs()):
+        for path in filter(may_hold_device_code, likely_inputs(link.command)):
             for item in filter(inputs.is_offload_object, inputs.open_inputs(path)):
                 Binary.open(item)
         if not listing.exists():
-            result._replace(stdout=b"").relay()
-    return read, entries
+            extras.relay(result._replace(stdout=b""))
+    return _Trial(linker, [*listed, *(path for path, _ in entries)], entries)
 
 
-def _optimized_members(output: Path, read: Iterable[str]) -> Iterator[trace.Entry]:
-    """mold's map leaves out link-time optimized members. Their kernels' names give them away."""
+def _optimized_members(output: Path, read: Iterable[str]) -> Iterator[Entry]:
+    """Link-time optimized members are given away by their kernels' names."""
     if not output.exists():
         return
-    launched = cache(lambda: set(linked.sycl_names(Binary.at(output)).values()))
+    launched = cache(lambda: finished_images.kernel_strings(Binary.at(output).elf))
     for path in filter(may_hold_device_code, read):
         for item in filter(inputs.is_offload_object, inputs.open_inputs(path)):
             member = Binary.open(item)
@@ -108,18 +120,16 @@ def _optimized_members(output: Path, read: Iterable[str]) -> Iterator[trace.Entr
 
 def _run(link: HostLink, folder: Path, options: Sequence[str]) -> process.Result:
     passed = [word for option in options for word in ("-Xlinker", option)]
-    passed += ["-no-pie"] * link.makes_program
-    if "mold" in link.linker and link.relocatable:
-        # It crashes on the map of a partial link. A bare static program takes the same members.
-        link = copy(link)
-        link.command = link.command.without("-r")
-        passed += ["-static"]
+    if link.makes_program:
+        passed.append("-no-pie")
+    if link.relocatable and not link.linker.can_map_partial_link:
+        # A bare static program takes the same members.
+        link = link._replace(command=link.command.without("-r"))
+        passed.append("-static")
     with suppress(SyclToolError):  # A link may need no DPC++.
-        if "mold" in link.linker and not link.relocatable and not link.static:
-            # It takes members for what a later library needs, so the run time must be there too.
-            passed += runtime.for_sycl(link.workspace.dpcpp, [], has_openmp=False)
-        else:
-            passed += runtime.last_resort(link.workspace.dpcpp)
+        if link.linker.looks_ahead and not link.relocatable and not link.static:
+            passed += runtime.for_sycl(link, [])
+        passed += runtime.last_resort(link.workspace.dpcpp)
     return link.run([_FORGIVING, *passed], folder / "output", launcher=False)
 
 
@@ -128,8 +138,8 @@ def _text(path: Path) -> str:
 
 
 def _judge(
-    link: HostLink, real: str, items: Sequence[Input], counts: Counter[trace.Entry]
-) -> Iterator[tuple[Input, trace.Entry | None]]:
+    link: HostLink, real: str, items: Sequence[Input], counts: Counter[Entry]
+) -> Iterator[tuple[Input, Entry | None]]:
     """Each object with device code, and the trace's entry for it if the linker took it."""
     by_name = defaultdict(list)
     for item in items:
@@ -140,7 +150,7 @@ def _judge(
         offloading = [item for item in namesakes if inputs.is_offload_object(item)]
         if not offloading:
             continue
-        entry: trace.Entry = (real, member)
+        entry: Entry = (real, member)
         is_own_file = thin and namesakes[0].view.start == 0
         if is_own_file and member and entry not in counts:
             file = os.path.realpath(os.path.join(os.path.dirname(namesakes[0].path), member))
@@ -160,10 +170,7 @@ def _tell_apart(link: HostLink, namesakes: Sequence[Input], count: int) -> list[
     folder = link.workspace.folder("probe")
     options = [f"--trace-symbol={name}" for name in telling if name]
     result = _run(link, folder, [*options, "--no-demangle", f"-Map={folder}/map"])
-    found = trace.definitions(result.output + result.messages)
-    if "trace-symbol: " in result.output:  # mold, which lists members that it did not take
-        mapped = set(_text(folder / "map").split())
-        found = {(member, name) for member, name in found if name in mapped}
+    found = link.linker.definitions(result.output + result.messages, _text(folder / "map"))
     pairs = list(zip(namesakes, telling, strict=True))
     taken = [item for item, name in pairs if (item.member, name) in found]
     # Of members that define the same symbols, a linker takes the first.
@@ -184,4 +191,4 @@ def _is_sycl_library(item: Input) -> bool:
     if not head.startswith(elf.MAGIC + b"\x02\x01") or not is_shared:
         return False
     with inputs.reading(item.label):
-        return elf.Elf(item.view).mentions(SYMBOLS_SECTION, inputs.NOTES_SECTION)
+        return elf.Elf(item.view).mentions(inputs.SYMBOLS_SECTION, inputs.NOTES_SECTION)

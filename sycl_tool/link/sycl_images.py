@@ -2,47 +2,46 @@
 
 import json
 import os
-import re
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import cache, files, jobserver
+from sycl_tool.dpcpp import device_link
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import fat
+from sycl_tool.formats.inputs import BUNDLE_PREFIX
 from sycl_tool.formats.parts import BITCODE, Part
+from sycl_tool.formats.target import Target
 from sycl_tool.link.groups import Group
+from sycl_tool.toolchain import probe
 from sycl_tool.workspace import Workspace
 
 _KIND = "images"
-_UNDEFINED = re.compile(r"^.*Undefined function (\S+) found in.*\n?", re.MULTILINE)
 # Back ends that the driver finds on PATH, and variables that they read.
 _BACK_ENDS = ("ocloc", "opencl-aot", "ptxas")
 _VARIABLES = ("IGC_", "CL_CONFIG_", "SYCL_PROGRAM_", "OCL_ICD_")
-_CHATTER = re.compile(
-    r"^(Platform name|Device name|Driver version|OpenCL (version|program)|Setting target CPU"
-    r"|(Compilation|Linking|Device build) (started|done)|Options used by backend|Build succeeded"
-    r"|Kernel .* was (successfully|not) vectorized|Done\.|Compilation from IR|\s*$).*\n?",
-    re.MULTILINE,
-)
+# These ask for files beside the image, which the cache does not keep.
+_SIDE_EFFECTS = ("-fsycl-dump-device-code", "-save-offload-code")
 
 
-class Images(NamedTuple):
+class GroupImage(NamedTuple):
     # None if the device link failed for want of functions.
     path: Path | None
     undefined: list[str]
 
 
-def build(workspace: Workspace, groups: Sequence[Group]) -> list[Images]:
+def build(workspace: Workspace, groups: Sequence[Group]) -> list[GroupImage]:
     tools = [files.stamp(shutil.which(name) or name) for name in _BACK_ENDS]
     variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
     identity = [workspace.dpcpp.identity, tools, variables]
     names = [_key(identity, group) for group in groups]
-    stored = {name: workspace.cache.get(_KIND, name) for name in names}
+    is_fresh = any(option[0].startswith(_SIDE_EFFECTS) for g in groups for option in g.options)
+    stored = {name: None if is_fresh else workspace.cache.get(_KIND, name) for name in names}
     for data in stored.values():
         workspace.cache.count(_KIND, hit=data is not None)
     missing = {n: group for n, group in zip(names, groups, strict=True) if stored[n] is None}
@@ -56,20 +55,30 @@ def build(workspace: Workspace, groups: Sequence[Group]) -> list[Images]:
         undefined, _, image = (stored[name] or b"").partition(b"\n")
         path = folder / f"sycl-images-{index}.o"
         path.write_bytes(image)
-        found.append(Images(path if image else None, json.loads(undefined)))
+        found.append(GroupImage(path if image else None, json.loads(undefined)))
     return found
+
+
+def script_for_last_place(targets: Iterable[Target]) -> str:
+    """A linker script. Each target keeps a section of its own."""
+    rules = "".join(
+        f"  {BUNDLE_PREFIX}{name} : {{ *({BUNDLE_PREFIX}{name}) }}\n"
+        for name in sorted({f"{target.language}-{target.machine}" for target in targets})
+    )
+    return f"SECTIONS {{\n{rules}}} INSERT AFTER .bss;\n"
+
+
+def _unresolved(group: Group) -> list[str]:
+    parts = [member.part for member in group.members]
+    defined = {name for part in parts for name in part.defines}
+    return list({name: None for part in parts for name in part.needs if name not in defined})
 
 
 def _key(identity: object, group: Group) -> str:
     members = [(member.part.digest, member.linkages) for member in group.members]
     # Without -march, code for the CPU is tuned to the one that links it.
-    machine = _processor() if group.target.machine == "spir64_x86_64" else ""
+    machine = probe.processor() if group.target.machine == "spir64_x86_64" else ""
     return cache.key(identity, group.target, group.options, members, machine)
-
-
-def _processor() -> str:
-    with open("/proc/cpuinfo") as description:
-        return next((line for line in description if line.startswith("flags")), "")
 
 
 def _link_and_store(workspace: Workspace, name: str, group: Group) -> bytes:
@@ -84,17 +93,18 @@ def _link_and_store(workspace: Workspace, name: str, group: Group) -> bytes:
     command += [word for option in group.options for word in option]
     result = workspace.run([*command, *map(str, carriers), "-o", str(output)])
     said = result.output + result.messages
-    undefined = json.dumps(list(dict.fromkeys(_UNDEFINED.findall(said)))).encode() + b"\n"
-    if result.code and _UNDEFINED.search(said):
-        return undefined
-    if result.code or not output.exists():
+    image = None if result.code or not output.exists() else output.read_bytes()
+    undefined = device_link.undefined(said, image, _unresolved(group))
+    if image is None and not undefined:
         origins = ", ".join(dict.fromkeys(member.part.origin for member in group.members))
         raise SyclToolError(
             f"the device link of {origins} for {group.target.name} failed:\n"
-            + _CHATTER.sub("", said).rstrip()
+            + device_link.worth_showing(said).rstrip()
         )
-    sys.stderr.write(_CHATTER.sub("", _UNDEFINED.sub("", said)))
-    data = undefined + output.read_bytes()
+    data = json.dumps(undefined).encode() + b"\n" + (image or b"")
+    if image is None:
+        return data
+    sys.stderr.write(device_link.worth_showing(said))
     workspace.cache.put(_KIND, name, data)
     return data
 

@@ -1,6 +1,5 @@
 """Turns a construction environment's SYCL_* variables into the start of a command."""
 
-import hashlib
 import os
 import shlex
 import shutil
@@ -13,9 +12,11 @@ from typing import Any
 from SCons.Errors import UserError
 from SCons.Subst import Literal
 
-from sycl_tool import __version__, files, settings
-from sycl_tool.cmdline.command import parse_options
+from sycl_tool import files, settings
+from sycl_tool.cmdline.command import Command, parse_options
+from sycl_tool.cmdline.table import MARKS, Route
 from sycl_tool.errors import SyclToolError
+from sycl_tool.scons import signature
 from sycl_tool.toolchain import dpcpp
 from sycl_tool.toolchain.host import Compiler
 
@@ -26,6 +27,8 @@ _FLAGS = {
 }
 # These change no output, so they stay out of the build signature.
 _UNSIGNED = ("CACHE", "CACHE_DIR", "CACHE_SIZE", "JOBS", "VERBOSE")
+# What they name is signed instead.
+_PATHS = ("COMPILER", "HOST_COMPILER", "OPENMP_COMPILER")
 
 
 class Start:
@@ -37,59 +40,66 @@ class Start:
 
     def __call__(self, target: Any, source: Any, env: Any, for_signature: bool) -> Any:
         try:
-            return self._words(target, source, env)
+            return self._words(target, source, env, for_signature)
         except SyclToolError as error:
             raise UserError(str(error)) from None
 
-    def _words(self, target: Any, source: Any, env: Any) -> Any:
+    def _words(self, target: Any, source: Any, env: Any, for_signature: bool) -> Any:
         enabled = self._kind == CXX and settings.parse_switch(_text(env, "ENABLE"), "SYCL_ENABLE")
-        if self._kind != LINK and not enabled:
-            flags = env.subst(_FLAGS[self._kind])
-            if "-fsycl" not in flags and "-fopenmp-targets" not in flags:
-                return f"${self._program}"
+        if self._kind != LINK and not enabled and not _has_marks(env.subst(_FLAGS[self._kind])):
+            return f"${self._program}"
         given = _given(env)
         program = env.subst(f"${self._program}", target=target, source=source)
         found = find_dpcpp(env)
-        signed = {name: text for name, text in given.items() if name not in _UNSIGNED}
-        unsigned = {name: text for name, text in given.items() if name in _UNSIGNED}
-        unsigned["CACHE_DIR"] = settings.load(given).cache_dir
         named = (program, given.get("HOST_COMPILER"), given.get("OPENMP_COMPILER"))
-        programs = [Compiler.parse(text).program for text in named if text]
-        signed["STAMP"] = _identity(found, *(env.WhereIs(name) or name for name in programs))
+        compilers = [_located(env, Compiler.parse(text)) for text in named if text]
+        given["STAMP"] = signature.of_compilers(found, _variables(env), *compilers)
+        given["CACHE_DIR"] = settings.load(given).cache_dir
         if found:
-            signed["COMPILER"] = str(found.compiler)
+            given["COMPILER"] = str(found.compiler)
         if enabled:
-            signed["ENABLE"] = "1"
-        words = [_word(script("sycl-c++")), "-ccc-gcc-name", settings.encode(program)]
-        words += [settings.as_option(name, text) for name, text in signed.items()]
-        words += ["$(", *(settings.as_option(name, text) for name, text in unsigned.items()), "$)"]
-        # For editors, which read the command from compile_commands.json.
-        return words + (
-            [_word(f"-idirafter{found.include}")] if found and self._kind == CXX else []
-        )
+            given["ENABLE"] = "1"
+        if for_signature:
+            # No path of this machine's is in it, unless it ends up in the output as an rpath.
+            unsigned = _UNSIGNED if self._kind == LINK else (*_UNSIGNED, *_PATHS)
+            signed = [settings.as_option(n, text) for n, text in given.items() if n not in unsigned]
+            return ["sycl", *signed, *([signature.of_processor()] if self._kind == LINK else [])]
+        words = [_word(script("sycl-c++")), "-ccc-gcc-name", settings.percent_encoded(program)]
+        words += [settings.as_option(name, text) for name, text in given.items()]
+        if found and self._kind == CXX:
+            # For editors, which read the command from compile_commands.json.
+            words.append(_word(f"-idirafter{found.include}"))
+        return words
 
 
 class SearchPath:
-    """The C scanner's folders, and those in the device flags."""
+    """The C scanner's folders, and those that only one pass gets."""
 
     def __init__(self, usual: Callable[..., tuple[Any, ...]]) -> None:
         self._usual = usual
 
     def __call__(self, env: Any, *arguments: Any) -> tuple[Any, ...]:
-        words = settings.load(_given(env)).device_flags if "_SYCL_CXX" in env else ()
+        words = []
+        if "_SYCL_CXX" in env:
+            flags = Command(tuple(parse_options(env.subst(_FLAGS[CXX]).split())), {}, None)
+            words = [*settings.load(_given(env)).device_flags, *flags.for_side("-Xarch_device")]
+            words += flags.for_side("-Xarch_host")
         folders = (o.value for o in parse_options(words) if o.name in ("-I", "-isystem", "-iquote"))
         return (*self._usual(env, *arguments), *map(env.Dir("#").Dir, folders))
 
 
 def find_dpcpp(env: Any) -> dpcpp.Dpcpp | None:
     """Without one, a compile that needs it says so; a project may need none."""
-    return _find(_given(env).get("COMPILER", ""), env.WhereIs("icpx") or "")
+    given = _given(env)
+    named = (given.get("HOST_COMPILER", ""), env.subst("$CXX"))
+    own = (_located(env, Compiler.parse(text))[0] for text in named)
+    return _find(given.get("COMPILER") or env.WhereIs("icpx") or "", *own)
 
 
 @cache
-def _find(setting: str, on_path: str) -> dpcpp.Dpcpp | None:
+def _find(setting: str, *own: str) -> dpcpp.Dpcpp | None:
     try:
-        return dpcpp.find(setting, on_path)
+        return dpcpp.find(setting, *own)
     except SyclToolError:
         return None
 
@@ -118,15 +128,17 @@ def _text(env: Any, name: str) -> str:
     return ",".join(words) if name == "TARGETS" else shlex.join(words)
 
 
-@cache
-def _identity(found: dpcpp.Dpcpp | None, *programs: str) -> str:
-    """SCons signs a command's first word only, and the compilers stand behind ours."""
-    digest = hashlib.sha256(__version__.encode())
-    for program in (*programs, *([str(found.compiler)] if found else [])):
-        digest.update(Path(program).read_bytes() if os.path.isfile(program) else b"")
-    if found and os.path.exists(found.tool("clang")):
-        digest.update(str(os.path.getsize(found.tool("clang"))).encode())
-    return digest.hexdigest()[:12]
+def _has_marks(flags: str) -> bool:
+    options = parse_options(flags.split())
+    return any(o.route is Route.RESPELLED or o.words[0].startswith(MARKS) for o in options)
+
+
+def _located(env: Any, compiler: Compiler) -> tuple[str, ...]:
+    return (env.WhereIs(compiler.program) or compiler.program, *compiler.words[1:])
+
+
+def _variables(env: Any) -> tuple[tuple[str, str], ...]:
+    return tuple((name, str(value)) for name, value in env["ENV"].items())
 
 
 @cache

@@ -17,6 +17,7 @@ UNFINISHED = ".sycl-tool-unfinished"
 OWN_FOLDER, LAYOUT_STAMP, PRIVATE = "sycl-tool", "layout-1", "private"
 _NAMES = ("icpx", "dpclang++", "clang++")
 _COMPONENTS = ("mkl", "dpl", "tbb", "umf", "tcm")
+_ROOT_VARIABLES = ("MKLROOT", "DPL_ROOT", "TBBROOT")
 _INTEL_HOST_LIBRARIES = ("libsvml.a", "libirng.a", "libimf.a", "libirc.a")
 
 
@@ -64,10 +65,19 @@ class Dpcpp:
     @property
     def components(self) -> list[Path]:
         """In a oneAPI installation, the prefixes of its other libraries."""
-        if self.prefix.parent.name != "compiler":
-            return []
-        found = (self.prefix.parent.parent / name / "latest" for name in _COMPONENTS)
-        return list(filter(Path.is_dir, found))
+        found = [Path(root) for name in _ROOT_VARIABLES if (root := os.environ.get(name))]
+        if self.prefix.parent.name == "compiler":
+            found += [self.prefix.parent.parent / name / "latest" for name in _COMPONENTS]
+        return list(dict.fromkeys(path.resolve() for path in found if path.is_dir()))
+
+    @property
+    def link_folders(self) -> list[Path]:
+        """Where a program may link from without getting another libstdc++ or zlib."""
+        private = [self.runtime / PRIVATE] if self.is_laid_out else []
+        return [self.runtime, *private, *(prefix / "lib" for prefix in self.components)]
+
+    def library(self, name: str) -> Path | None:
+        return next(filter(Path.exists, (folder / name for folder in self.link_folders)), None)
 
     @property
     def library_folders(self) -> list[Path]:
@@ -108,7 +118,11 @@ def installs_folder() -> Path:
     return Path(settings.user_folder("XDG_DATA_HOME", ".local/share"), "sycl-tool/toolchains")
 
 
-def find(setting: str, project_compiler: str = "") -> Dpcpp:
+def find(setting: str, *project_compilers: str) -> Dpcpp:
+    """A project's own DPC++ comes first, since two must never share a build."""
+    for path in map(shutil.which, project_compilers):
+        if path and (found := Dpcpp.at(path)):
+            return found
     if setting:
         if found := Dpcpp.at(shutil.which(setting) or setting):
             return found
@@ -118,7 +132,7 @@ def find(setting: str, project_compiler: str = "") -> Dpcpp:
             f"SYCL_TOOL_COMPILER is {setting}, which {cause}. Point it at icpx, "
             "or unset it and run `sycl-tool install`."
         )
-    for candidate in _candidates(project_compiler):
+    for candidate in _candidates():
         if candidate and (found := Dpcpp.at(candidate)):
             return found
     raise SyclToolError(
@@ -127,8 +141,7 @@ def find(setting: str, project_compiler: str = "") -> Dpcpp:
     )
 
 
-def _candidates(project_compiler: str) -> Iterator[str | Path | None]:
-    yield shutil.which(project_compiler)
+def _candidates() -> Iterator[str | Path | None]:
     yield from map(shutil.which, _NAMES)
     yield os.environ.get("CMPLR_ROOT")
     for root in (os.environ.get("ONEAPI_ROOT"), "/opt/intel/oneapi", "~/intel/oneapi"):

@@ -12,9 +12,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sycl_tool import process, settings
-from sycl_tool.errors import SyclToolError
+from sycl_tool.cmdline.command import Command, parse_options
+from sycl_tool.errors import SyclToolError, say
+from sycl_tool.toolchain.dpcpp import Dpcpp
 
 NAMES = ("mkl", "dpl", "tbb", "level-zero")
+MKL_OPTIONS = ("-qmkl", "-qmkl=", "-qmkl-ilp64", "-mkl", "-mkl=")
 _TBB_HEADERS = "tbb-devel 2022.1.0 h1f99690_0"
 # Built against a libstdc++ as old as the rest of the run time's.
 _CONDA = {
@@ -37,6 +40,14 @@ _RELEASES = {
     "2025.3": ("2025.3.1", "2022.10.0"),
 }
 _DONE = "sycl-tool/wheels"
+_FILES = {
+    "mkl": r"oneapi/mkl|mkl\w*\.h|(-l|lib)mkl",
+    "dpl": r"oneapi/dpl",
+    "tbb": r"(oneapi/)?tbb[/.]|(-l|lib)tbb",
+    "level-zero": r"level_zero/|(-l|lib)ze_loader",
+}
+# Only for a hint: the failure itself shows in the exit status.
+_NOT_FOUND = re.compile(r"^.*(?:not found|No such file|cannot find|unable to find).*", re.MULTILINE)
 
 
 def parse(text: str) -> tuple[str, ...]:
@@ -44,6 +55,34 @@ def parse(text: str) -> tuple[str, ...]:
     if unknown := [name for name in names if name not in NAMES]:
         raise SyclToolError(f"--with does not know {unknown[0]!r}. It takes {', '.join(NAMES)}.")
     return names
+
+
+def is_ilp64(command: Command, *, sycl: bool) -> bool:
+    """oneMKL's SYCL interface has only 64-bit integers."""
+    return command.has("-qmkl-ilp64") or (sycl and command.has(*MKL_OPTIONS))
+
+
+def with_headers(command: Command, dpcpp: Dpcpp) -> Command:
+    """What -qmkl and -qtbb add to a compile."""
+    words = [f"-idirafter{prefix / 'include'}" for prefix in (*dpcpp.components, dpcpp.prefix)]
+    if is_ilp64(command, sycl=command.sycl):
+        words.append("-DMKL_ILP64")
+    return Command((*parse_options(words), *command.options), command.given, None)
+
+
+def how_to_get(name: str) -> str:
+    return f"`sycl-tool install --with {name}` installs it"
+
+
+def relay(result: process.Result) -> None:
+    """Also says how to get a library that the step has missed."""
+    try:
+        result.relay()
+    finally:
+        missed = "\n".join(_NOT_FOUND.findall(result.messages) if result.code else [])
+        for name, pattern in _FILES.items():
+            if re.search(rf"[ '`]({pattern})", missed):
+                say("note", f"the toolchain lacks a library; {how_to_get(name)}.")
 
 
 def conda_packages(names: Sequence[str]) -> list[str]:
@@ -82,10 +121,11 @@ def _unpack(name: str, wheels: Sequence[str], prefix: Path) -> None:
     with tempfile.TemporaryDirectory(prefix=".wheels-", dir=prefix) as temporary:
         staged = Path(temporary)
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-cache-dir"]
-        pip += ["--ignore-installed", "--only-binary=:all:", "--target", temporary, *wheels]
+        # Not --target, which drops what a wheel puts in lib.
+        pip += ["--ignore-installed", "--only-binary=:all:", "--prefix", temporary, *wheels]
         process.run(pip, {"TMPDIR": temporary}).check("pip")
-        for metadata in staged.glob("*.dist-info"):
-            for text in metadata.rglob("LICENSE*"):
+        for metadata in list(staged.rglob("*.dist-info")):
+            for text in list(metadata.rglob("LICENSE*")):
                 _move(text, prefix / "sycl-tool/licences" / name / text.name)
             shutil.rmtree(metadata)
         for folder in ("include", "lib", "share"):

@@ -13,6 +13,8 @@ from sycl_tool.toolchain.host import INCLUDE_VARIABLES
 # In English, since we read it, and without the folders that we spell out as options.
 PLAIN_ENVIRONMENT = {"LANGUAGE": "C", **dict.fromkeys(INCLUDE_VARIABLES)}
 _JOB_WORD = re.compile(r'"((?:\\.|[^"\\])*)"|(\S+)')
+GCC, CLANG, INTEL = "gcc", "clang", "intel"
+_MAKERS = (("__INTEL_LLVM_COMPILER", INTEL), ("__clang__", CLANG), ("__GNUC__", GCC))
 _STANDARDS = {201703: "17", 202002: "20", 202302: "23"}
 
 
@@ -81,9 +83,24 @@ def not_a_compiler(program: str) -> SyclToolError:
     return SyclToolError(f"{program} does not answer like g++ or clang++. Use one of those.")
 
 
+def maker(words: Sequence[str], store: cache.Cache) -> str | None:
+    """GCC, CLANG or INTEL. None for a driver that reads no C, as some for Fortran."""
+
+    def ask() -> str | None:
+        result = process.run([*words, "-x", "c", "-E", "-dM", os.devnull])
+        macros = {} if result.code else parse_macros(result.output)
+        return next((name for macro, name in _MAKERS if macro in macros), None)
+
+    return store.remember(cache.key("maker", identity(words[0]), words), ask)
+
+
 def is_clang(words: Sequence[str], store: cache.Cache) -> bool:
-    name = cache.key("is clang", identity(words[0]), words)
-    return store.remember(name, lambda: host_facts(words).clang)
+    return maker(words, store) in (CLANG, INTEL)
+
+
+def processor() -> str:
+    with open("/proc/cpuinfo") as description:
+        return next((line for line in description if line.startswith("flags")), "")
 
 
 def parse_macros(text: str) -> dict[str, str]:
@@ -109,9 +126,16 @@ def refuse_unknown(driver: str, options: Sequence[str]) -> None:
         raise SyclToolError(f"DPC++ refuses these options: {'; '.join(unknown)}")
 
 
+def takes_option(driver: str, option: str, store: cache.Cache) -> bool:
+    def ask() -> bool:
+        return option in process.run([driver, "--help-hidden"]).check("DPC++").output.split()
+
+    return store.remember(cache.key("takes", files.stamp(driver), option), ask)
+
+
 def known_warnings(clang: str, store: cache.Cache) -> set[str]:
     def ask() -> list[str]:
-        lines = process.run([clang, "--autocomplete=-W"]).output.splitlines()
+        lines = process.run([clang, "--autocomplete=-W"]).check("DPC++").output.splitlines()
         return [line.split()[0][2:] for line in lines if line.startswith("-W")]
 
     return set(store.remember(cache.key("warnings", files.stamp(clang)), ask))

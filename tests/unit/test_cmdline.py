@@ -69,7 +69,7 @@ def test_any_word_survives_a_response_file_and_a_setting():
     for _ in range(300):
         words = ["".join(generator.choices("a é\"'\\$,%\n\t", k=n)) for n in range(6)]
         assert response.split(response.join(words)) == words
-        assert settings.decode(settings.encode(words[-1])) == words[-1]
+        assert settings.percent_decoded(settings.percent_encoded(words[-1])) == words[-1]
 
 
 def test_response_files_have_limits():

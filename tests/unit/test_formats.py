@@ -8,7 +8,7 @@ from elftools.elf.elffile import ELFFile
 
 from sycl_tool.formats import bitcode, depfile, elf, parts
 from sycl_tool.formats.fat import Binary
-from sycl_tool.formats.symbols import Binding
+from sycl_tool.formats.symbols import Linkage
 from sycl_tool.formats.target import Target
 from sycl_tool.formats.view import View
 
@@ -98,7 +98,7 @@ def test_bitcode_symbols_can_be_renamed_and_weakened():
     (kernel,) = part.kernels
     renamed = bitcode.Module(part.data).renamed({kernel: kernel.upper()})
     weakened = bitcode.Module(renamed).relinked({kernel.upper(): bitcode.WEAK})
-    assert parts.Part(part.target, weakened, "").defines[kernel.upper()].binding is Binding.WEAK
+    assert parts.Part(part.target, weakened, "").defines[kernel.upper()].binding is Linkage.WEAK
 
 
 def test_depfiles_keep_any_path():

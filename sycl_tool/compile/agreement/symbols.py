@@ -7,14 +7,14 @@ inline function one weak symbol can stand for two things. Each compiler's copies
 import re
 from collections.abc import Callable, Iterable, Mapping
 
-from sycl_tool.formats.elf import STT_FUNC, Symbol
+from sycl_tool.formats.elf import STT_FUNC, ElfSymbol
 
 _LAMBDA_IN_FUNCTION = re.compile(r".Z.*(E|ENK?|Ed\d*_)Ul.*E\d*_")
 # SYCL's own statics, and tables of virtual functions. A user's static stays one for all objects.
 _DATA_OF_SYCL = re.compile(r"_Z(GV)?Z?N4sycl|_ZTV")
 
 
-def of_lambdas(symbols: Iterable[Symbol]) -> list[str]:
+def of_lambdas(symbols: Iterable[ElfSymbol]) -> list[str]:
     return [
         symbol.name
         for symbol in symbols
@@ -27,7 +27,7 @@ def of_lambdas(symbols: Iterable[Symbol]) -> list[str]:
 
 
 def that_return_lambdas(
-    symbols: Iterable[Symbol], demangle: Callable[[Iterable[str]], Mapping[str, str]]
+    symbols: Iterable[ElfSymbol], demangle: Callable[[Iterable[str]], Mapping[str, str]]
 ) -> list[str]:
     """The inline functions that hold a lambda which this object uses, and so may hand it out."""
     listed = list(symbols)

@@ -96,10 +96,11 @@ class Judge(NamedTuple):
         return self.wording.unpaired(launch, is_absent=not left)
 
     def _missed_by_hook(self, launches: Launches, left: Sequence[Candidate]) -> Candidate | None:
-        """A kernel that the host names or may name, and that no hook saw launched."""
+        """A kernel that the host names, and that no hook saw launched."""
         asked = {pairing.outline(name, self.gcc) for name in launches.only_asked}
         for kernel in left:
-            if pairing.outline(kernel.shown, self.gcc) in asked or not launches.made:
+            is_named = self.code.final_name(kernel.name) in launches.named
+            if is_named or pairing.outline(kernel.shown, self.gcc) in asked:
                 return kernel
         return None
 

@@ -83,7 +83,7 @@ class Passes(NamedTuple):
         # Device flags can change SYCL's macros, and with them which kernels exist.
         wanted = self.plan.macros
         macros = [f"-U{name}" for name in own.macros if name not in wanted]
-        macros += [f"-D{name}={value}" for name, value in wanted.items() if name not in own.macros]
+        macros += _definitions({name: wanted[name] for name in wanted if name not in own.macros})
         if hooked:
             macros += self.plan.hook.options
         return self._dpcpp([*own.host, *macros], flags)
@@ -91,7 +91,7 @@ class Passes(NamedTuple):
     def _own_host(self) -> Pass:
         host, facts = self.workspace.host, self.flags.facts
         flags = self.flags.own_host()
-        options = [*flags.code, *(f"-D{name}={value}" for name, value in self.plan.macros.items())]
+        options = [*flags.code, *_definitions(self.plan.macros)]
         options += ["-D__SYCL_TOOL_OWN_HOST", *self.plan.hook.options, *self._first_folders(flags)]
         folders = [folder for folder in self.plan.folders if not jobs.is_clangs_own(folder)]
         for folder in folders:
@@ -155,6 +155,10 @@ class Passes(NamedTuple):
             if option.name not in (*_SEARCHED_EARLY, "-idirafter")
             or os.path.realpath(option.value) not in standard
         ]
+
+
+def _definitions(macros: dict[str, str]) -> list[str]:
+    return [f"-D{name}={value}" for name, value in macros.items()]
 
 
 def _wants_colour(command: Command) -> bool:

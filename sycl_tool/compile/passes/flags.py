@@ -12,7 +12,8 @@ from sycl_tool.toolchain.effective import Effective
 from sycl_tool.toolchain.host import INCLUDE_VARIABLES
 from sycl_tool.toolchain.probe import HostFacts
 
-_DPCPP_ROUTES = (Route.CLANG, Route.DPCPP, Route.DEVICE_LINK)
+# What is left to respell is Intel's own spelling, for a host compiler of Intel's.
+_DPCPP_ROUTES = (Route.CLANG, Route.DPCPP, Route.DEVICE_LINK, Route.RESPELLED)
 _OWN_ROUTES = (Route.BOTH, Route.HOST, Route.OWN_HOST)
 _MATH_MODELS = ("-fp-model", "-fp-model=", "-ffp-model=")
 _FAST_MATH = (("-ffast-math",), ("-Ofast",))
@@ -48,8 +49,8 @@ class Given(NamedTuple):
         words = [w for text in quoted for w in settings.split_words(text, "A host compiler option")]
         return cls(
             [*_without_clang_pch(command.options), *_from_environment()],
-            _parse([*device_flags, *command.values("-Xarch_device")]),
-            _parse([*words, *command.values("-Xarch_host")]),
+            _parse([*device_flags, *command.for_side("-Xarch_device")]),
+            _parse([*words, *command.for_side("-Xarch_host")]),
         )
 
     def for_facts(self) -> list[str]:

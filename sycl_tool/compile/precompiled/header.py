@@ -52,11 +52,9 @@ class SyclFirst(NamedTuple):
     @property
     def as_text(self) -> list[str]:
         header = _header_of(self.run)
-        return [
-            "-include",
-            header.name if self.run.dialect is Dialect.GCC else str(header),
-            *self._after,
-        ]
+        # g++ must search for it, or it would not look for the precompiled form on the way.
+        name = str(header.relative_to(OVERLAY) if self.run.dialect is Dialect.GCC else header)
+        return ["-include", name, *self._after]
 
     def precompiled(self) -> list[str]:
         """The options that use the precompiled form, if it is there or worth making now."""
@@ -133,7 +131,7 @@ class SyclFirst(NamedTuple):
 
     def _may_succeed(self) -> bool:
         """A failure is no fact. It is tried again under other limits, and else ever more rarely."""
-        if shutil.disk_usage(self._folder).free < _ROOM_NEEDED:
+        if min(shutil.disk_usage(self._folder).free, self.workspace.cache.limit) < _ROOM_NEEDED:
             return False
         failures = self._failures
         if not failures.exists():
@@ -168,7 +166,11 @@ class SyclFirst(NamedTuple):
 
 
 def _header_of(run: Pass) -> Path:
-    return OVERLAY / ("precompiled_device.hpp" if run.device else "precompiled_host.hpp")
+    return OVERLAY / ("precompiled_device.hpp" if run.device else "__sycl_tool_first.hpp")
+
+
+def _name_of(macro: Option) -> str:
+    return re.split("[=(]", macro.value)[0]
 
 
 def _survey_with_macros(workspace: Workspace, run: Pass) -> Survey | None:
@@ -176,7 +178,9 @@ def _survey_with_macros(workspace: Workspace, run: Pass) -> Survey | None:
     macros = [option for option in run.preprocessor if option.name in ("-D", "-U")]
     relevant: list[Option] = []
     while survey := Survey.take(workspace, run, _header_of(run), words_of(relevant)):
-        found = [m for m in macros if m in relevant or re.split("[=(]", m.value)[0] in survey.words]
+        # The value of one of them may name another.
+        named = set(re.findall(r"\w+", " ".join(macro.value for macro in relevant)))
+        found = [m for m in macros if _name_of(m) in named or _name_of(m) in survey.words]
         if found == relevant:
             break
         relevant = found

@@ -52,7 +52,8 @@ class Survey:
     @cached_property
     def words(self) -> set[str]:
         """A macro of another name cannot change the headers."""
-        return set(self.all_names.split())
+        values = " ".join(word for word in self.command if word.startswith("-D"))
+        return {*self.all_names.split(), *re.findall(r"(?<![\w-])\w+", values)}
 
     def is_shadowed_in(self, folder: str) -> bool:
         """Whether one of the headers' includes would find a file in this folder."""

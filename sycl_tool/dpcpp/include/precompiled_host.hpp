@@ -1,2 +1,1 @@
-// What the host pass precompiles.
-#include <sycl/sycl.hpp>
+// Depfiles of the first release name this file, and make stops at a file that is gone.

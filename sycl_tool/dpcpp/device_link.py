@@ -1,0 +1,35 @@
+"""Reads what DPC++'s device link says, and what it leaves undefined."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from sycl_tool.formats import spirv
+
+_UNDEFINED = re.compile(r"^.*Undefined function (\S+) found in.*\n?", re.MULTILINE)
+_CHATTER = re.compile(
+    r"^(Platform name|Device name|Driver version|OpenCL (version|program)|Setting target CPU"
+    r"|(Compilation|Linking|Device build) (started|done)|Options used by backend|Build succeeded"
+    r"|Kernel .* was (successfully|not) vectorized|Done\.|Compilation from IR|\s*$).*\n?",
+    re.MULTILINE,
+)
+# Names that a back end or the run time defines.
+_RESERVED = re.compile(r"(_ZN?\d+)?__")
+
+
+def undefined(said: str, image: bytes | None, unresolved: Iterable[str]) -> list[str]:
+    """`unresolved` is what no part defines. Most of that is in DPC++'s own libraries.
+
+    Only DPC++ since 2025.2 warns, so the image is asked too, or else the back end's failure.
+    """
+    names = [name for name in unresolved if not _RESERVED.match(name)]
+    if image is None:
+        words = set(re.findall(r"[\w$.]+", said))
+        left = [name for name in names if name in words]
+    else:
+        left = [name for name in names if spirv.import_of(os.fsencode(name)) in image]
+    return list(dict.fromkeys([*_UNDEFINED.findall(said), *left]))
+
+
+def worth_showing(said: str) -> str:
+    return _CHATTER.sub("", _UNDEFINED.sub("", said))

@@ -1,0 +1,118 @@
+"""Reads what a linked file launches, and what it has images for."""
+
+import os
+import re
+import struct
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sycl_tool.formats import elf, offload_binary
+from sycl_tool.formats.fat import Binary
+from sycl_tool.formats.inputs import BUNDLE_PREFIX, OFFLOADING_SECTION, reading
+from sycl_tool.formats.parts import OPENMP_KERNEL_PREFIX
+from sycl_tool.formats.target import OPENMP, Target
+
+# A SYCL kernel is named as its type's typeinfo name symbol; C++'s own strings lack the prefix.
+_SYCL_NAME = re.compile(rb"_ZTS[\w$.\x80-\xff]+(?=\0)")
+_OPENMP_NAME = re.compile(OPENMP_KERNEL_PREFIX.encode() + rb"\w+_l\d+(?:_\d+)?(?=\0)")
+_FREE_FUNCTION = "__sycl_kernel_"
+_CONSTANTS = (".rodata", ".lrodata")
+_R_X86_64_RELATIVE = 8
+
+
+class Image(NamedTuple):
+    target: Target
+    size: int
+    kernels: list[str]
+
+
+def images(binary: Binary) -> list[Image]:
+    """The finished images, one entry for each target."""
+    known = kernel_strings(binary.elf) | listed_kernels(binary)
+    found = []
+    for name, section, data in _loaded(binary.elf):
+        if name.startswith(BUNDLE_PREFIX):
+            target = Target.from_bundle_id(name.removeprefix(BUNDLE_PREFIX))
+            held = set(map(os.fsdecode, _SYCL_NAME.findall(data))) & known
+            free = (n for n in known if _FREE_FUNCTION in n and os.fsencode(n) + b"\0" in data)
+            found.append(Image(target, section.size, sorted({*held, *free})))
+        elif name == OFFLOADING_SECTION:
+            with reading(binary.label):
+                entries = list(offload_binary.read_all(data))
+            found += [Image(e.target, len(e.image), _openmp_kernels(e.image)) for e in entries]
+        elif (start := data.find(elf.MAGIC + b"\x02")) >= 0 and _openmp_kernels(data[start:]):
+            # Older clangs embed a bare library among the program's constants.
+            embedded = elf.Elf(
+                binary.input.view.window(section.offset + start, len(data) - start, name)
+            )
+            image = data[start : start + embedded.length()]
+            found.append(Image(Target(OPENMP, "x86_64"), len(image), _openmp_kernels(image)))
+    return found
+
+
+def without_image(binary: Binary, names: set[str]) -> set[str]:
+    missing = names - {name for image in images(binary) for name in image.kernels}
+    return missing - set(_entry_names(binary)) if missing else missing
+
+
+def listed_kernels(binary: Binary) -> set[str]:
+    """Those that the objects which went into it say that they have."""
+    symbols = binary.listed_device_symbols
+    return {name for name in symbols if name.startswith("_ZTS") or _FREE_FUNCTION in name}
+
+
+def kernel_strings(file: elf.Elf) -> set[str]:
+    """The strings that look like SYCL kernels' names. g++ also makes pieces of those."""
+    return {
+        os.fsdecode(match[0])
+        for _, _, data in _loaded(file, _CONSTANTS)
+        for match in _SYCL_NAME.finditer(data)
+        # A name within the properties of an image follows other text.
+        if match.start() == 0 or not data[match.start() - 1 : match.start()].isalnum()
+    }
+
+
+def openmp_regions(binary: Binary) -> set[str]:
+    return {name for _, _, data in _loaded(binary.elf) for name in _openmp_kernels(data)}
+
+
+def _openmp_kernels(data: bytes) -> list[str]:
+    return sorted({os.fsdecode(name) for name in _OPENMP_NAME.findall(data)})
+
+
+def _loaded(
+    file: elf.Elf, prefixes: tuple[str, ...] = ("",)
+) -> Iterator[tuple[str, elf.Section, bytes]]:
+    for name, section in file.sections:
+        is_data = section.type in (elf.SHT_PROGBITS, offload_binary.SECTION_TYPE)
+        is_loaded = section.flags & elf.SHF_ALLOC and not section.flags & elf.SHF_EXECINSTR
+        if is_data and is_loaded and name.startswith(prefixes):
+            yield name, section, file.data(section)
+
+
+def _entry_names(binary: Binary) -> Iterator[str]:
+    """They show the kernels of compressed images too."""
+    constants = list(_loaded(binary.elf, _CONSTANTS))
+    for address in _entry_addresses(binary):
+        for _, section, data in constants:
+            if 0 <= (start := address - section.address) < len(data):
+                yield os.fsdecode(data[start : data.find(b"\0", start)])
+
+
+def _entry_addresses(binary: Binary) -> Iterator[int]:
+    """An entry is the words {0, name, 0, 0}."""
+    relocated = {
+        offset: addend
+        for _, section in binary.elf.sections
+        if section.type == elf.SHT_RELA and section.size % elf.RELOCATION.size == 0
+        for offset, kind, addend in elf.RELOCATION.iter_unpack(binary.elf.data(section))
+        if kind == _R_X86_64_RELATIVE
+    }
+    for _, section, data in _loaded(binary.elf, (".data.rel.ro", ".rodata")):
+        skip = -section.address % 8
+        stored = struct.iter_unpack("<Q", data[skip : skip + (len(data) - skip) // 8 * 8])
+        start = section.address + skip
+        words = [relocated.get(start + 8 * i, word) for i, (word,) in enumerate(stored)]
+        for before, word, *after in zip(words, words[1:], words[2:], words[3:], strict=False):
+            if word and not before and not any(after):
+                yield word

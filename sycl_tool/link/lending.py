@@ -1,0 +1,99 @@
+"""Device functions in shared libraries.
+
+A library keeps their parts, for its users' links. Where the run time can link images, it holds an
+image of them too, and a program follows the library when that is rebuilt. Elsewhere a program gets
+copies, and refuses to start with a library whose device code has changed since.
+"""
+
+from collections.abc import Sequence
+
+from sycl_tool.errors import say
+from sycl_tool.formats import elf, fat, inputs
+from sycl_tool.formats.fat import Binary
+from sycl_tool.formats.parts import BITCODE, Part
+from sycl_tool.formats.symbols import Linkage
+from sycl_tool.link.host import HostLink
+from sycl_tool.link.resolve import Resolution
+from sycl_tool.link.selection import Selection
+
+# The one target that the run time links.
+JIT = "spir64"
+EXPORT_OPTION = "-fsycl-allow-device-image-dependencies"
+_HAS_IMAGE = ".sycl_exports"
+# Anything in here is kept by --gc-sections, and with it the rest of its object.
+_KEPT = '.section .init_array,"aw"\n.balign 8\n.quad {}\n'
+
+
+def lent_by(resolution: Resolution) -> list[Part]:
+    roots = (root for root in resolution.roots if root.has_external_functions)
+    return list({part: None for root in roots for part in resolution.reachable(root)})
+
+
+def can_export(resolution: Resolution) -> bool:
+    parts = lent_by(resolution)
+    is_plain = all(part.encoding == BITCODE and not part.has_state for part in parts)
+    return bool(parts) and is_plain and resolution.target.machine == JIT
+
+
+def lend(link: HostLink, parts: Sequence[Part], *, has_image: bool) -> list[str]:
+    """An object that keeps the parts in the library."""
+    if not parts:
+        return []
+    sections = [
+        section._replace(name=fat.PRELINKED_PREFIX + section.name, flags=0, type=elf.SHT_PROGBITS)
+        for section in fat.device_sections(parts)
+        if section.name != inputs.SYMBOLS_SECTION
+    ]
+    if has_image:
+        sections.append(elf.NewSection(_HAS_IMAGE, b"\1"))
+    guards = dict.fromkeys(map(_guard, parts))
+    text = "".join(f".weak {name}\n.type {name},@function\n{name}:\n" for name in guards)
+    path = link.assembled(f".text\n{text}.Lkept: endbr64\nret\n{_KEPT.format('.Lkept')}")
+    path.write_bytes(elf.with_sections(path.read_bytes(), sections))
+    return [str(path)]
+
+
+def borrowed(resolution: Resolution, selection: Selection) -> dict[Part, Binary]:
+    return {part: holder for part, holder in resolution.added.items() if holder in selection.shared}
+
+
+def can_leave_to_run_time(resolution: Resolution, selection: Selection) -> bool:
+    """Only if it will choose the definitions that a host linker does."""
+    theirs = borrowed(resolution, selection)
+    if resolution.target.machine != JIT or not all(
+        library.elf.mentions(_HAS_IMAGE) for library in theirs.values()
+    ):
+        return False
+    for part, library in theirs.items():
+        if any(provider not in theirs for provider in resolution.providers(part)):
+            return False
+        names = {n for n, symbol in part.defines.items() if symbol.binding is not Linkage.INLINE}
+        others = (other for other in selection.shared if other is not library)
+        if any(names & other.listed_device_symbols for other in others):
+            return False
+    return True
+
+
+def guards(link: HostLink, copied: dict[Part, Binary]) -> list[str]:
+    """What makes a program with copies need the very library that they came from."""
+    text, libraries = "", []
+    for library in dict.fromkeys(copied.values()):
+        names = {_guard(part) for part, holder in copied.items() if holder is library}
+        if not names <= library.elf.dynamic_names():
+            say(
+                "warning",
+                f"{link.output} gets copies of device functions from {library.label}, and cannot "
+                "tell when they change. Link it again whenever that library is rebuilt, or let the "
+                "library export sycl_tool_*.",
+            )
+        elif library.elf.mentions(".interp"):
+            continue  # A program, which its plugin cannot name as a library.
+        else:
+            text += "".join(_KEPT.format(name) for name in sorted(names))
+            libraries.append(library.input.path)
+    return [str(link.assembled(text)), *libraries] if text else []
+
+
+def _guard(part: Part) -> str:
+    """The loader shows this name when it is gone."""
+    return f"sycl_tool_link_again_since_device_code_changed_{part.digest}"

@@ -1,0 +1,50 @@
+"""Checks a linked file: every kernel that went into it must have an image."""
+
+from collections.abc import Iterable
+
+from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import finished_images, inputs
+from sycl_tool.formats.fat import Binary
+from sycl_tool.formats.target import SYCL
+from sycl_tool.link.selection import Selection
+from sycl_tool.toolchain.demangle import demangle
+
+
+def after_link(output: Binary, name: str, selection: Selection) -> None:
+    """Also shows a member that the linker took, and that we thought it had passed by."""
+    kernels = finished_images.listed_kernels(output) | set(_kernels(selection.taken))
+    strings = finished_images.kernel_strings(output.elf) - kernels
+    missing = finished_images.without_image(output, kernels | strings)
+    if missing & strings:
+        missing -= strings - set(_kernels(selection.spare))
+    missing -= {name for library in selection.shared for name in library.listed_device_symbols}
+    if missing:
+        raise _refusal(
+            name,
+            missing,
+            "The linker took or dropped other files than it said. Try it without a wrapper or a "
+            "script of your own, or try another with -fuse-ld=bfd.",
+        )
+
+
+def on_its_own(binary: Binary) -> None:
+    with inputs.reading(binary.label):
+        kernels = finished_images.listed_kernels(binary)
+        # Without a list, or with a file's host half alone, only its strings tell.
+        if not kernels or not all(note.parts for note in binary.notes):
+            shown = demangle(finished_images.kernel_strings(binary.elf))
+            kernels |= {name for name, text in shown.items() if text != name}
+        kernels |= finished_images.openmp_regions(binary)
+        missing = finished_images.without_image(binary, kernels)
+    if missing:
+        raise _refusal(binary.label, missing, "Link it with sycl-c++.")
+
+
+def _kernels(binaries: Iterable[Binary]) -> Iterable[str]:
+    parts = (part for binary in binaries for part in binary.parts)
+    return (name for part in parts if part.target.language == SYCL for name in part.kernels)
+
+
+def _refusal(file: str, kernels: set[str], fix: str) -> SyclToolError:
+    listed = "".join(f"  {name}\n" for name in demangle(sorted(kernels)).values())
+    return SyclToolError(f"{file} has no device image for these kernels:\n{listed}{fix}")

@@ -1,0 +1,59 @@
+"""What stands in a build signature for the compilers: what they are, and not where they are."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from sycl_tool import __version__, process
+from sycl_tool.cache import key
+from sycl_tool.formats.notes import digest
+from sycl_tool.toolchain import probe
+from sycl_tool.toolchain.dpcpp import Dpcpp
+
+# Each names a file of options for DPC++.
+_CONFIGURATION_VARIABLES = ("ICPXCFG", "ICXCFG")
+
+
+@cache
+def of_compilers(
+    found: Dpcpp | None, variables: tuple[tuple[str, str], ...], *compilers: tuple[str, ...]
+) -> str:
+    """`variables` are the commands' environment."""
+    environment = dict(variables)
+    own = [_of_host(words, environment) for words in compilers]
+    return key(__version__, own, found and _of_dpcpp(found, environment))[:12]
+
+
+def of_processor() -> str:
+    """Code for the CPU device is tuned to the processor that links it."""
+    return digest(probe.processor())
+
+
+def _of_host(words: tuple[str, ...], environment: dict[str, str]) -> object:
+    if not os.path.isfile(words[0]):
+        return words
+    # Behind a wrapper, only its macros show what it is.
+    macros = process.run([*words, "-x", "c++", "-E", "-dM", os.devnull], environment).output
+    return words[1:], _of_file(words[0]), sorted(macros.splitlines())
+
+
+def _of_dpcpp(found: Dpcpp, environment: dict[str, str]) -> object:
+    version = process.run([str(found.compiler), "--version"]).output.partition("\n")[0]
+    named = (environment.get(name, "") for name in _CONFIGURATION_VARIABLES)
+    headers = (
+        "sycl/version.hpp",
+        "mkl_version.h",
+        "oneapi/dpl/internal/version_impl.h",
+        "oneapi/tbb/version.h",
+    )
+    prefixes = (found.prefix, *found.components)
+    files = [
+        f"{found.compiler}.cfg",
+        *named,
+        *(f"{p}/include/{h}" for p in prefixes for h in headers),
+    ]
+    return version, [_of_file(path) for path in files]
+
+
+def _of_file(path: str) -> str:
+    return digest(Path(path).read_bytes()) if os.path.isfile(path) else ""
