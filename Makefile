@@ -3,10 +3,13 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: demo test bench lint setup
+.PHONY: demo unit test bench lint setup
 
 demo: setup
 	.venv/bin/sycl-tool demo
+
+unit: .venv/installed
+	.venv/bin/python -m pytest tests/unit $(ARGS)
 
 test: setup
 	.venv/bin/python -m pytest -n 2 --dist loadfile $(ARGS)

@@ -1,82 +1,112 @@
-"""The same project built by bare icpx and by sycl-tool, through one build system."""
+"""The rows of one build system's table."""
 
 import sys
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import measure
 import project
+from measure import Row, Run
+from sides import BARE, GXX, OURS, Side
 
-from sycl_tool.cli import cmake_toolchain
 from sycl_tool.toolchain.dpcpp import Dpcpp
 
-# What was done, then the seconds for bare icpx and for sycl-tool.
-Row = tuple[str, float, float]
+_AHEAD_OF_TIME, _JUST_IN_TIME = "spir64_x86_64", "spir64"
+_LAUNCHED = 30
 
 
-class Side:
-    def __init__(
-        self, folder: Path, system: str, files: int, target: str, dpcpp: Dpcpp, bare: bool
-    ):
-        self.folder, self.scons, self.files = folder, system == "SCons", files
-        self.env: dict[str, object] = {"SYCL_TOOL_CACHE_DIR": folder / "cache"}
-        if bare:
-            self.env["LD_LIBRARY_PATH"] = dpcpp.lib
-        project.write(folder, files, target, str(dpcpp.compiler), bare)
-        if not self.scons:
-            toolchain = f"-DCMAKE_TOOLCHAIN_FILE={cmake_toolchain.path()}"
-            choice = f"-DCMAKE_CXX_COMPILER={dpcpp.compiler}" if bare else toolchain
-            measure.run(["cmake", "-G", "Ninja", "-B", ".", choice], folder, self.env)
+class Bench(NamedTuple):
+    folder: Path
+    system: str
+    dpcpp: Dpcpp
+    repeats: int
 
-    def build(self, *targets: str) -> measure.Run:
-        tool = [sys.executable, "-m", "SCons", "-Q"] if self.scons else ["ninja"]
-        return measure.run([*tool, "-j2", *targets], self.folder, self.env)
+    def sides(self, targets: str, files: Mapping[str, str | Path], other: str = BARE) -> list[Side]:
+        folder = Path(tempfile.mkdtemp(dir=self.folder))
+        return [
+            Side.make(folder / b, self.system, b, self.dpcpp, targets, files) for b in (other, OURS)
+        ]
 
-    def edit_kernel(self, turn: int, named: bool = True) -> float:
-        (self.folder / "part0.cpp").write_text(project.kernels(0, turn, named))
-        return self.build("part0.o" if self.scons else "CMakeFiles/parts.dir/part0.cpp.o").seconds
+    def row(
+        self, name: str, sides: list[Side], step: Callable[[Side, int], Run], repeats: int = 0
+    ) -> Row:
+        theirs, ours = sides
+        return measure.in_turn(
+            name, repeats or self.repeats, lambda n: step(theirs, n), lambda n: step(ours, n)
+        )
 
-    def link_after_kernel_edit(self, turn: int) -> float:
-        self.edit_kernel(100 + turn)
-        self.build("libparts.a")
-        return self.build().seconds
+    def whole_project(self, files: int, clean_builds: int) -> Iterator[Row]:
+        sides = self.sides(_AHEAD_OF_TIME, project.of_files(files))
 
-    def link_after_host_edit(self, turn: int) -> float:
-        (self.folder / "main.cpp").write_text(project.main(self.files, turn))
-        self.build("main.o" if self.scons else "CMakeFiles/app.dir/main.cpp.o")
-        return self.build().seconds
+        def link_after_kernel_edit(side: Side, turn: int) -> Run:
+            side.compile("part0", project.kernels(0, 100 + turn))
+            side.build("libparts.a")
+            return side.build()
 
-    def link_from_nothing(self) -> float:
-        (self.folder / "app").unlink()
-        measure.run(["rm", "-rf", "cache/v1/images"], self.folder)
-        return self.build().seconds
+        def link_after_host_edit(side: Side, turn: int) -> Run:
+            side.compile("main", project.main(range(files), turn))
+            return side.build()
 
-    def run(self) -> measure.Run:
-        return measure.run(["./app"], self.folder, self.env)
+        name = f"clean build of {files} files, empty cache"
+        yield self.row(name, sides, lambda side, _: side.build_from_nothing(), clean_builds)
+        yield self.row("link after a kernel edit", sides, link_after_kernel_edit)
+        yield self.row("link after a host edit", sides, link_after_host_edit)
+        _check_agreement(sides)
+        yield self._edits("one file, warm cache", sides, named=True)
+        yield self._edits("the same with unnamed lambdas", sides, named=False)
 
-    def kernel_seconds(self) -> float:
-        return measure.kernel_seconds("./app", self.folder, self.env)
+    def two_targets(self) -> Iterator[Row]:
+        sides = self.sides(f"{_JUST_IN_TIME},{_AHEAD_OF_TIME}", project.of_files(1))
+        sides[1].compile("part0", project.kernels(0, 60))
+        yield self._edits("the same for two targets", sides, named=True)
+
+    def _edits(self, name: str, sides: list[Side], *, named: bool) -> Row:
+        def edit(side: Side, turn: int) -> Run:
+            return side.compile("part0", project.kernels(0, turn, named=named))
+
+        edit(sides[1], 50)
+        return self.row(name, sides, edit)
+
+    def small_projects(self) -> Iterator[Row]:
+        files = {
+            "kernels.hpp": project.HEADER,
+            "main.cpp": project.kernels(0) + project.main(range(1)),
+        }
+        sides = self.sides(_JUST_IN_TIME, files)
+        yield self.row(
+            "one-file project, empty cache", sides, lambda side, _: side.build_from_nothing()
+        )
+        sides = self.sides(_JUST_IN_TIME, {"main.cpp": project.plain(0)}, GXX)
+        sides[1].build()
+        name = "a file with no SYCL, over g++"
+        yield self.row(name, sides, lambda side, turn: side.compile("main", project.plain(turn)))
+
+    def link(self, members: int, archive: Path) -> Iterator[Row]:
+        sides = self._linking(archive, launched=1)
+        name = f"`spir64` link of {members} members, no cached image"
+        yield self.row(name, sides, lambda side, _: side.link_from_nothing())
+        _check_agreement(sides)
+
+    def first_launches(self, members: int, archive: Path) -> Iterator[Row]:
+        sides = self._linking(archive, launched=_LAUNCHED)
+        for side in sides:
+            side.build()
+        name = f"{_LAUNCHED} first launches, of {members} files that share functions"
+        row = self.row(name, sides, lambda side, _: side.run())
+        if row.theirs[0].output != row.ours[0].output:
+            sys.exit("the programs disagree")
+        yield row
+
+    def _linking(self, archive: Path, launched: int) -> list[Side]:
+        main = project.main(range(project.FIRST_COPY, project.FIRST_COPY + launched))
+        sides = self.sides(_JUST_IN_TIME, {"main.cpp": main, "members.a": archive})
+        for side in sides:
+            side.compile("main", main)
+        return sides
 
 
-def compare(bare: Side, ours: Side, repeats: int) -> Iterator[Row]:
-    def both(step: Callable[[Side, int], float], turns: int = repeats) -> list[float]:
-        return measure.in_turn(turns, lambda n: step(bare, n), lambda n: step(ours, n))
-
-    first, second = bare.build(), ours.build()
-    yield "clean build, empty cache", first.seconds, second.seconds
-    yield "largest process (MB)", first.megabytes, second.megabytes
-    yield "one file, warm cache", *both(Side.edit_kernel)
-    for turn in (50, 51):
-        ours.edit_kernel(turn, named=False)
-    yield (
-        "one file of unnamed lambdas, warm",
-        *both(lambda side, n: side.edit_kernel(n, named=False)),
-    )
-    yield "link after editing one kernel", *both(Side.link_after_kernel_edit)
-    yield "link after editing host code", *both(Side.link_after_host_edit)
-    yield "link with no cached image", *both(lambda side, _: side.link_from_nothing())
-    if bare.run().output != ours.run().output:
-        sys.exit(f"the programs disagree: {bare.run().output} and {ours.run().output}")
-    # These are short and noisy, so they get more turns.
-    yield "start-up and first launches", *both(lambda side, _: side.run().seconds, 5 * repeats)
-    yield "kernel time", *both(lambda side, _: side.kernel_seconds(), 5 * repeats)
+def _check_agreement(sides: list[Side]) -> None:
+    if len(outputs := {side.run().output for side in sides}) > 1:
+        sys.exit(f"the programs disagree: {outputs}")

@@ -30,6 +30,29 @@ class Run(NamedTuple):
     output: str
 
 
+class Row(NamedTuple):
+    """One piece of work, done in turn by both sides."""
+
+    name: str
+    theirs: list[Run]
+    ours: list[Run]
+
+    @property
+    def ratios(self) -> list[float]:
+        return sorted(b.seconds / a.seconds for a, b in zip(self.theirs, self.ours, strict=True))
+
+    @property
+    def cells(self) -> list[str]:
+        sides, ratios = (self.theirs, self.ours), self.ratios
+        return [
+            self.name,
+            *(f"{median(run.seconds for run in runs):.2f}" for runs in sides),
+            f"**{median(ratios):.2f}**",
+            f"{ratios[0]:.2f} to {ratios[-1]:.2f}",
+            " / ".join(f"{max(run.megabytes for run in runs):.0f}" for runs in sides),
+        ]
+
+
 def run(command: Sequence[object], folder: Path, env: Mapping[str, object] | None = None) -> Run:
     words = [str(word) for word in command]
     variables = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
@@ -46,18 +69,15 @@ def run(command: Sequence[object], folder: Path, env: Mapping[str, object] | Non
     return Run(seconds, usage.ru_maxrss / 1024, output)
 
 
-def kernel_seconds(program: str, folder: Path, env: Mapping[str, object]) -> float:
-    """What a benchmark program reports for its kernels, after its result."""
-    return float(run([program], folder, {**env, "TIME_KERNELS": 1}).output.split()[1])
-
-
 def own_usage(arguments: Sequence[object], folder: Path, env: Mapping[str, object]) -> Run:
     output = run([sys.executable, "-c", _OWN_USAGE, *arguments], folder, env).output
     seconds, kilobytes = output.split()[-2:]
     return Run(float(seconds), int(kilobytes) / 1024, output)
 
 
-def in_turn(repeats: int, *steps: Callable[[int], float]) -> list[float]:
-    """Each step's median. They take turns, so that a noisy minute falls on all of them."""
-    rounds = [[step(turn) for step in steps] for turn in range(1, repeats + 1)]
-    return [median(times) for times in zip(*rounds, strict=True)]
+def in_turn(
+    name: str, repeats: int, theirs: Callable[[int], Run], ours: Callable[[int], Run]
+) -> Row:
+    """They take turns, so that a noisy minute falls on both."""
+    rounds = [(theirs(turn), ours(turn)) for turn in range(1, repeats + 1)]
+    return Row(name, [first for first, _ in rounds], [second for _, second in rounds])

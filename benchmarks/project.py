@@ -1,10 +1,10 @@
-"""Writes the project that both sides build: files of three kernels each, in a static library."""
+"""The sources that both sides build."""
 
 from pathlib import Path
 
-# Gives icpx the arithmetic that is sycl-tool's default, so that both sides run the same kernels.
-_IEEE = "-fp-model=precise -ffp-contract=off"
-_HEADER = """#pragma once
+import measure
+
+HEADER = """#pragma once
 #include <vector>
 #include <sycl/sycl.hpp>
 """
@@ -28,6 +28,7 @@ double part{n}(sycl::queue &q, float *data, int size) {{
 _MAIN = """#include <sycl/sycl.hpp>
 #include <chrono>
 #include <cstdio>
+
 {declarations}
 int main() {{
   sycl::queue q{{sycl::property::queue::in_order()}};
@@ -43,53 +44,81 @@ int main() {{
   }}
 }}
 """
-_SCONSTRUCT = """import os
-flags = Split('{flags}')
-if {bare}:
-    env = Environment(ENV=os.environ, CXX={icpx!r}, CCFLAGS=['-O2', *flags], LINKFLAGS=flags)
-else:
-    env = Environment(ENV=os.environ, CCFLAGS=['-O2'], SYCL_TARGETS='{target}')
-    env.Tool('sycl')
-env.StaticLibrary('parts', Glob('part*.cpp'))
-env.Program('app', ['main.cpp'], LIBS=['parts'], LIBPATH=['.'])
+_PLAIN = """#include <algorithm>
+#include <iostream>
+#include <map>
+#include <string>
+#include <vector>
+
+int main(int argc, char **argv) {{
+  std::vector<std::string> words(argv, argv + argc);
+  std::sort(words.begin(), words.end());
+  std::map<std::string, int> counts;
+  for (const auto &word : words) counts[word] += {seed};
+  for (const auto &[word, count] : counts) std::cout << word << count;
+}}
 """
-_CMAKELISTS = """cmake_minimum_required(VERSION 3.25)
-project(bench CXX)
-add_compile_options(-O2)
-file(GLOB sources part*.cpp)
-add_library(parts STATIC ${{sources}})
-add_executable(app main.cpp)
-target_link_libraries(app PRIVATE parts)
-if({bare})
-  string(APPEND CMAKE_CXX_FLAGS " {flags}")
-else()
-  add_sycl_to_target(TARGET parts TARGETS {target})
-  add_sycl_to_target(TARGET app TARGETS {target})
-endif()
+_CALLER = """#include "kernels.hpp"
+
+SYCL_EXTERNAL float shared0(float);
+
+double part{n}(sycl::queue &q, float *data, int) {{
+  q.single_task<class Call{n}>([=] {{ data[0] = shared0(data[1] = 0.5f); }}).wait();
+  return data[0];
+}}
 """
+_SHARED = """SYCL_EXTERNAL __attribute__((noinline)) float shared{n}(float x) {{
+  for (int k = 0; k < int(x * 9) % 5 + 2; ++k) x = x * 0.{n}1f + k / (x * x + {n} + 1);
+  return {then};
+}}
+"""
+# Copies of one object are numbered from here, so that every name is as long as the model's.
+FIRST_COPY, _MODEL = 10000, 77777
 
 
-def kernels(n: int, seed: int = 0, named: bool = True) -> str:
-    names = {k: f"<class {k.title()}{n}>" * named for k in ("fill", "scale", "total")}
+def kernels(n: int, seed: int = 0, *, named: bool = True) -> str:
+    names = {k: f"<class {k.title()}{n}>" if named else "" for k in ("fill", "scale", "total")}
     return _KERNELS.format(n=n, seed=seed, **names)
 
 
-def main(files: int, seed: int = 0) -> str:
+def main(parts: range, seed: int = 0) -> str:
     return _MAIN.format(
-        declarations="".join(
-            f"double part{n}(sycl::queue &, float *, int);\n" for n in range(files)
-        ),
-        calls=" + ".join(f"part{n}(q, data, size)" for n in range(files)),
+        declarations="".join(f"double part{n}(sycl::queue &, float *, int);\n" for n in parts),
+        calls=" + ".join(f"part{n}(q, data, size)" for n in parts),
         seed=seed,
     )
 
 
-def write(folder: Path, files: int, target: str, icpx: str, bare: bool) -> None:
+def plain(seed: int) -> str:
+    return _PLAIN.format(seed=seed)
+
+
+def of_files(count: int) -> dict[str, str]:
+    """Files of three kernels each, and a main that launches them all."""
+    parts = {f"part{n}.cpp": kernels(n) for n in range(count)}
+    return {"kernels.hpp": HEADER, "main.cpp": main(range(count)), **parts}
+
+
+def members(folder: Path, count: int, *, shared_functions: int = 0) -> Path:
+    """An archive for both sides. Copies under other names stand in for as many compiles."""
     folder.mkdir(parents=True)
-    (folder / "kernels.hpp").write_text(_HEADER)
-    for n in range(files):
-        (folder / f"part{n}.cpp").write_text(kernels(n))
-    (folder / "main.cpp").write_text(main(files))
-    flags = f"-fsycl -fsycl-targets={target} {_IEEE}"
-    for name, text in (("SConstruct", _SCONSTRUCT), ("CMakeLists.txt", _CMAKELISTS)):
-        (folder / name).write_text(text.format(bare=bare, target=target, icpx=icpx, flags=flags))
+    model = _CALLER.format(n=_MODEL) if shared_functions else kernels(_MODEL)
+    chain = [
+        _SHARED.format(n=n, then=f"shared{n + 1}(x)" if n + 1 < shared_functions else "x")
+        for n in reversed(range(shared_functions))
+    ]
+    for name, text in {
+        "kernels.hpp": HEADER,
+        "model.cpp": model,
+        "shared.cpp": "".join(chain),
+    }.items():
+        (folder / name).write_text(text)
+    words = ["sycl-c++", "-fsycl", "-O2", "-c", "model.cpp", "shared.cpp"]
+    measure.run(words, folder, {"SYCL_TOOL_CACHE": "off"})
+    # A note's checksum would refuse the edited device code.
+    data = (folder / "model.o").read_bytes().replace(b".sycl_tool\0", b".sycl_gone\0")
+    names = [f"copy{n}.o" for n in range(count)]
+    for n, name in enumerate(names, FIRST_COPY):
+        (folder / name).write_bytes(data.replace(b"%d" % _MODEL, b"%d" % n))
+    measure.run(["ar", "rcs", "members.a", "shared.o", *names], folder)
+    return folder / "members.a"

@@ -2,79 +2,59 @@
 
 import argparse
 import tempfile
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 
-import builds
-import chart
 import overheads
+import project
+from builds import Bench
+from measure import Row
 
 from sycl_tool import settings
 from sycl_tool.toolchain import dpcpp
 
+_SHARED_FUNCTIONS = 300
 
-def table(title: str, *columns: str) -> None:
+
+def table(title: str, columns: list[str], rows: Iterable[list[str]]) -> None:
     print(f"\n{title}\n\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|", flush=True)
+    for cells in rows:
+        print("|", " | ".join(cells), "|", flush=True)
 
 
-def row(*cells: object) -> None:
-    print(
-        "|",
-        " | ".join(f"{c:.2f}" if isinstance(c, float) else str(c) for c in cells),
-        "|",
-        flush=True,
-    )
+def comparison(title: str, rows: Iterable[Row]) -> None:
+    columns = ["Work", "bare", "sycl-tool", "ratio", "spread", "peak MB, bare / ours"]
+    table(title, columns, (row.cells for row in rows))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=32)
+    parser.add_argument("--short", action="store_true", help="fewer and smaller rows, for CMake")
+    parser.add_argument("--systems", nargs="+", choices=["CMake", "SCons"])
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--systems", nargs="*", default=["CMake", "SCons"])
-    parser.add_argument("--targets", nargs="*", default=["spir64_x86_64", "spir64"])
-    parser.add_argument("--no-overheads", action="store_true")
-    parser.add_argument("--chart", type=Path, help="draw the first table into this SVG file")
     options = parser.parse_args()
+    files, clean_builds, sizes = (8, 1, (32, 300)) if options.short else (32, 2, (32, 300, 3000))
+    sharing = 100 if options.short else 300
     found = dpcpp.find(settings.load().compiler)
     with tempfile.TemporaryDirectory(prefix="sycl-bench-") as temporary:
-        for target in options.targets:
-            for system in options.systems:
-                title = f"{system}, {target}, {options.files} files"
-                table(title, "Work", "bare icpx", "sycl-tool", "ratio")
-                bare, ours = (
-                    builds.Side(
-                        Path(temporary, system, target, name),
-                        system,
-                        options.files,
-                        target,
-                        found,
-                        name == "bare",
-                    )
-                    for name in ("bare", "ours")
-                )
-                ratios = []
-                for name, theirs, mine in builds.compare(bare, ours, options.repeats):
-                    row(name, theirs, mine, mine / theirs)
-                    ratios += [(name, mine / theirs)] * name.startswith(("clean", "one", "link"))
-                if options.chart:
-                    options.chart.write_text(chart.draw(f"Time over bare icpx: {title}", ratios))
-                    options.chart = None
-        if not options.no_overheads:
-            print_overheads(Path(temporary), found, options.files, options.repeats)
-
-
-def print_overheads(folder: Path, found: dpcpp.Dpcpp, files: int, repeats: int) -> None:
-    table("From an empty cache", "Work", "bare icpx", "sycl-tool", "ratio")
-    theirs, mine = overheads.one_file_project(folder / "one", found, repeats)
-    row("a one-file project", theirs, mine, mine / theirs)
-    table("Kernel time in ms, beside icpx's fast math", "Ours", "bare icpx", "sycl-tool", "ratio")
-    for name, theirs, mine in overheads.fast_math(folder / "one", found, 5 * repeats):
-        row(name, theirs, mine, mine / theirs)
-    table("Added under CMake", "Work", "ms")
-    for name, milliseconds in overheads.without_sycl(folder / "plain"):
-        row(name, round(milliseconds))
-    table("sycl-tool's own process", "Work", "processor seconds", "MB")
-    for name, usage in overheads.scaling(folder / "scaling", files):
-        row(name, usage.seconds, round(usage.megabytes))
+        folder = Path(temporary)
+        archives = {size: project.members(folder / f"members{size}", size) for size in sizes}
+        shared = project.members(folder / "shared", sharing, shared_functions=_SHARED_FUNCTIONS)
+        for system in options.systems or (["CMake"] if options.short else ["CMake", "SCons"]):
+            bench = Bench(folder, system, found, options.repeats)
+            rows = chain(
+                bench.whole_project(files, clean_builds),
+                bench.two_targets(),
+                bench.small_projects(),
+                *(bench.link(size, archive) for size, archive in archives.items()),
+                bench.first_launches(sharing, shared),
+            )
+            comparison(f"Through {system}, in seconds", rows)
+        comparison("Kernel time in ms", overheads.kernel_time(folder / "kernels", found, 9))
+        usages = overheads.own_process(folder / "own", archives)
+        cells = ([name, f"{run.seconds:.2f}", f"{run.megabytes:.0f}"] for name, run in usages)
+        table("sycl-tool's own process", ["Work", "processor seconds", "MB"], cells)
 
 
 if __name__ == "__main__":

@@ -15,12 +15,13 @@ with atheris.instrument_imports() if __name__ == "__main__" else nullcontext():
     from sycl_tool.cmdline import response
     from sycl_tool.cmdline.command import Command
     from sycl_tool.compile import diagnostics
-    from sycl_tool.dpcpp import record_dump
+    from sycl_tool.dpcpp import integration, launches, record_dump
     from sycl_tool.errors import SyclToolError
     from sycl_tool.formats import (
         archive,
         bitcode,
         depfile,
+        elf,
         fat,
         finished_images,
         offload_binary,
@@ -30,7 +31,7 @@ with atheris.instrument_imports() if __name__ == "__main__" else nullcontext():
     from sycl_tool.formats.inputs import Input
     from sycl_tool.formats.target import Target
     from sycl_tool.formats.view import View
-    from sycl_tool.link import trace
+    from sycl_tool.link import linkers
 
 
 def read_archive(data):
@@ -43,7 +44,12 @@ def read_object(data):
 
 
 def read_program(data):
-    return finished_images.missing_kernels(fat.Binary.open(Input("x", None, View.of_bytes(data))))
+    binary = fat.Binary.open(Input("x", None, View.of_bytes(data)))
+    return finished_images.images(binary), finished_images.without_image(binary, {"absent"})
+
+
+def read_launches(data):
+    return repr(launches.read(elf.Elf(View.of_bytes(data))))
 
 
 def read_parts(data):
@@ -67,14 +73,16 @@ def read_command(data):
 def read_tool_output(data):
     text = os.fsdecode(data.replace(b"\0", b""))
     readers = (depfile.prerequisites, depfile.linker_inputs, record_dump.parse, diagnostics.errors)
-    traces = (trace.from_trace, trace.from_mold_map, trace.from_gold_map, trace.definitions)
-    return [read(text) for read in (*readers, *traces)]
+    each = map(linkers.named, ("bfd", "gold", "mold"))
+    traces = [(linker.taken(text, text), linker.definitions(text, text)) for linker in each]
+    return repr([read(text) for read in readers]), traces, integration.kernels(text, [])
 
 
 PARSERS = {
     "archive": read_archive,
     "object": read_object,
     "program": read_program,
+    "launches": read_launches,
     "parts": read_parts,
     "bitcode": read_bitcode,
     "offload": lambda data: list(offload_binary.read_all(data)),

@@ -9,17 +9,25 @@ from pathlib import Path
 import pytest
 
 from sycl_tool import settings
+from sycl_tool.formats.parts import Part
+from sycl_tool.formats.symbols import DeviceSymbol, Linkage, Role
+from sycl_tool.formats.target import Target
 from sycl_tool.toolchain import dpcpp
 
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 SOURCES = TESTS / "sources"
+RECORDED = TESTS / "recorded"
+STORED = TESTS / "stored/format-1.o"
 PROJECTS = TESTS / "projects"
 TOOLCHAIN = f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/cmake/toolchain.cmake"
 # Where .ci/install-test-tools puts what no package manager can.
 TOOLS = Path(os.environ.get("SYCL_TEST_TOOLS", "~/.cache/sycl-tool-tests")).expanduser()
 OFFLOAD = ["-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu"]
 LINKERS = ["bfd", "gold", "lld", "mold"]
+# Most tests compile with these, so that one precompiled header serves them.
+SYCL = ["-fsycl", "-fPIC", f"-I{SOURCES}"]
+STRICT = {"SYCL_TOOL_STRICT_HOST": "ON"}
 # Device code that includes nothing, and so compiles in a moment.
 FUNCTION = "SYCL_EXTERNAL int f() { return 1; }\n"
 
@@ -143,6 +151,40 @@ def kernel_source(name, result):
 
 def main_source(name):
     return f'#include <cstdio>\nextern "C" int {name}();\nint main() {{ printf("%d ", {name}()); }}'
+
+
+def part(name, kernels="", defines="", needs="", weak="", variables="", target="spir64", note=None):
+    """A device part with these symbols, each list between spaces, and no code."""
+    made = Part(Target("sycl", target), b"BC\xc0\xde" + name.encode(), name, note=note)
+    kinds = (
+        (kernels, Linkage.INLINE, Role.KERNEL),
+        (defines, Linkage.STRONG, Role.FUNCTION),
+        (needs, Linkage.UNDEFINED, Role.FUNCTION),
+        (weak, Linkage.WEAK, Role.FUNCTION),
+        (variables, Linkage.STRONG, Role.VARIABLE),
+    )
+    vars(made)["symbols"] = [DeviceSymbol(n, *kind) for text, *kind in kinds for n in text.split()]
+    return made
+
+
+def program(body, before=""):
+    """Writes main.cpp, which prints what `body` leaves in *out. `body` starts on line 5."""
+    text = f'#include "probe.hpp"\n{before}\nint main(int argc, char **) {{\n'
+    text += f'std::printf("%d", result_of([&](sycl::queue &q, int *out) {{\n{body}\n}}));\n}}\n'
+    write({"main.cpp": text})
+    return "main.cpp"
+
+
+def build_and_run(source, *options, env=None):
+    said = cxx(*SYCL, *options, "-c", source, "-o", "main.o", env=env).said
+    cxx("main.o", "-o", "app", env=env)
+    return output_of("app"), said
+
+
+def script(name, text):
+    write({name: f"#!/bin/bash\nset -o pipefail\n{text}\n"})
+    Path(name).chmod(0o755)
+    return Path(name).absolute()
 
 
 def copy_project(source, destination="."):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import socket
 import subprocess
@@ -14,7 +15,8 @@ import pytest
 
 from support import (
     FUNCTION,
-    SOURCES,
+    STRICT,
+    SYCL,
     TOOLS,
     archive,
     caller,
@@ -26,7 +28,6 @@ from support import (
     write,
 )
 
-SYCL = ["-fsycl", "-fPIC", f"-I{SOURCES}"]
 CCACHE = TOOLS / "gcc-15/bin/ccache"
 
 
@@ -88,6 +89,103 @@ def test_precompiled_headers_never_change_meaning(warm, source):
     if "SHADOWED" in source:
         write({"include/optional": "#define SHADOWED 1\n#include_next <optional>"})
     assert not uses_precompiled_header("-Iinclude", "k.cpp")
+
+
+def test_an_object_with_debug_information_is_the_same_with_the_cache_on_and_off():
+    write({"k.cpp": kernel_source("one", 1)})
+    made = set()
+    for cache in ("on", "on", "off"):
+        cxx(*SYCL, "-O0", "-g", "-c", "k.cpp", env={"SYCL_TOOL_CACHE": cache})
+        made.add(Path("k.o").read_bytes())
+    assert len(made) == 1
+
+
+def test_a_sysroot_that_moves_or_is_relative_is_seen_anew():
+    write({"f.cpp": "#include <sdk.h>\nstatic_assert(VERSION == WANTED);\n" + FUNCTION})
+    for version in (1, 2):
+        write({f"{version}/root/usr/local/include/sdk.h": f"#define VERSION {version}"})
+        Path(f"{version}/root/usr/include").symlink_to("/usr/include")
+        run("ln", "-sfn", f"{version}/root", "current")
+        words = ["-fsycl", f"-DWANTED={version}", "-c", Path("f.cpp").absolute()]
+        cxx(*words, f"--sysroot={Path.cwd()}/current", env=STRICT)
+        cxx(*words, "--sysroot=root", cwd=str(version), env=STRICT)
+
+
+def test_dpcpps_configuration_file_reaches_both_passes_while_it_is_named():
+    write(
+        {
+            "f.cpp": "#ifndef SCALE\n#define SCALE 1\n#endif\nstatic_assert(SCALE == WANTED);\n"
+            + FUNCTION
+        }
+    )
+    for scale in (7, 8):
+        write({"my.cfg": f"-DSCALE={scale}"})
+        cxx(
+            "-fsycl",
+            f"-DWANTED={scale}",
+            "-c",
+            "f.cpp",
+            env={"ICPXCFG": Path("my.cfg").absolute(), **STRICT},
+        )
+    cxx("-fsycl", "-DWANTED=1", "-c", "f.cpp")
+
+
+def test_no_change_under_a_precompiled_header_is_missed():
+    """The device pass alone, whose header is the quicker to make."""
+    header = Path("root/usr/local/include/wchar.h")
+    header.parent.mkdir(parents=True)
+    Path("root/usr/include").symlink_to("/usr/include")
+    write(
+        {
+            "k.cpp": "#include <sycl/sycl.hpp>\n#ifndef SEEN\n#define SEEN 0\n#endif\n"
+            "static_assert(SEEN == WANTED);"
+        }
+    )
+
+    def check(wanted):
+        return uses_precompiled_header(
+            f"--sysroot={Path.cwd()}/root", f"-DWANTED={wanted}", "k.cpp"
+        )
+
+    def shadow(value):
+        header.write_text(
+            f"#pragma once\nenum {{ seen = {value} }};\n#define SEEN seen\n#include_next <wchar.h>"
+        )
+        os.utime(header, (1, 1))
+
+    assert (check(0), check(0)) == (False, True)
+    shadow(1)
+    assert (check(1), check(1)) == (False, True)
+    shadow(2)
+    assert not check(2)
+
+
+def test_a_macro_that_another_names_is_part_of_the_header():
+    write({"k.cpp": "#include <sycl/sycl.hpp>\nstatic_assert(_GLIBCXX_USE_DEPRECATED == CHOICE);"})
+    words = ["-D_GLIBCXX_USE_DEPRECATED=CHOICE", "k.cpp"]
+    found = [uses_precompiled_header(f"-DCHOICE={choice}", *words) for choice in (1, 1, 0)]
+    assert found == [False, True, False]
+
+
+def test_a_failure_to_precompile_is_neither_a_fact_nor_paid_for_again():
+    write({"k.cpp": "#include <sycl/sycl.hpp>"})
+
+    def small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5 << 20, 5 << 20))
+
+    def tries(**options):
+        env = {"SYCL_TOOL_VERBOSE": "on", "SYCL_TOOL_CACHE_DIR": "cache"}
+        said = cxx(*SYCL, "-fsycl-device-only", "k.cpp", env=env, **options).stderr
+        return "-emit-pch" in said, "-include-pch" in said
+
+    assert [tries(preexec_fn=small_files)[0] for _ in range(3)] == [False, True, False]
+    assert tries() == (True, True)
+
+
+def test_a_link_in_a_tiny_cache_keeps_what_it_uses(built):
+    env = {"SYCL_TOOL_CACHE_DIR": "cache", "SYCL_TOOL_CACHE_SIZE": "1K"}
+    steps(caller("one", "cpu"), built("one"), built("cpu"), **env)
+    assert output_of("a.out") == "1 4"
 
 
 def test_only_changed_groups_are_linked_again(built):

@@ -11,16 +11,20 @@ from support import (
     FUNCTION,
     PROJECTS,
     ROOT,
+    STRICT,
     TOOLCHAIN,
     TOOLS,
+    archive,
     check_in_editor,
     copy_project,
+    found_dpcpp,
     host_compiler_of,
     kernel_source,
     main_source,
     need,
     output_of,
     run,
+    script,
     targets_of,
     write,
 )
@@ -240,6 +244,106 @@ def test_a_changed_setting_rebuilds_sycl_files_only(generator):
     assert host_compiler_of(object_of("k.cpp")) == "clang"
     configure("-DSYCL_TOOL_JOBS=1", generator=generator)
     assert "Building" not in build()
+
+
+def test_cmakes_own_sycl_language():
+    lists = """cmake_minimum_required(VERSION 4.5)
+    set(CMAKE_EXPERIMENTAL_SYCL "c0d1fb10-2ece-420e-9d29-7d7f2b300f25")
+    project(p CXX SYCL)
+    add_library(k STATIC k.sycl)
+    set_property(TARGET k PROPERTY POSITION_INDEPENDENT_CODE ON)\n"""
+    write(
+        {
+            "CMakeLists.txt": lists + PROGRAM,
+            "k.sycl": kernel_source("one", 1),
+            "main.cpp": main_source("one"),
+        }
+    )
+    configure(env=STRICT)
+    build()
+    assert (output_of("build/app"), host_compiler_of(object_of("k.sycl"))[0].isdigit()) == (
+        "1",
+        True,
+    )
+    assert "no work to do" in build()
+
+
+@pytest.mark.parametrize("compiler", ["", "sycl-c++"], ids=["offered", "named"])
+def test_a_projects_own_language_that_asks_for_the_version(compiler, built):
+    copy_project(PROJECTS / "cmake-language")
+    write(
+        {"f.sycl": "SYCL_EXTERNAL int outer() { return CHOSEN; }", "main.cpp": main_source("asks")}
+    )
+    configure(f"-DKERNEL={built('asks')}", env={"SYCLCXX": compiler})
+    build()
+    assert output_of("build/app") == "7"
+
+
+def test_a_project_that_wants_intels_compiler_id():
+    text = """if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "IntelLLVM"
+       OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 2024)
+      message(FATAL_ERROR "SYCL needs icpx")
+    endif()
+    add_compile_options(-fp-model=precise -xHost -qopenmp)
+    add_library(k k.cpp main.cpp)
+    set_property(SOURCE k.cpp PROPERTY COMPILE_OPTIONS $<$<CXX_COMPILER_ID:IntelLLVM>:-fsycl>)"""
+    small_project(text)
+    assert "-DSYCL_TOOL_INTEL_ID=ON" in configure(ok=False).stderr
+    configure("-DSYCL_TOOL_INTEL_ID=ON")
+    build()
+    assert targets_of("build/libk.a") == ["spir64"]
+    assert all(host_compiler_of(object_of(name))[0].isdigit() for name in ("k.cpp", "main.cpp"))
+
+
+@pytest.mark.parametrize("cmake", ["cmake", "/usr/bin/cmake"], ids=["recent", "3.25"])
+def test_a_link_that_fortran_drives(built, cmake):
+    need("gfortran")
+    main = """program main
+      interface
+        integer function one() bind(c)
+        end function
+      end interface
+      print '(i0)', one()
+    end program"""
+    library = archive("libk.a", built("one"))
+    lists = (
+        "cmake_minimum_required(VERSION 3.25)\nproject(p Fortran)\nadd_executable(app main.f90)\n"
+    )
+    write(
+        {
+            "main.f90": main,
+            "CMakeLists.txt": f"{lists}target_link_libraries(app [[{Path.cwd() / library}]])",
+        }
+    )
+    configure(cmake=need(cmake))
+    build(cmake=cmake)
+    assert output_of("build/app") == "1"
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_launch_rules_get_the_compiler(built, generator):
+    log = script("log", f'echo "$1" >> "{Path.cwd()}/first words"\nexec "$@"')
+    rules = f"set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE {log})\n"
+    rules += f"set_property(DIRECTORY PROPERTY RULE_LAUNCH_LINK {log})\n"
+    small_project(
+        f"{rules}{LIBRARY}add_sycl_to_target(k)\n{PROGRAM}"
+        f"target_sources(k PRIVATE [[{built('one')}]])"
+    )
+    configure(generator=generator)
+    build()
+    first = [Path(line).name for line in Path("first words").read_text().splitlines()]
+    assert (output_of("build/app"), first.count("c++"), "sh" in first) == ("1", 3, False)
+
+
+def test_a_projects_own_dpcpp_does_every_step():
+    own = Path(need(TOOLS / "dpcpp-2024"))
+    source = "static_assert(__INTEL_LLVM_COMPILER / 10000 == 2024);\n" + FUNCTION
+    small_project("add_library(k SHARED k.cpp)\nadd_sycl_to_target(k)", source)
+    configure(
+        f"-DCMAKE_CXX_COMPILER={own}/bin/icpx", f"-DSYCL_TOOL_COMPILER={found_dpcpp().prefix}"
+    )
+    assert str(found_dpcpp().prefix) not in build("--verbose")
+    assert str(own) in run("readelf", "-d", "build/libk.so").stdout
 
 
 def test_halves_are_reachable():

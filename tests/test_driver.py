@@ -15,10 +15,11 @@ from sycl_tool.formats import depfile
 from support import (
     FUNCTION,
     SOURCES,
+    SYCL,
     caller,
     cxx,
     host_compiler_of,
-    kernels_of,
+    kernel_source,
     main_source,
     need,
     output_of,
@@ -222,14 +223,16 @@ def test_builds_are_reproducible_from_another_folder():
 
 
 def test_verbose_steps_can_be_pasted_into_a_shell():
-    write({"my file.cpp": FUNCTION})
-    steps = cxx(
-        "-fsycl", "-c", "my file.cpp", env={"SYCL_TOOL_VERBOSE": "true"}
-    ).stderr.splitlines()
-    assert shlex.split(steps[-1])[0] == "g++"
-    run("sh", "-ec", "\n".join(steps[-3:]))
-    assert Path("my file.o-sycl-tmp").exists()
-    assert kernels_of("my file.o") == []
+    write({"my file.cpp": kernel_source("one", 1)})
+    steps = cxx(*SYCL, "-c", "my file.cpp", env={"SYCL_TOOL_VERBOSE": "true"}).stderr.splitlines()
+    device = next(step for step in reversed(steps) if "-emit-llvm-bc" in step)
+    host = next(step for step in reversed(steps) if "-frandom-seed" in step)
+    part = Path(next(word for word in shlex.split(device) if word.endswith("/part.bc")))
+    made = part.read_bytes()
+    part.unlink()
+    run("sh", "-ec", f"{device}\n{host}")
+    assert part.read_bytes() == made
+    assert b"_ZTSN7kernels3oneE" in Path("my file.o-sycl-tmp").read_bytes()
 
 
 def test_clangs_lto_leaves_room_for_device_code():

@@ -8,8 +8,11 @@ import pytest
 import generator
 from support import (
     SOURCES,
+    STRICT,
+    SYCL,
     TESTS,
     TOOLS,
+    build_and_run,
     caller,
     copy_project,
     cxx,
@@ -18,13 +21,12 @@ from support import (
     kernels_of,
     need,
     output_of,
+    program,
     run,
     write,
 )
 
-SYCL = ["-fsycl", "-fPIC", f"-I{SOURCES}"]
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
-STRICT = {"SYCL_TOOL_STRICT_HOST": "ON"}
 HOSTS = {
     "system g++": "g++",
     "g++ 15": TOOLS / "gcc-15/bin/x86_64-conda-linux-gnu-g++",
@@ -32,22 +34,6 @@ HOSTS = {
 }
 REORDERED = """constexpr int limit = 100; int a = argc, b = 2;
 q.single_task([=] { *out = std::min(limit, a) * 10 + b; });"""
-
-
-def build_and_run(source, *options, env=None):
-    said = cxx(*SYCL, *options, "-c", source, "-o", "main.o", env=env).said
-    cxx("main.o", "-o", "app", env=env)
-    return output_of("app"), said
-
-
-def program(body, before=""):
-    write(
-        {
-            "main.cpp": f'#include "probe.hpp"\n{before}\nint main(int argc, char **) {{\n'
-            f'std::printf("%d", result_of([&](sycl::queue &q, int *out) {{\n{body}\n}}));\n}}\n'
-        }
-    )
-    return "main.cpp"
 
 
 @pytest.mark.parametrize(
@@ -199,6 +185,12 @@ def test_generated_kernels_stay_and_agree_with_bare_icpx(seed, compiler):
     assert all(part in text for part in ("single_task(", "<class Kernel", "std::min(limit"))
     env = {"SYCL_TOOL_HOST_COMPILER": need(compiler), **STRICT}
     assert generator.outcome(text, ["-fPIC"], ".", env) == ("right", "")
+
+
+@pytest.mark.parametrize(("seed", "outcome"), [(0, "fallen back"), (3, "refused")])
+def test_generated_types_that_differ_are_right_or_refused(seed, outcome):
+    text = generator.program(seed, hazards=True, kernels=2)
+    assert generator.outcome(text, ["-fPIC"], ".")[0] == outcome
 
 
 def test_an_ordinary_error_is_shown_once_at_its_line():

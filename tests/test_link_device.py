@@ -7,6 +7,7 @@ import pytest
 
 from support import (
     SOURCES,
+    SYCL,
     TESTS,
     TOOLS,
     archive,
@@ -23,8 +24,6 @@ from support import (
     targets_of,
     write,
 )
-
-SYCL = ["-fsycl", "-fPIC", f"-I{SOURCES}"]
 
 
 def link_and_run(*words):

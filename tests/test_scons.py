@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -17,11 +18,13 @@ from support import (
     caller,
     check_in_editor,
     copy_project,
+    found_dpcpp,
     host_compiler_of,
     main_source,
     need,
     output_of,
     run,
+    script,
     targets_of,
     write,
 )
@@ -79,6 +82,18 @@ def test_cachedir_is_never_stale():
     assert not retrieved(f"SYCL_COMPILER={need(TOOLS / 'dpcpp-2024')}")
     write({"device/only.h": "// Edited."})
     assert not retrieved()
+    for value in (1, 2):
+        script("inner", f'exec g++ -DVALUE={value} "$@"')
+        wrapper = script("outer", f'exec "{Path.cwd()}/inner" "$@"')
+        assert not retrieved(f"CXX={wrapper}")
+
+    # The same toolchain in another folder, as on another machine.
+    Path("elsewhere/bin").mkdir(parents=True)
+    Path("elsewhere/include").symlink_to(found_dpcpp().include)
+    for path in found_dpcpp().compiler.parent.glob("icpx*"):
+        shutil.copy(path, "elsewhere/bin")
+    Path("elsewhere/bin/compiler").symlink_to(found_dpcpp().prefix / "bin/compiler")
+    assert retrieved(f"SYCL_COMPILER={Path.cwd()}/elsewhere")
 
 
 def test_variables_beat_the_environment_and_flags_beat_both():

@@ -39,7 +39,7 @@ function(_sycl_tool_id_is_read variable access value file)
   endif()
   set_property(GLOBAL PROPERTY _SYCL_TOOL_LAST_READER "${file}")
   file(READ "${file}" text)
-  if(text MATCHES "IntelLLVM" AND text MATCHES "SYCL|sycl" AND NOT text MATCHES "_sycl_tool_")
+  if(text MATCHES "(STREQUAL|MATCHES|_ID:)[^\n]*IntelLLVM|IntelLLVM.? +STREQUAL" AND text MATCHES "SYCL|sycl" AND NOT text MATCHES "_sycl_tool_")
     set_property(GLOBAL PROPERTY _SYCL_TOOL_LAST_READER said)
     message(NOTICE "sycl-tool: note: ${file} looks for the compiler id IntelLLVM, and yours is "
                    "${value}. If it stops, or builds without SYCL, set -DSYCL_TOOL_INTEL_ID=ON.")

@@ -65,6 +65,7 @@ def _parts(binary: Binary) -> list[_Json]:
 def _part(target: Target, form: str, encoding: str, size: int, kernels: list[str]) -> _Json:
     return {
         "language": target.language,
+        "triple": target.triple,
         "target": target.name,
         "format": form,
         "encoding": encoding,

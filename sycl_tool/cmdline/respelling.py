@@ -2,7 +2,7 @@
 
 import re
 
-from sycl_tool.cmdline.command import Command, Option
+from sycl_tool.cmdline.command import Command, Option, parse_options
 from sycl_tool.cmdline.table import FOR_PROCESSOR, Route
 from sycl_tool.errors import SyclToolError
 
@@ -110,8 +110,8 @@ def _with_architectures(command: Command) -> Command:
     said = tuple(t for start, t in _FAMILIES.items() if any(n.startswith(start) for n in targets))
     others = [name for name in command.settings().targets if not name.startswith(said)]
     words.append(f"-fsycl-targets={','.join(others + targets)}")
-    rest = command.without("-fsycl-targets=")
-    return rest.respelled(lambda option: words if option in given else None)
+    rest = command.without("-fsycl-targets=", "--offload-arch=")
+    return rest._replace(options=(*rest.options, *parse_options(words)))
 
 
 def _gpu(name: str) -> str:

@@ -94,11 +94,11 @@ def _view(done: DevicePass, part: Part) -> DeviceView:
     try:
         dump = record_dump.parse(done.ran.result.output)
     except FormatError:
-        return DeviceView({}, None)  # The kernels are then reported as unchecked.
+        return DeviceView({}, None, [])  # The kernels are then reported as unchecked.
     by_hash = {names.hashed(name): name for name in part.kernels}
     objects = {by_hash[key]: found for key, found in dump.kernels.items() if key in by_hash}
     calls_other_files = not all(map(names.is_built_in, part.needs))
-    return DeviceView(objects, None if calls_other_files else dump.used)
+    return DeviceView(objects, None if calls_other_files else dump.used, dump.globals)
 
 
 def _finished(

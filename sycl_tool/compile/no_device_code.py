@@ -27,7 +27,8 @@ def look(passes: Passes, unit: Unit, output: Path) -> Look:
     host = HostPass.of(Runner(workspace, unit, run), output, includes_sycl=False)
     verdict = partial(_verdict, passes, unit)
     ran = None
-    if b"sycl" in Path(unit.source).read_bytes().lower():
+    # A launcher such as distcc would take a pass that stops for a fault of its server.
+    if workspace.host.launcher or b"sycl" in Path(unit.source).read_bytes().lower():
         preludes, has_device_code = verdict()
     else:
         # Most likely plain. If it does include SYCL, the host pass stops there by itself.

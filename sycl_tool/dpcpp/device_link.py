@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from sycl_tool.formats import spirv
+from sycl_tool.formats.parts import Part
 
 _UNDEFINED = re.compile(r"^.*Undefined function (\S+) found in.*\n?", re.MULTILINE)
 _CHATTER = re.compile(
@@ -17,18 +18,22 @@ _CHATTER = re.compile(
 _RESERVED = re.compile(r"(_ZN?\d+)?__")
 
 
-def undefined(said: str, image: bytes | None, unresolved: Iterable[str]) -> list[str]:
-    """`unresolved` is what no part defines. Most of that is in DPC++'s own libraries.
+def undefined(said: str, image: bytes | None, parts: Sequence[Part]) -> list[str]:
+    """Most of what no part defines is in DPC++'s own libraries, so only their link can tell.
 
     Only DPC++ since 2025.2 warns, so the image is asked too, or else the back end's failure.
     """
-    names = [name for name in unresolved if not _RESERVED.match(name)]
+    defined = {name for part in parts for name in part.defines}
+    needed = {name for part in parts for name in part.needs} - defined
+    names = sorted(name for name in needed if not _RESERVED.match(name))
     if image is None:
         words = set(re.findall(r"[\w$.]+", said))
         left = [name for name in names if name in words]
     else:
         left = [name for name in names if spirv.import_of(os.fsencode(name)) in image]
-    return list(dict.fromkeys([*_UNDEFINED.findall(said), *left]))
+    # It warns of virtual functions too, which it has put into images of their own.
+    warned = (name for name in _UNDEFINED.findall(said) if name not in defined)
+    return list(dict.fromkeys([*warned, *left]))
 
 
 def worth_showing(said: str) -> str:

@@ -21,6 +21,7 @@ _DETAIL = "namespace sycl {{ inline namespace _V1 {{ namespace detail {{\n{}}}}}
 _INFO = re.compile(r"^template <> struct KernelInfo(Data)?<(.*)> \{\n((?:.*\n)+?)\};\n", re.M)
 _GETTER = re.compile(r"(?:get|is)(\w+)\(\) \{\s*(?:#ifndef NDEBUG\s*)?return \"?(.*?)\"?;")
 _DEBUG_ONLY = re.compile(r"#ifndef NDEBUG\n.*\n#else\n(.*\n)#endif\n")
+_ALL_NAMES = re.compile(r"static constexpr\s+const char\* const kernel_names\[\] = \{.*?\};", re.S)
 _DECLARATION = re.compile(r"^(class|struct) (\w+);$", re.MULTILINE)
 _ONLY_FOR_FREE_FUNCTIONS = re.compile(r"#include <sycl/.*(free_function_traits|/access)\.hpp>\n")
 
@@ -61,6 +62,10 @@ class Integration(NamedTuple):
     # The kernels that have another name in the device code.
     renamed: dict[str, str]
 
+    @property
+    def has_free_functions(self) -> bool:
+        return "FreeFunctionInfoData" in self.header
+
     def final_name(self, name: str) -> str:
         return self.renamed.get(name, name)
 
@@ -93,9 +98,11 @@ def unhooked_header(code: Integration) -> str:
 def host_header(code: Integration, binding: Binding, shown: Mapping[str, str], tag: str) -> str:
     """`shown` has each name demangled, and `tag` is this file's own."""
     text = _INFO.sub("", code.header)
-    if "FreeFunctionInfoData" not in text:
+    if not code.has_free_functions:
         # They bring in the standard library, ahead of any macro that the source defines for it.
         text = _ONLY_FOR_FREE_FUNCTIONS.sub("", text)
+        # Without this list, a name in the object means that something launches that kernel.
+        text = _ALL_NAMES.sub("", text)
     declared = {name: keyword for keyword, name in _DECLARATION.findall(text)}
     local = {name: shown[name] for name in shown if names.is_in_function(name)}
     text = _DECLARATION.sub(lambda match: _tagged(match[1], match[2], local, tag), text)

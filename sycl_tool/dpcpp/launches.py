@@ -34,6 +34,8 @@ class Launches(NamedTuple):
     only_asked: list[str]
     # The kernels' names among the object's strings.
     named: set[str]
+    # The types of device_global variables and specialization constants.
+    globals: list[Type]
 
 
 def read(elf: Elf) -> Launches:
@@ -52,6 +54,8 @@ def read(elf: Elf) -> Launches:
             made.append(Launch(key, bound, stable, key in names, name, kernel))
     if len(made) != count:
         raise FormatError("its debug information does not show every launch")
+    variables = [launch.object for launch in made if not launch.bound]
+    made = [launch for launch in made if launch.bound]
     launched = {launch.key for launch in made}
     only_asked = [name for key, name in names.items() if key not in launched]
-    return Launches(made, only_asked, finished_images.kernel_strings(elf))
+    return Launches(made, only_asked, finished_images.kernel_strings(elf), variables)

@@ -14,6 +14,7 @@ _KINDS = {
     "a": Kind.ARRAY, "r": Kind.RECORD, "o": Kind.OPAQUE, "?": Kind.UNKNOWN,
 }  # fmt: skip
 _KERNEL = re.compile(r"\n +0 \| struct __sycl_tool::kernel<(\d+)\w*, (\d+)\w*>")
+_GLOBAL = re.compile(r"\n +0 \| struct __sycl_tool::global<(\d+)\w*>")
 _DESCRIBED = re.compile(r"\n +0 \| struct __sycl_tool::described<(\d+)\w*, '(.)', ([^>]*)>")
 _OPENED = re.compile(r"\n +0 \| struct __sycl_tool::opened<(\d+)\w*, (\d+)\w*, .*\n((?:.+\n)+)")
 # The opened class is one level deep, and its own bases and fields are two.
@@ -36,18 +37,21 @@ class Dump(NamedTuple):
     kernels: dict[int, Type]
     # The bare names of the classes that device code was generated for.
     used: set[str]
+    # The types of device_global variables and specialization constants.
+    globals: list[Type]
 
 
 def parse(dump: str) -> Dump:
     try:
         types = _types(dump)
         kernels = {int(name): types[kind] for name, kind in _KERNEL.findall(dump)}
+        variables = [types[kind] for kind in _GLOBAL.findall(dump)]
     except (LookupError, ValueError):
         raise FormatError("DPC++'s dump of record layouts has an unknown form") from None
     generated = [text.partition("\nLayout: <")[0] for text in dump.split(_GENERATED)[1:]]
     _drop_unread_captures(types.values(), generated)
     used = {match[1] for text in generated if (match := _GENERATED_NAME.match(text))}
-    return Dump(kernels, used)
+    return Dump(kernels, used, variables)
 
 
 def blames_description(messages: str) -> bool:

@@ -103,6 +103,9 @@ def _unique_things(part: Part) -> Iterable[object]:
     """What must exist once. Plain functions may be copied into every group that calls them."""
     if part.has_state or part.encoding != BITCODE:
         yield part
+    # The run time links a kernel with every image that has virtual functions.
+    if any(symbol.name.startswith("_ZTV") for symbol in part.symbols):
+        yield "virtual functions"
     yield from (name for name, symbol in part.defines.items() if symbol.role is Role.VARIABLE)
 
 

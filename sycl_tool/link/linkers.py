@@ -4,12 +4,9 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 
 # A whole file has no member.
 Entry = tuple[str, str | None]
-
-_real = cache(os.path.realpath)
 
 
 class Linker:
@@ -94,13 +91,13 @@ def behind(trace: str, presumed: Linker) -> Linker:
 def _entry(text: str) -> Iterator[Entry]:
     """Any of `file`, `(archive)member` and `archive(member)`. Names may hold brackets too."""
     if os.path.isfile(text):
-        yield _real(text), None
+        yield os.path.realpath(text), None
         return
     for bracket in re.finditer(r"[()]", text):
         at = bracket.start()
         if bracket[0] == ")" and text[0] == "(" and os.path.isfile(text[1:at]):
-            yield _real(text[1:at]), text[at + 1 :]
+            yield os.path.realpath(text[1:at]), text[at + 1 :]
             return
         if bracket[0] == "(" and text[-1] == ")" and os.path.isfile(text[:at]):
-            yield _real(text[:at]), text[at + 1 : -1]
+            yield os.path.realpath(text[:at]), text[at + 1 : -1]
             return

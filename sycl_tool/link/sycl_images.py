@@ -68,12 +68,6 @@ def script_for_last_place(targets: Iterable[Target]) -> str:
     return f"SECTIONS {{\n{rules}}} INSERT AFTER .bss;\n"
 
 
-def _unresolved(group: Group) -> list[str]:
-    parts = [member.part for member in group.members]
-    defined = {name for part in parts for name in part.defines}
-    return list({name: None for part in parts for name in part.needs if name not in defined})
-
-
 def _key(identity: object, group: Group) -> str:
     members = [(member.part.digest, member.linkages) for member in group.members]
     # Without -march, code for the CPU is tuned to the one that links it.
@@ -94,7 +88,7 @@ def _link_and_store(workspace: Workspace, name: str, group: Group) -> bytes:
     result = workspace.run([*command, *map(str, carriers), "-o", str(output)])
     said = result.output + result.messages
     image = None if result.code or not output.exists() else output.read_bytes()
-    undefined = device_link.undefined(said, image, _unresolved(group))
+    undefined = device_link.undefined(said, image, [member.part for member in group.members])
     if image is None and not undefined:
         origins = ", ".join(dict.fromkeys(member.part.origin for member in group.members))
         raise SyclToolError(

@@ -1,12 +1,10 @@
-"""The cache and the jobserver."""
+"""The cache, and the stamps that its keys are made of."""
 
 import os
-import threading
 import time
+from pathlib import Path
 
-import pytest
-
-from sycl_tool import jobserver, settings
+from sycl_tool import files, settings
 from sycl_tool.cache import Cache
 
 
@@ -37,28 +35,32 @@ def test_a_cache_that_is_off_stores_nothing():
     assert os.listdir() == []
 
 
-def most_at_once(jobs):
-    running, counts = set(), []
-
-    def task():
-        running.add(threading.get_ident())
-        time.sleep(0.2)
-        counts.append(len(running))
-        running.remove(threading.get_ident())
-
-    jobserver.run_all([task] * 4, jobs)
-    return max(counts)
+def test_a_failure_is_not_remembered():
+    store = cache()
+    assert [store.remember("probe", lambda n=n: n) for n in (None, 1, 2)] == [None, 1, 1]
 
 
-@pytest.mark.parametrize("tokens", [0, 2])
-def test_jobs_stay_within_makes_jobserver(monkeypatch, tokens):
-    reader, writer = os.pipe()
-    os.write(writer, b"+" * tokens)
-    monkeypatch.setenv("MAKEFLAGS", f" -j{tokens + 1} --jobserver-auth={reader},{writer}")
-    assert most_at_once(8) == tokens + 1
-    os.write(writer, b".")
-    assert os.read(reader, 9) == b"+" * tokens + b"."
+def test_what_a_running_command_holds_is_not_evicted():
+    store = cache(CACHE_SIZE="1")
+    folder = store.root / "steps/running"
+    folder.mkdir()
+    (folder / "object").write_text("in use")
+    with store.lock(folder, wait=False):
+        store.trim()
+        assert folder.exists()
+    store.trim()
+    assert not folder.exists()
 
 
-def test_jobs_stay_within_the_setting():
-    assert most_at_once(2) == 2
+def test_a_stamp_shows_an_edit_that_keeps_size_and_time():
+    stamps = set()
+    for text in "ab":
+        Path("header").write_text(text)
+        os.utime("header", (1, 1))
+        stamps.add(files.stamp("header"))
+        time.sleep(0.02)  # The kernel's clock is coarse.
+    assert len(stamps) == 2
+
+
+def test_only_one_caller_is_the_first():
+    assert [cache().is_first_time("note") for _ in range(2)] == [True, False]

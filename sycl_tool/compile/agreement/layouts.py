@@ -5,7 +5,7 @@ into the device's order when it is launched. Everything else must be the same on
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -52,6 +52,25 @@ def compare(
     if device.size == host.size and all(piece.host == piece.device for piece in pieces):
         return None
     return Arrangement(device.size, tuple(pieces))
+
+
+def compare_globals(
+    device: Sequence[Type], host: Sequence[Type], used: set[str] | None
+) -> Difference | None:
+    """Only their types are known, so each of the device's must equal a namesake on the host."""
+    for ours in device:
+        namesakes = (theirs for theirs in host if _element_name(theirs) == _element_name(ours))
+        outcomes = [compare(ours, theirs, used, may_rearrange=False) for theirs in namesakes]
+        if all(outcomes) and outcomes and isinstance(outcomes[0], Difference):
+            return outcomes[0]
+    return None
+
+
+def _element_name(found: Type) -> str:
+    """The same in both compilers' words: without scope, keyword or template arguments."""
+    element = found.target if found.kind is Kind.ARRAY and found.target else found
+    name = element.name.partition("<")[0] if element.kind is Kind.RECORD else ""
+    return re.split(r"::| ", name)[-1]
 
 
 class _Comparison:

@@ -13,6 +13,7 @@ from sycl_tool.dpcpp.launches import Launch
 from sycl_tool.formats.layouts import Place, Type
 
 _SAME_FOR_BOTH = "keep __SYCL_DEVICE_ONLY__, __clang__ and their kin out of"
+_TYPE_REMEDY = f"give that type explicit padding, or {_SAME_FOR_BOTH} it"
 
 
 class Reason(NamedTuple):
@@ -89,8 +90,15 @@ class Wording(NamedTuple):
             f"the kernel {name} reaches the type {layouts.shown(owner)}, which {self.host} and the "
             f"device pass lay out differently: {difference.what}"
         )
-        remedy = f"give that type explicit padding, or {_SAME_FOR_BOTH} it"
-        return Reason(self.place_of(kernel), cause, remedy)
+        return Reason(self.place_of(kernel), cause, _TYPE_REMEDY)
+
+    def global_differs(self, difference: Difference) -> Reason:
+        name = layouts.shown(difference.owner) or "of its value"
+        cause = (
+            f"a device_global or a specialization constant has the type {name}, which "
+            f"{self.host} and the device pass lay out differently: {difference.what}"
+        )
+        return Reason(self.source, cause, _TYPE_REMEDY)
 
     def targets_differ(self, kernel: Type) -> Reason:
         cause = "two device targets lay out this kernel's captures differently"

@@ -19,6 +19,7 @@ class DeviceView(NamedTuple):
     objects: dict[str, Type]
     # The classes that its code reads, unless it calls functions in other files.
     used: set[str] | None
+    globals: list[Type]
 
 
 class Judge(NamedTuple):
@@ -70,6 +71,9 @@ class Judge(NamedTuple):
             return self._unpaired(lone, left)
         if missed := self._missed_by_hook(launches, left):
             return self.wording.unchecked(self.wording.place_of(missed.object))
+        for view in self.views:
+            if difference := layouts.compare_globals(view.globals, launches.globals, view.used):
+                return self.wording.global_differs(difference)
         arrangements = {}
         for launch in launches.made:
             name = named.get(launch.key) or paired[launch.key]
@@ -98,8 +102,12 @@ class Judge(NamedTuple):
     def _missed_by_hook(self, launches: Launches, left: Sequence[Candidate]) -> Candidate | None:
         """A kernel that the host names, and that no hook saw launched."""
         asked = {pairing.outline(name, self.gcc) for name in launches.only_asked}
+        # A wrong guess has put other kernels' names into the object.
+        guessed = {launch.bound for launch in launches.made}
+        strings = () if self.code.has_free_functions else launches.named
+        named = {name for name in strings if names.hashed(name) not in guessed}
         for kernel in left:
-            is_named = self.code.final_name(kernel.name) in launches.named
+            is_named = self.code.final_name(kernel.name) in named
             if is_named or pairing.outline(kernel.shown, self.gcc) in asked:
                 return kernel
         return None

@@ -102,6 +102,9 @@ class Passes(NamedTuple):
         elif facts.gcc_version < 12:
             # A later g++ is told which attributes to ignore by the integration header.
             diagnostics.append("-Wno-attributes")
+        elif facts.gcc_version >= 15:
+            # It misreads a template of oneDPL's, which only matters if that is instantiated.
+            diagnostics.append("-Wno-template-body")
         if self.colour:
             diagnostics.insert(0, "-fdiagnostics-color=always")
         identity = [*probe.identity(host.program), files.stamp(self.flags.effective.proper)]

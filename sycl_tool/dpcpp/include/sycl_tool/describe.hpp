@@ -43,6 +43,7 @@ template <class...> struct types {};
 
 // What the dump shows. `Kind` is a letter of dpcpp/record_dump.py.
 template <hash_t Name, hash_t Object> struct kernel {};
+template <hash_t Object> struct global {};
 template <hash_t Id, char Kind, unsigned long Size, hash_t... Targets> struct described {};
 template <hash_t Id, unsigned Bases, class T, bool Abstract> struct opened { T object; };
 template <hash_t Id, unsigned Bases, class T> struct opened<Id, Bases, T, true> : T {};
@@ -97,5 +98,11 @@ template <class Name, class Kernel> void describe_kernel() {
   constexpr hash_t object = id<bare_t<Kernel>>(name_of<Name>, 0);
   static_assert(sizeof(kernel<name_of<Name>, object>) > 0);
   describe<bare_t<Kernel>, object>();
+}
+
+template <class T> void describe_global() {
+  constexpr hash_t object = id<bare_t<T>>(name_of<types<T>>, 0);
+  static_assert(sizeof(global<object>) > 0);
+  describe<bare_t<T>, object>();
 }
 } // namespace __sycl_tool

@@ -5,21 +5,14 @@
 #include <sycl/detail/cg_types.hpp>
 #include <sycl/detail/kernel_desc.hpp>
 
+#include <sycl_tool/marks.hpp>
+
 #include <memory>
 
 namespace __sycl_tool {
 template <class Name> constexpr hash_t bound_name() {
   return hash(sycl::detail::KernelInfo<Name>::getName());
 }
-
-namespace {
-// Its debug information shows a launch: the key of its name, the device's name that the key was
-// given, DPC++'s own name for it, and the kernel's object. dpcpp/launches.py reads it.
-template <hash_t Key, hash_t Bound, hash_t Stable, class Kernel> struct launched {
-  Kernel object;
-};
-template <class Launched> struct kept { __attribute__((used)) static inline Launched *mark; };
-} // namespace
 
 // A kernel's object in the device's layout. The original owns what its accessors refer to.
 template <unsigned Size> struct image {

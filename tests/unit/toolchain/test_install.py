@@ -80,3 +80,19 @@ def test_the_order_of_the_search(monkeypatch, tmp_path):
     for _, prefix in places.values():
         assert dpcpp.find("").prefix == tmp_path / prefix
         Path(prefix, "bin/icpx").unlink()
+
+
+@pytest.mark.parametrize("name", ["icpx", "dpclang++"])
+def test_a_projects_own_dpcpp_beats_the_setting(tmp_path, name):
+    write(LAYOUT, "set")
+    write({f"bin/{name}": "", "include/sycl/sycl.hpp": ""}, "own")
+    own = tmp_path / "own/bin" / name
+    own.chmod(0o755)
+    assert dpcpp.find("set", "g++", str(own)).compiler == dpcpp.find("own").compiler == own
+
+
+def test_a_oneapi_installations_libraries_are_found(tmp_path):
+    write(LAYOUT, "oneapi/compiler/2025.3")
+    write({"oneapi/mkl/latest/lib/libmkl_core.so": ""})
+    found = dpcpp.find("oneapi/compiler/2025.3").library("libmkl_core.so")
+    assert found == tmp_path / "oneapi/mkl/latest/lib/libmkl_core.so"

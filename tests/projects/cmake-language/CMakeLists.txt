@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(p CXX)
+list(APPEND CMAKE_MODULE_PATH "${CMAKE_SOURCE_DIR}/language")
+enable_language(KERNEL)
+add_library(f STATIC f.sycl)
+add_executable(app main.cpp "${KERNEL}")
+target_link_libraries(app PRIVATE f)

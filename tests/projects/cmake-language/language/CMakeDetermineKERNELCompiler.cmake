@@ -1,0 +1,12 @@
+get_filename_component(compiler "$ENV{SYCLCXX}" PROGRAM)
+execute_process(COMMAND "${compiler}" --version OUTPUT_VARIABLE version)
+if(version MATCHES "^[^\n]*oneAPI")
+  set(options "-fsycl -x c++ -DCHOSEN=7")
+endif()
+file(WRITE "${CMAKE_PLATFORM_INFO_DIR}/CMakeKERNELCompiler.cmake" "
+  set(CMAKE_KERNEL_COMPILER [[${compiler}]])
+  set(CMAKE_KERNEL_COMPILER_LOADED 1)
+  set(CMAKE_KERNEL_SOURCE_FILE_EXTENSIONS sycl)
+  set(CMAKE_KERNEL_OUTPUT_EXTENSION .o)
+  set(KERNEL_OPTIONS [[${options}]])")
+set(CMAKE_KERNEL_COMPILER_ENV_VAR SYCLCXX)

@@ -1,0 +1,172 @@
+"""oneAPI's libraries with g++ as the compiler, and the next DPC++."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support import (
+    FUNCTION,
+    SOURCES,
+    STRICT,
+    SYCL,
+    TOOLCHAIN,
+    TOOLS,
+    archive,
+    caller,
+    cxx,
+    found_dpcpp,
+    host_compiler_of,
+    need,
+    output_of,
+    program,
+    run,
+    without_toolchain,
+    write,
+)
+
+MAIN = '#include <cstdio>\nint gemm(), sorted();\nint main() { printf("%d %d", gemm(), sorted()); }'
+
+
+@pytest.fixture
+def sources():
+    need(found_dpcpp().lib / "libmkl_sycl_blas.so")
+    for name in ("gemm.cpp", "sort.cpp", "probe.hpp"):
+        shutil.copy(SOURCES / name, ".")
+    write({"main.cpp": MAIN})
+
+
+def own_libraries_stay(program):
+    loaded = run("env", "-i", "ldd", program).stdout
+    return not re.search(rf"libstdc\+\+.*{re.escape(str(found_dpcpp().prefix))}", loaded)
+
+
+def test_gemm_and_sort_under_scons_and_in_a_bundle(sources):
+    script = """env = Environment(tools=['default', 'sycl'])
+env.Append(CCFLAGS=['-qmkl', '-fPIC'], LINKFLAGS=['-qmkl'])
+env.Program('app', ['main.cpp', env.Library('k', ['gemm.cpp', 'sort.cpp'])])"""
+    write({"SConstruct": script})
+    said = run("scons", "-j2").stderr
+    assert (output_of("app"), own_libraries_stay("app")) == ("19 123", True)
+    assert host_compiler_of("gemm.o")[0].isdigit()
+    # g++ 12 cannot parse one of oneDPL's headers.
+    assert re.fullmatch(
+        r"(sycl-tool: note: \S*oneapi/dpl/\S+:\d+: g\+\+ rejects this line.*\n)?", said
+    )
+    run("sycl-tool", "bundle", "app", "-o", "dist", "--cpu-device")
+    assert without_toolchain("dist/bin/app").stdout == "19 123"
+    assert not list(Path("dist/lib").glob("libmkl_sycl_rng*"))
+    shutil.rmtree("dist")
+
+
+def test_gemm_and_sort_under_cmake_stay_on_a_recent_gxx(sources):
+    lists = """cmake_minimum_required(VERSION 3.25)
+    project(p CXX)
+    find_package(MKL CONFIG REQUIRED)
+    find_package(oneDPL REQUIRED)
+    add_library(k gemm.cpp sort.cpp)
+    target_link_libraries(k PRIVATE MKL::MKL_SYCL::BLAS oneDPL)
+    add_executable(app main.cpp)
+    target_link_libraries(app k)"""
+    write({"CMakeLists.txt": lists})
+    recent = need(TOOLS / "gcc-15/bin/x86_64-conda-linux-gnu-g++")
+    run("cmake", "-B", "b", "-G", "Ninja", TOOLCHAIN, f"-DCMAKE_CXX_COMPILER={recent}", env=STRICT)
+    run("ninja", "-C", "b")
+    assert (output_of("b/app"), own_libraries_stay("b/app")) == ("19 123", True)
+
+
+def test_tbb_and_the_c_interface_of_mkl_without_sycl():
+    need(found_dpcpp().lib / "libmkl_core.so")
+    source = """#include <mkl_cblas.h>
+    #include <tbb/global_control.h>
+    #include <cstdio>
+    int main() {
+      tbb::global_control one(tbb::global_control::max_allowed_parallelism, 1);
+      double x[] = {3, 4};
+      printf("%g %zu", cblas_dnrm2(2, x, 1), sizeof(MKL_INT));
+    }"""
+    write({"main.cpp": source})
+    cxx("-qmkl=sequential", "-qtbb", "main.cpp")
+    assert (output_of("a.out"), own_libraries_stay("a.out")) == ("5 4", True)
+
+
+def test_a_missing_library_names_the_command_that_installs_it():
+    env = {"SYCL_TOOL_COMPILER": need(TOOLS / "dpcpp-2024")}
+    lists = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX)\nfind_package(oneDPL REQUIRED)"
+    write({"f.cpp": "#include <oneapi/mkl.hpp>\n" + FUNCTION, "CMakeLists.txt": lists})
+    for words in (
+        ["-fsycl", "-c", "f.cpp"],
+        ["-qmkl", caller()],
+        ["-fsycl", "main.o", "-lmkl_core"],
+    ):
+        assert "sycl-tool install --with mkl" in cxx(*words, env=env, ok=False).stderr
+    said = run("cmake", "-B", "b", TOOLCHAIN, env=env, ok=False).stderr
+    assert "sycl-tool install --with dpl" in said
+
+
+@pytest.mark.parametrize("target", ["spir64", "spir64_x86_64"])
+def test_an_older_dpcpp_cannot_hide_an_undefined_function(target):
+    env = {"SYCL_TOOL_COMPILER": need(TOOLS / "dpcpp-2024"), "SYCL_TOOL_TARGETS": target}
+    source = """SYCL_EXTERNAL int absent();
+    template <class Name, class F> [[clang::sycl_kernel]] void launch(const F &f) { f(); }
+    #ifdef __SYCL_DEVICE_ONLY__
+    void f(int *out) { launch<class K>([=] { *out = absent(); }); }
+    #endif"""
+    write({"k.cpp": source})
+    run(
+        f"{env['SYCL_TOOL_COMPILER']}/bin/icpx",
+        "-fsycl",
+        f"-fsycl-targets={target}",
+        "-w",
+        "-c",
+        "k.cpp",
+    )
+    said = cxx(
+        caller(),
+        "-Wl,--whole-archive",
+        archive("k.a", "k.o"),
+        "-Wl,--no-whole-archive",
+        env=env,
+        ok=False,
+    )
+    assert f"nothing defines absent() for {target}" in said.stderr
+
+
+@pytest.fixture
+def next_headers():
+    """Today's compiler with the headers of oneAPI 2026."""
+    headers = Path(need(TOOLS / "sycl-2026/include"))
+    prefix, own = found_dpcpp().prefix, Path("next").absolute()
+    for folder in ("bin", "include", "lib/clang"):
+        (own / folder).parent.mkdir(parents=True, exist_ok=True)
+        if run("cp", "-al", prefix / folder, own / folder, ok=None).returncode:
+            run("cp", "-aT", prefix / folder, own / folder)
+    shutil.rmtree(own / "include/sycl")
+    for folder in ("sycl", "unified-runtime"):
+        shutil.copytree(headers / folder, own / "include" / folder)
+    yield own
+    shutil.rmtree(own)
+
+
+def test_the_headers_of_2026_keep_kernels_on_gxx_and_checked(next_headers):
+    env = {"SYCL_TOOL_COMPILER": next_headers, **STRICT}
+    launches = """q.single_task([=] { *out = 1; });
+    q.submit([&](sycl::handler &h) { h.parallel_for<class K>(9, [=](auto) { *out = 2; }); });
+    q.parallel_for(sycl::nd_range<1>(1, 1), [=](auto) { *out = s.a; });"""
+    source = program(f"struct {{ int a; }} s{{}};\n{launches}")
+    assert "is newer than DPC++ 2025.3.2" in cxx(*SYCL, "-c", source, env=env).stderr
+    assert host_compiler_of("main.o")[0].isdigit()
+
+    # The third launch goes past the handler.
+    program(f"struct {{ char pad[__GNUC__]; int a; }} s{{}};\n{launches}")
+    said = cxx(*SYCL, "-c", source, env=env, ok=False).stderr
+    assert ("lay out differently" in said, "is newer" in said) == (True, False)
+
+
+def test_headers_that_no_hook_fits_are_never_passed_in_silence(next_headers):
+    handler = next_headers / "include/sycl/handler.hpp"
+    handler.write_text(handler.read_text().replace("== Info.KernelSize", "== (Info.KernelSize)"))
+    source = program("q.single_task<class K>([=] { *out = 1; });")
+    said = cxx(*SYCL, "-c", source, env={"SYCL_TOOL_COMPILER": next_headers}).stderr
+    assert re.search("warning: main.cpp:5: .* cannot be checked with this version of DPC", said)

@@ -1,0 +1,129 @@
+"""Which parts are linked, in which groups, and what the audit refuses."""
+
+from collections import Counter
+
+import pytest
+
+from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import elf, notes
+from sycl_tool.formats.fat import Binary
+from sycl_tool.formats.inputs import Input
+from sycl_tool.formats.view import View
+from sycl_tool.link import audit, groups, lending, linkers, selection, sycl_images
+from sycl_tool.link.resolve import host_symbols_to_force, resolve
+from sycl_tool.link.selection import Selection
+
+from support import STORED, part, write
+
+CPU = "spir64_x86_64"
+
+
+def binary(held, *sections):
+    view = View.of_bytes(
+        elf.with_sections(elf.empty_object(), [elf.NewSection(s, b"") for s in sections])
+    )
+    made = Binary.open(Input(held.origin, None, view))
+    vars(made).update(
+        parts=[held], notes=[held.note] if held.note else [], host_definitions=[held.origin]
+    )
+    vars(made)["listed_device_symbols"] = set(held.defines)
+    return made
+
+
+def chosen(taken, spare=(), shared=()):
+    return Selection(
+        [*map(binary, taken)], [*map(binary, spare)], [*shared], {}, [], linkers.GNU_LD
+    )
+
+
+def grouped(*taken, spare=()):
+    (resolution,) = resolve(chosen(taken, spare), [])
+    return groups.split(resolution, [], exports=False)
+
+
+def origins(found):
+    return sorted(" ".join(member.part.origin for member in group.members) for group in found)
+
+
+def test_the_trace_chooses_members():
+    write({"lib.a": ""})
+    items = [Input("lib.a", name, View.of_file(str(STORED))) for name in ("used.o", "spare.o")]
+    judged = selection._judge(None, "lib.a", items, Counter([("lib.a", "used.o")]))
+    assert [(item.member, bool(entry)) for item, entry in judged] == [
+        ("used.o", True),
+        ("spare.o", False),
+    ]
+
+
+def test_a_strong_definition_wins_and_a_spare_member_lends_only_what_is_missing():
+    taken = [part("k", "K", needs="f g"), part("weak", weak="f"), part("strong", defines="f")]
+    (found,) = resolve(chosen(taken, [part("other", defines="f"), part("lender", defines="g")]), [])
+    assert [found.definitions[name].origin for name in "fg"] == ["strong", "lender"]
+    assert host_symbols_to_force([found], ()) == []
+
+
+def test_a_lender_with_variables_comes_in_whole():
+    found = resolve(
+        chosen([part("k", "K", needs="f")], [part("lender", defines="f", variables="v")]), []
+    )
+    assert host_symbols_to_force(found, ()) == ["lender"]
+
+
+def test_a_part_for_another_target_stays_if_it_is_all_that_a_kernel_has():
+    taken = [part("a", "A"), part("a", "A", target=CPU), part("b", "B", target=CPU)]
+    found = resolve(chosen(taken), ["spir64"])
+    assert [[root.origin for root in one.roots] for one in found] == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize(("variables", "wanted"), [("", ["a f", "b f"]), ("v", ["a b f"])])
+def test_functions_are_copied_into_groups_and_variables_join_them(variables, wanted):
+    users = [part(name, name.upper(), needs="f", target=CPU) for name in "ab"]
+    assert (
+        origins(grouped(*users, part("f", defines="f", variables=variables, target=CPU))) == wanted
+    )
+
+
+def test_an_images_key_follows_its_parts_and_options_alone():
+    def keys(*parts):
+        return [sycl_images._key("tools", group) for group in grouped(*parts)]
+
+    first, second = part("a", "A", target=CPU), part("b", "B", target=CPU)
+    assert keys(first, second)[0] == keys(first, part("edited", "B", target=CPU))[0]
+    assert keys(first, second)[1] != keys(first, part("edited", "B", target=CPU))[1]
+    assert keys(first) != keys(part("a", "A", target=CPU, note=notes.Note([], [["-g"]], {})))
+
+
+def written_at(name, place):
+    return part(name, "_ZTS1K", note=notes.Note([], [], {notes.digest("_ZTS1K"): (place, "")}))
+
+
+def test_one_name_is_one_kernel_only_if_it_is_written_in_one_place():
+    audit.refuse_name_clashes(chosen([written_at("a", "header"), written_at("b", "header")]))
+    for clash in (
+        chosen([written_at("a", "here"), written_at("b", "there")]),
+        chosen([written_at("a", "here")], shared=[binary(written_at("b", "there"))]),
+    ):
+        with pytest.raises(SyclToolError, match="named K, in a and in b"):
+            audit.refuse_name_clashes(clash)
+
+
+def test_an_undefined_function_is_named_with_its_user_and_its_other_target():
+    user, other = part("k", "K", needs="_Z1fv"), part("f", defines="_Z1fv", target=CPU)
+    with pytest.raises(
+        SyclToolError, match=rf"defines f\(\) .* in k uses it. f has it for {CPU} only"
+    ):
+        audit.refuse_undefined(["_Z1fv"], [user], chosen([user], [other]))
+
+
+@pytest.mark.parametrize(
+    ("libraries", "is_left"),
+    [([True], True), ([False], False), ([True, True], False)],
+    ids=["with an image", "of the first release", "two that define it"],
+)
+def test_the_run_time_links_a_librarys_function_only_where_it_must_choose_right(libraries, is_left):
+    shared = [
+        binary(part(f"lib{n}", defines="f"), *([".sycl_exports"] if has_image else []))
+        for n, has_image in enumerate(libraries)
+    ]
+    selected = chosen([part("k", "K", needs="f")], shared=shared)
+    assert lending.can_leave_to_run_time(resolve(selected, [])[0], selected) == is_left
