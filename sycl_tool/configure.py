@@ -1,8 +1,8 @@
-"""What CMake runs while it configures: configure.py FOLDER CXX [LINK_TARGETS]
+"""What CMake runs while it configures: configure.py FOLDER [LINK_TARGETS]
 
 It reads the settings from the environment, and writes into FOLDER facts.cmake and the scripts that
-carry the settings to every command. CXX is the project's compiler, as far as it is known. With
-LINK_TARGETS, the project has been read, and it writes the stamp too.
+carry the settings to every command. With LINK_TARGETS, the project has been read, and it writes the
+stamp too.
 """
 
 import os
@@ -36,7 +36,7 @@ _SHAPING = (
 )
 
 
-def configure(folder: Path, cxx: str, link_targets: str | None) -> None:
+def configure(folder: Path, link_targets: str | None) -> None:
     from sycl_tool import __version__, files, settings
     from sycl_tool.cmdline.table import MARKS
     from sycl_tool.errors import SyclToolError
@@ -46,6 +46,7 @@ def configure(folder: Path, cxx: str, link_targets: str | None) -> None:
     chosen = settings.load()
     values = {name: os.environ.get(settings.PREFIX + name, "") for name in settings.NAMES}
     values["STAMP"] = str(folder / "settings")
+    cxx = os.environ.get("_SYCL_TOOL_CXX", "")  # The project's compiler, once CMake knows it.
     project = Compiler.parse(cxx or os.environ.get("CXX", ""))
     try:
         found = dpcpp.find(
@@ -100,8 +101,8 @@ def main() -> int:
     sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
     from sycl_tool import process
 
-    folder, cxx, *rest = sys.argv[1:]
-    return process.run_main(lambda: configure(Path(folder), cxx, rest[0] if rest else None))
+    folder, *rest = sys.argv[1:]
+    return process.run_main(lambda: configure(Path(folder), rest[0] if rest else None))
 
 
 if __name__ == "__main__":

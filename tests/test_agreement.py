@@ -119,7 +119,7 @@ def test_globals_that_agree_and_kernels_that_the_host_lacks_raise_no_alarm():
     inline void unused(sycl::queue &q) { q.single_task<class Unused>([] {}); }
     #endif"""
     )
-    body = """Box<short> box{4, 0}; q.copy(&box, small).wait();
+    body = """__builtin_assume(argc > 0); Box<short> box{4, 0}; q.copy(&box, small).wait();
     q.submit([&](auto &h) { h.single_task([=](sycl::kernel_handler k) {
       *out = ON_DEVICE(small.get().value * 10 + k.get_specialization_constant<id>() + large[1].tag);
     }); });"""

@@ -41,6 +41,7 @@ function(_sycl_tool_configure)
   endif()
 
   list(JOIN CMAKE_CXX_COMPILER " " cxx)
+  set(ENV{_SYCL_TOOL_CXX} "${cxx}")
   get_property(names GLOBAL PROPERTY _SYCL_TOOL_SETTINGS)
   foreach(name IN LISTS names)
     set(outer_${name} "$ENV{SYCL_TOOL_${name}}")
@@ -53,11 +54,12 @@ function(_sycl_tool_configure)
     endif()
   endforeach()
   execute_process(
-    COMMAND "${_SYCL_TOOL_PYTHON}" -I -S "${package}/configure.py" "${_SYCL_TOOL_DIR}" "${cxx}" ${ARGN}
+    COMMAND "${_SYCL_TOOL_PYTHON}" -I -S "${package}/configure.py" "${_SYCL_TOOL_DIR}" ${ARGN}
     RESULT_VARIABLE failed ERROR_VARIABLE said)
   foreach(name IN LISTS names)
     set(ENV{SYCL_TOOL_${name}} "${outer_${name}}")
   endforeach()
+  unset(ENV{_SYCL_TOOL_CXX})
   if(failed)
     message(FATAL_ERROR "${said}")
   endif()

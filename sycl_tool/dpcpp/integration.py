@@ -16,6 +16,11 @@ _IGNORED_ATTRIBUTES = """#if __GNUC__ >= 12 && !defined(__clang__)
 #pragma GCC diagnostic ignored_attributes "sycl::,intel::,cl::,clang::,__sycl_detail__::"
 #endif
 """
+# Device code that was ported from CUDA is full of this hint, and the host never runs that code.
+_ASSUME = """#if !defined(__clang__) && !defined(__builtin_assume)
+#define __builtin_assume(condition) ((void)sizeof(!(condition)))
+#endif
+"""
 _UNKNOWN_FORM = "DPC++'s integration header has an unknown form"
 _DETAIL = "namespace sycl {{ inline namespace _V1 {{ namespace detail {{\n{}}}}}}}\n"
 _INFO = re.compile(r"^template <> struct KernelInfo(Data)?<(.*)> \{\n((?:.*\n)+?)\};\n", re.M)
@@ -120,7 +125,7 @@ def host_header(code: Integration, binding: Binding, shown: Mapping[str, str], t
         text += _DETAIL.format(specializations)
     for name, arrangement in sorted(binding.arrangements.items()):
         text += _arranged(code.final_name(name), arrangement)
-    return _PREAMBLE + _IGNORED_ATTRIBUTES + _localized(text, code)
+    return _PREAMBLE + _IGNORED_ATTRIBUTES + _ASSUME + _localized(text, code)
 
 
 def host_footer(code: Integration) -> str:

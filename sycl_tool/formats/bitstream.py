@@ -10,6 +10,8 @@ MAGIC = b"BC\xc0\xde"
 _END_BLOCK, _ENTER_BLOCK, _DEFINE_ABBREVIATION, _PLAIN_RECORD = range(4)
 _LITERAL, _FIXED, _VBR, _ARRAY, _CHAR6, _BLOB = range(6)
 _BLOCK_INFO = 0
+# Bytes that hold any 64-bit value in chunks of six bits.
+_LONGEST_VBR = 11
 _Abbreviation = list[tuple[int, int]]
 
 
@@ -42,6 +44,8 @@ class Stream:
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._shared: dict[int, list[_Abbreviation]] = {}
+        # Read only when a block that it serves is: it is half of the work for a small module.
+        self._unread_info: Block | None = None
 
     def top_blocks(self) -> list[Block]:
         whole = Block(-1, 2, 32, 8 * length(self._data, 0))
@@ -49,14 +53,17 @@ class Stream:
 
     def entries(self, block: Block) -> Iterator[Record | Block]:
         """A block's records and sub-blocks. A sub-block is skipped until someone asks for it."""
+        if (info := self._unread_info) and info.start <= block.start < info.end:
+            self._unread_info = None
+            for _ in self.entries(info):
+                pass
         cursor = _Cursor(self._data, block.start, block.end)
         abbreviations = list(self._shared.get(block.id, []))
         while cursor.bit < block.end and (kind := cursor.fixed(block.width)) != _END_BLOCK:
             if kind == _ENTER_BLOCK:
                 inner = cursor.skip_block()
                 if inner.id == _BLOCK_INFO and block.id != _BLOCK_INFO:
-                    for _ in self.entries(inner):
-                        pass
+                    self._unread_info = inner._replace(end=block.end)
                 yield inner
             elif kind == _DEFINE_ABBREVIATION:
                 abbreviations.append(cursor.abbreviation())
@@ -137,8 +144,21 @@ class _Cursor:
 
     def plain_record(self) -> Record:
         record = Record(self.vbr(6), [], [], b"")
-        for _ in range(self._count()):
-            self._scalar(record, _VBR, 6)
+        # Most of a link's own time goes here, so `vbr` is spelled out.
+        count, data, bit = self._count(), self._data, self.bit
+        for _ in range(count):
+            record.positions.append(bit)
+            bits = int.from_bytes(data[bit >> 3 : (bit >> 3) + _LONGEST_VBR], "little") >> (bit & 7)
+            value, shift = bits & 31, 5
+            while bits & 32:
+                bits >>= 6
+                value |= (bits & 31) << shift
+                shift += 5
+            bit += shift // 5 * 6
+            record.values.append(value)
+        self.bit = bit
+        if bit > self._end:
+            raise corrupt()
         return record
 
     def record(self, abbreviation: _Abbreviation) -> Record:

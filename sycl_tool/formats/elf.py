@@ -138,6 +138,16 @@ class Elf:
                 ]
         return found
 
+    def undefined(self) -> list[str]:
+        """Quicker than `symbols`, since most of an object's are defined."""
+        found = []
+        for _, section in self.sections:
+            if section.type == SHT_SYMTAB and not section.size % _SYMBOL.size:
+                names = self.data(self._section(section.link))
+                entries = _SYMBOL.iter_unpack(self.data(section))
+                found += [string_at(names, at) for at, _, _, index, _, _ in entries if not index]
+        return found
+
     def dynamic_names(self) -> set[str]:
         """Of the symbols that a linked file exports or imports, and a few more."""
         return set(os.fsdecode(self.contents(".dynstr")).split("\0"))

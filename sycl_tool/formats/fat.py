@@ -25,6 +25,7 @@ from sycl_tool.formats.view import View
 # Prelinking puts this before the names of device sections, so that no driver links them again.
 PRELINKED_PREFIX = ".sycl_prelinked."
 HOST_TRIPLE = "x86_64-unknown-linux-gnu"
+_DEVICE_PREFIXES = (BUNDLE_PREFIX, OFFLOADING_SECTION, PRELINKED_PREFIX)
 _HOST_BUNDLE = BUNDLE_PREFIX + "host-"
 
 
@@ -50,7 +51,10 @@ class Binary:
             if parsed.machine != elf.EM_X86_64:
                 raise FormatError(f"it is for another architecture (ELF machine {parsed.machine})")
             for name, section in parsed.sections:
-                if section.type != elf.SHT_NOBITS:
+                if (
+                    section.offset + section.size > item.view.size
+                    and section.type != elf.SHT_NOBITS
+                ):
                     item.view.window(section.offset, section.size, f"its section {name}")
         return cls(item, parsed)
 
@@ -71,7 +75,8 @@ class Binary:
     def parts(self) -> list[Part]:
         by_part = {digest: note for note in self.notes for digest in note.parts}
         with reading(self.label):
-            found = [part for entry in self.elf.sections for part in self._parts_in(*entry)]
+            named = (entry for entry in self.elf.sections if entry[0].startswith(_DEVICE_PREFIXES))
+            found = [part for entry in named for part in self._parts_in(*entry)]
         for part in found:
             # A note's digests are checksums too: they show damage that still parses.
             if part.digest not in by_part and self._is_all_ours(found):
@@ -100,6 +105,11 @@ class Binary:
     def host_symbols(self) -> list[ElfSymbol]:
         with reading(self.label):
             return self.elf.symbols()
+
+    @property
+    def host_needs(self) -> list[str]:
+        with reading(self.label):
+            return self.elf.undefined()
 
     @cached_property
     def host_definitions(self) -> list[str]:

@@ -2,10 +2,14 @@
 
 import os
 import struct
+import sys
 from collections.abc import Callable
 from typing import Any
 
 from sycl_tool.errors import FormatError
+
+# As os.fsdecode does, which a link would call a million times.
+_ENCODING = sys.getfilesystemencoding()
 
 
 class View:
@@ -49,7 +53,7 @@ class View:
 
 
 def string_at(table: bytes, offset: int) -> str:
-    end = table.find(b"\0", min(offset, len(table)))
+    end = table.find(0, offset) if offset < len(table) else -1
     if end < 0:
         raise FormatError("a name lies outside its string table")
-    return os.fsdecode(table[offset:end])
+    return table[offset:end].decode(_ENCODING, "surrogateescape")

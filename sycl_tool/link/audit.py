@@ -91,7 +91,9 @@ def refuse_name_clashes(selection: Selection) -> None:
 
 def _is_only_definition(kernel: str, holder: Binary) -> bool:
     """A free function that is not inline cannot be the one that a library has too."""
-    function = names.function_of(kernel) if names.FREE_FUNCTION in kernel else None
+    if names.FREE_FUNCTION not in kernel:
+        return False
+    function = names.function_of(kernel)
     return any(s.name == function and s.defined and not s.weak for s in holder.host_symbols)
 
 

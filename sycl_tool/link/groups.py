@@ -11,8 +11,10 @@ from sycl_tool.formats.symbols import Linkage, Role
 from sycl_tool.formats.target import Target
 from sycl_tool.link.resolve import Resolution
 
-# A link without code generation costs little more for many parts than for one.
-_PARTS_PER_JIT_LINK = 16
+# A link without code generation costs little more for this many parts than for one.
+_FEW_PARTS = 8
+# The run time compiles each group's copy of shared code. More than this is not copied.
+_MOST_COPIED_BYTES = 32 << 10
 
 
 class Member(NamedTuple):
@@ -55,8 +57,12 @@ def split(
         if any(o[0] == "-fsycl-device-code-split=off" for o in options[root]):
             sets.join(root, "one image")
     if resolution.target.machine == "spir64":
-        buckets = 1 << (len(roots) // _PARTS_PER_JIT_LINK).bit_length()
+        # A power of two near the square root, which weighs a full link against one after an edit.
+        buckets = 1 << ((len(roots) // _FEW_PARTS).bit_length() + 1) // 2
         for root in roots:
+            called = reach[root][1:]
+            for part in called if sum(len(p.data) for p in called) > _MOST_COPIED_BYTES else ():
+                sets.join(root, part)
             # By name, so that an edit moves no part to another bucket.
             bucket = (
                 zlib.crc32(min(root.kernels or root.defines).encode(errors="replace")) % buckets

@@ -37,7 +37,7 @@ def last_resort(dpcpp: Dpcpp) -> list[str]:
 
 def for_sycl(link: HostLink, objects: Sequence[Binary], *, has_openmp: bool = False) -> list[str]:
     dpcpp = link.workspace.dpcpp
-    wanted = {s.name: binary for binary in objects for s in binary.host_symbols if not s.defined}
+    wanted = {name: binary for binary in objects for name in binary.host_needs}
     intel = any(map(_INTEL_HELPER.match, wanted)) or not all(binary.notes for binary in objects)
     sycl, *arguments = dpcpp.runtime_arguments(
         intel_host_code=intel, preview=_is_preview(link, objects)

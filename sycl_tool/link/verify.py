@@ -13,10 +13,12 @@ from sycl_tool.toolchain.demangle import demangle
 def after_link(output: Binary, name: str, selection: Selection) -> None:
     """Also shows a member that the linker took, and that we thought it had passed by."""
     kernels = finished_images.listed_kernels(output) | set(_kernels(selection.taken))
-    strings = finished_images.kernel_strings(output.elf) - kernels
-    missing = finished_images.without_image(output, kernels | strings)
-    if missing & strings:
-        missing -= strings - set(_kernels(selection.spare))
+    # An object that has no list of its own shows only by its strings.
+    unlisted = (
+        member for member in selection.spare if not member.elf.mentions(inputs.SYMBOLS_SECTION)
+    )
+    kernels |= finished_images.kernel_strings(output.elf) & set(_kernels(unlisted))
+    missing = finished_images.without_image(output, kernels)
     missing -= {name for library in selection.shared for name in library.listed_device_symbols}
     if missing:
         raise _refusal(

@@ -83,6 +83,12 @@ def test_functions_are_copied_into_groups_and_variables_join_them(variables, wan
     )
 
 
+@pytest.mark.parametrize(("size", "count"), [(1, 4), (40_000, 1)])
+def test_much_shared_code_is_not_copied_where_the_run_time_compiles_each_copy(size, count):
+    users = [part(f"user{n}", f"K{n}", needs="f") for n in range(40)]
+    assert len(grouped(*users, part("f" * size, defines="f"))) == count
+
+
 def test_an_images_key_follows_its_parts_and_options_alone():
     def keys(*parts):
         return [sycl_images._key("tools", group) for group in grouped(*parts)]
