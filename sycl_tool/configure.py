@@ -13,7 +13,7 @@ from pathlib import Path
 # Most compiles have no device code, and must not wait for Python.
 _PLAIN_COMPILE = """\
 case " $* " in
-*SYCL_TOOL_* | *" @"* | *" -x"[!\\ c]* | *" -xco"* | {marks}) ;;
+*SYCL_TOOL_* | *" @"* | *" -x"[!\\ c]* | *" -xc"[!\\ +-]* | {marks}) ;;
 *" -- icpx "* | *" -- icx "* | *" -- dpcpp "* | */dpcpp\\ *) ;;
 " -- "*)
   shift

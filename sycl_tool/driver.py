@@ -11,7 +11,7 @@ from sycl_tool.cmdline import respelling
 from sycl_tool.cmdline.command import Command, Option, Stage, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.settings import Settings, percent_decoded
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host import CLANG, GCC, Compiler
 
 # Other imports wait until they are needed: most commands of a build need few of them.
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
     only_asks = command.has(*_QUESTIONS) or (links and "--version" in command.linker_words())
     if only_asks or command.is_cut_short or not (links or (offloads and command.sources)):
         _hand_over(command, settings, compiler)
-    if not (offloads or command.has(*_OWN_LINKS) or command.routed(Route.LIBRARY)):
+    if not (offloads or command.has(*_OWN_LINKS) or _owes_libraries(command, settings, compiler)):
         from sycl_tool.link import plain
 
         if plain.try_link(command, compiler, _for_host(command, settings, compiler)):
@@ -91,22 +91,39 @@ def _real_compiler(compiler: Compiler, command: Command, settings: Settings) -> 
     return Compiler((program, *compiler.words[1:]), compiler.launcher)
 
 
+def _maker(compiler: Compiler, settings: Settings) -> str | None:
+    from sycl_tool.cache import Cache
+    from sycl_tool.toolchain import probe
+
+    return probe.maker(compiler.words, Cache(settings))
+
+
 def _respelled(command: Command, settings: Settings, compiler: Compiler) -> Command:
-    # To a clang, the same options may mean CUDA or OpenMP.
-    if command.sycl or not (command.openmp_offload or "clang" in compiler.program):
+    # To any other compiler, the same options may mean CUDA, HIP or OpenMP.
+    if command.sycl or (
+        command.routed(Route.RESPELLED, Route.REFUSED)
+        and not command.openmp_offload
+        and _maker(compiler, settings) == GCC
+    ):
         command = respelling.for_sycl(command)
     if not respelling.has_intels(command):
         return command
-    from sycl_tool.cache import Cache
-    from sycl_tool.toolchain import extras, probe
-
     is_for_host = command.sycl and command.sources and settings.host_compiler
     host = Compiler.parse(settings.host_compiler) if is_for_host else compiler
-    if probe.maker(host.words, Cache(settings)) in (probe.GCC, probe.CLANG):
+    if _maker(host, settings) in (GCC, CLANG):
         command = respelling.for_gcc(command)
-    if command.routed(Route.LIBRARY):
+    if _owes_libraries(command, settings, compiler):
+        from sycl_tool.toolchain import extras
+
         command = extras.with_headers(command, _dpcpp(settings, compiler))
     return command
+
+
+def _owes_libraries(command: Command, settings: Settings, compiler: Compiler) -> bool:
+    """Without SYCL, Intel's own compilers serve -qmkl themselves."""
+    if not command.routed(Route.LIBRARY):
+        return False
+    return command.sycl or _maker(compiler, settings) in (GCC, CLANG)
 
 
 def _answer_questions(command: Command, settings: Settings, compiler: Compiler) -> None:
@@ -122,10 +139,11 @@ def _answer_questions(command: Command, settings: Settings, compiler: Compiler) 
 
 def _for_host(command: Command, settings: Settings, compiler: Compiler) -> list[str]:
     """A project that takes its compiler for Intel's gives Intel's options to every file."""
-    libraries = (option.name for option in command.routed(Route.LIBRARY))
-    if command.routed(Route.LIBRARY):
-        command = command.without(*libraries)
-    return command.host_arguments(clang="clang" in compiler.program, offloading=settings.intel_id)
+    offloading = settings.intel_id or _owes_libraries(command, settings, compiler)
+    # Most commands have no option that makes it worth asking.
+    has_clangs = command.routed(Route.CLANG) or command.has("-fopenmp=")
+    clang = bool(has_clangs) and _maker(compiler, settings) != GCC
+    return command.host_arguments(clang=clang, offloading=offloading)
 
 
 def _hand_over(command: Command, settings: Settings, compiler: Compiler) -> NoReturn:

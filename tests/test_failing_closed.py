@@ -136,6 +136,34 @@ def test_a_program_follows_a_library_that_is_rebuilt(built, linker):
     assert output_of("a.out") == "72"
 
 
+def test_a_program_notices_a_change_two_libraries_away(built):
+    cpu = "-fsycl-targets=spir64_x86_64"
+
+    def library(name, *words):
+        path = Path(f"lib{name}.so").absolute()
+        cxx(
+            *SYCL, cpu, "-shared", f"-DDEFINES={name}", SOURCES / "function.cpp", *words, "-o", path
+        )
+        return path
+
+    outer = library("outer", "-DCALLS=inner", library("inner", "-DRETURNS=40"))
+    asks = ["-DKERNEL_FUNCTION=asks", "-DKERNEL_CALLS=outer", SOURCES / "kernel.cpp"]
+    cxx(*SYCL, cpu, caller("asks"), *asks, outer)
+    assert output_of("a.out") == "42"
+    library("inner", "-DRETURNS=70")
+    assert "link_again_since_device_code_changed" in run("./a.out", ok=False).stderr
+
+
+def test_a_kernel_that_the_target_cannot_run_is_named_and_the_others_run():
+    body = """if (argc > 1) q.parallel_for<class odd>(
+      sycl::nd_range<1>(3, 3), [=](auto) [[sycl::reqd_sub_group_size(3)]] { *out = 1; });
+    q.single_task([=] { *out = ON_DEVICE(5); });"""
+    cxx(*SYCL, "-fsycl-targets=spir64_x86_64", "-c", program(body), env=STRICT)
+    assert re.search("note: .* no spir64_x86_64 image .*\n.*odd", cxx("main.o").stderr)
+    assert output_of("a.out") == "5"
+    run("sycl-tool", "verify", "a.out")
+
+
 def test_a_program_with_copies_refuses_a_library_that_has_changed(built):
     """The program's own `inner` must win inside the library, so the run time cannot link them."""
     library = make_library(built, "weak_inner")

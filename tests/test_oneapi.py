@@ -104,6 +104,10 @@ def test_a_missing_library_names_the_command_that_installs_it():
     said = run("cmake", "-B", "b", TOOLCHAIN, env=env, ok=False).stderr
     assert "sycl-tool install --with dpl" in said
 
+    lists = lists.replace("REQUIRED", "REQUIRED PATHS own")
+    write({"CMakeLists.txt": lists, "own/oneDPLConfig.cmake": "message(found-own)"})
+    assert "found-own" in run("cmake", "-B", "b", TOOLCHAIN, env=env).stderr
+
 
 @pytest.mark.parametrize("target", ["spir64", "spir64_x86_64"])
 def test_an_older_dpcpp_cannot_hide_an_undefined_function(target):

@@ -32,7 +32,7 @@ _ENABLE = "ENABLE"
 _FOR_EDITORS = "FOR_EDITORS"
 _HALVES = ("-fsycl-device-only", "-fsycl-host-only")
 # Options that only an offload compiler understands.
-_OFFLOAD_ROUTES = (Route.DPCPP, Route.DEVICE_LINK, Route.OPENMP, Route.RESPELLED)
+_OFFLOAD_ROUTES = (Route.DPCPP, Route.DEVICE_LINK, Route.OPENMP, Route.RESPELLED, Route.LIBRARY)
 _GCC_DRIVER_OPTIONS = ("-c", "-S", "-E", "-fsyntax-only", "-o", "-x")
 
 
@@ -233,6 +233,8 @@ class Command(NamedTuple):
         for option in self.options:
             if option.name == "-Xarch_host":
                 found.append(option.value)
+            elif option.name == "-fopenmp=" and offloading and not clang:
+                found.append("-fopenmp")
             elif not _is_ours(option) and not (offloading and option.route in foreign):
                 found += option.words
         return found

@@ -15,7 +15,8 @@ _FOR_GCC = {
 # The other processors have one name in both.
 _MARCH = {
     "host": "native", "sse2": "x86-64", "sse3": "nocona", "ssse3": "core2", "sse4.1": "core2",
-    "sse4.2": "nehalem", "avx": "sandybridge", "core-avx512": "skylake-avx512",
+    "sse4.2": "nehalem", "avx": "sandybridge", "avx2": "haswell", "avx512": "x86-64-v4",
+    "core-avx512": "skylake-avx512",
     "common-avx512": "x86-64-v4", "atom-ssse3": "bonnell", "atom-sse4.2": "silvermont",
     "amberlake": "skylake", "coffeelake": "skylake", "kabylake": "skylake",
     "whiskeylake": "skylake",
@@ -84,13 +85,13 @@ def for_sycl(command: Command) -> Command:
         raise _refusal(option, _REASONS[option.name])
 
     def respelled(option: Option) -> list[str] | None:
+        if option.name == "-fopenmp=" and command.sycl:
+            return ["-fopenmp"]
         if option.name == "--offload-targets=":
             return [f"-fsycl-targets={option.value}"]
         if option.name == "-Xoffload-linker":
             triple = option.words[0].removeprefix(option.name).lstrip("-=")
             return [f"-Xsycl-target-linker={triple}".rstrip("="), option.value]
-        if option.name == "-fopenmp=" and command.sycl:
-            return ["-fopenmp"]
         return _FOR_DRIVER.get(option.name)
 
     return _with_architectures(command.respelled(respelled))
@@ -103,6 +104,8 @@ def _with_architectures(command: Command) -> Command:
     for name in (name for option in given for name in option.value.split(",")):
         if name == "native":
             raise _refusal(given[0], _NAME_TARGETS)
+        if ":" in name:
+            raise _refusal(given[0], "DPC++ names a target without its features; drop those")
         if name in _CPUS:
             words += [f"-Xsycl-target-backend={_CPU}", f"-march={_CPUS[name]}"]
         targets.append(_CPU if name in _CPUS else _gpu(name))

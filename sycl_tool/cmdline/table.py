@@ -143,7 +143,10 @@ _PROCESSOR = re.compile(
     r"|\w+(lake|well|bridge|rapids|mont|forest)([-_].*)?)"
 )
 # Under these, a build system's door must not hand a command straight to the compiler.
-MARKS = ("-fsycl", "-fno-sycl", "-Xsycl", "-fopenmp-targets", "-fiopenmp", "-q", "-mkl", "-tbb")
+MARKS = (
+    "-fsycl", "-fno-sycl", "-Xsycl", "-fopenmp-targets", "-fiopenmp", "-q", "-mkl", "-tbb",
+    "--offload-", "-Xoffload-", "-fno-gpu-rdc",
+)  # fmt: skip
 
 
 class Row(NamedTuple):

@@ -17,7 +17,7 @@ from sycl_tool.dpcpp.integration import Integration
 from sycl_tool.dpcpp.jobs import DeviceJob
 from sycl_tool.errors import FormatError, SyclToolError, say
 from sycl_tool.formats import bitcode, notes
-from sycl_tool.formats.parts import Part
+from sycl_tool.formats.parts import FREE_FUNCTION, Part
 from sycl_tool.toolchain import extras
 from sycl_tool.workspace import Workspace
 
@@ -125,7 +125,7 @@ def note_for(unit: Unit, code: DeviceCode, link_options: list[list[str]]) -> not
         name = code.integration.final_name(kernel.name)
         kernels[notes.digest(name)] = notes.digest(repr([tuple(p) for p in places])), owner
     for part in code.parts[-1:]:
-        for name in (name for name in part.kernels if names.FREE_FUNCTION in name):
+        for name in (name for name in part.kernels if FREE_FUNCTION in name):
             # DPC++ does not say where a free function is written, so its code stands for that.
             kernels[notes.digest(name)] = "", unit.id
     return notes.Note([part.digest for part in code.parts], link_options, kernels)

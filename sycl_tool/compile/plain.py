@@ -21,16 +21,15 @@ def compile_plain(workspace: Workspace, unit: Unit, treatment: Treatment) -> Non
     command, compiler, language = unit.command, treatment.compiler, unit.input.name
     offloading = treatment.language is Language.OPENMP
     rest = command._replace(options=tuple(o for o in command.options if o.route is not Route.INPUT))
-    rest = rest.without(
-        "-o", "-x", *(option.name for option in command.routed(Route.LINK, Route.LIBRARY))
-    )
+    rest = rest.without("-o", "-x", *(option.name for option in command.routed(Route.LINK)))
     if offloading and compiler.words != workspace.compiler.words:
         # The options were written for another compiler.
         routes = (*_CLANG_ROUTES, Route.DEPENDENCIES)
         words = words_of([*rest.routed(*routes), *rest.named("-c", "-S", "-E", "-fsyntax-only")])
         words = ["-fPIE", "-Wno-unknown-warning-option", *words]
     else:
-        words = rest.host_arguments(clang=probe.is_clang(compiler.words, workspace.cache))
+        clang = probe.is_clang(compiler.words, workspace.cache)
+        words = rest.host_arguments(clang=clang, offloading=bool(command.routed(Route.LIBRARY)))
     if offloading:
         words += ["-fopenmp", "-Qunused-arguments", *words_of(command.routed(Route.OPENMP))]
         words += words_of(command.named("--offload-arch="))

@@ -4,10 +4,10 @@ import re
 import string
 from collections.abc import Iterable
 
+from sycl_tool.formats.parts import FREE_FUNCTION
+
 ANONYMOUS = "12_GLOBAL__N_1"
 _PREFIX = "_ZTS"
-# A free function's kernel has the function's own symbol, with this in its first word.
-FREE_FUNCTION = "__sycl_kernel_"
 # The parts of a mangled name that can hold letters which are no part of its structure.
 _NUMBERED = re.compile(r"L[a-z]n?\d+E|[ST][0-9A-Z]*_|A\d+_|(\d+)")
 _LIBRARY_WORDS = ("sycl", "_V1", "detail")

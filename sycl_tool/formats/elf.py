@@ -16,7 +16,8 @@ from sycl_tool.formats.view import View, string_at
 MAGIC = b"\x7fELF"
 ET_REL, ET_DYN = 1, 3
 EM_X86_64 = 62
-SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS, SHT_GROUP = 1, 2, 3, 4, 8, 17
+SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA = 1, 2, 3, 4
+SHT_NOBITS, SHT_DYNSYM, SHT_GROUP = 8, 11, 17
 SHF_ALLOC, SHF_EXECINSTR, SHF_COMPRESSED, SHF_EXCLUDE = 0x2, 0x4, 0x800, 0x80000000
 STB_LOCAL, STB_GLOBAL = 0, 1
 STT_FUNC = 2
@@ -138,11 +139,11 @@ class Elf:
                 ]
         return found
 
-    def undefined(self) -> list[str]:
+    def undefined(self, table: int = SHT_SYMTAB) -> list[str]:
         """Quicker than `symbols`, since most of an object's are defined."""
         found = []
         for _, section in self.sections:
-            if section.type == SHT_SYMTAB and not section.size % _SYMBOL.size:
+            if section.type == table and not section.size % _SYMBOL.size:
                 names = self.data(self._section(section.link))
                 entries = _SYMBOL.iter_unpack(self.data(section))
                 found += [string_at(names, at) for at, _, _, index, _, _ in entries if not index]

@@ -3,19 +3,23 @@
 import os
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from sycl_tool.errors import FormatError
 from sycl_tool.formats import elf, offload_binary
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.inputs import BUNDLE_PREFIX, OFFLOADING_SECTION, reading
-from sycl_tool.formats.parts import OPENMP_KERNEL_PREFIX
+from sycl_tool.formats.parts import FREE_FUNCTION, OPENMP_KERNEL_PREFIX
 from sycl_tool.formats.target import OPENMP, Target
+from sycl_tool.formats.view import View
 
 # A SYCL kernel is named as its type's typeinfo name symbol; C++'s own strings lack the prefix.
 _SYCL_NAME = re.compile(rb"_ZTS[\w$.\x80-\xff]+(?=\0)")
 _OPENMP_NAME = re.compile(OPENMP_KERNEL_PREFIX.encode() + rb"\w+_l\d+(?:_\d+)?(?=\0)")
-_FREE_FUNCTION = "__sycl_kernel_"
+# Names the kernels that DPC++ left out, as the target lacks a feature that they use.
+_LEFT_OUT = ".sycl_left_out"
 _CONSTANTS = (".rodata", ".lrodata")
 _R_X86_64_RELATIVE = 8
 
@@ -34,7 +38,7 @@ def images(binary: Binary) -> list[Image]:
         if name.startswith(BUNDLE_PREFIX):
             target = Target.from_bundle_id(name.removeprefix(BUNDLE_PREFIX))
             held = set(map(os.fsdecode, _SYCL_NAME.findall(data))) & known
-            free = (n for n in known if _FREE_FUNCTION in n and os.fsencode(n) + b"\0" in data)
+            free = (n for n in known if FREE_FUNCTION in n and os.fsencode(n) + b"\0" in data)
             found.append(Image(target, section.size, sorted({*held, *free})))
         elif name == OFFLOADING_SECTION:
             with reading(binary.label):
@@ -42,23 +46,28 @@ def images(binary: Binary) -> list[Image]:
             found += [Image(e.target, len(e.image), _openmp_kernels(e.image)) for e in entries]
         elif (start := data.find(elf.MAGIC + b"\x02")) >= 0 and _openmp_kernels(data[start:]):
             # Older clangs embed a bare library among the program's constants.
-            embedded = elf.Elf(
-                binary.input.view.window(section.offset + start, len(data) - start, name)
-            )
-            image = data[start : start + embedded.length()]
-            found.append(Image(Target(OPENMP, "x86_64"), len(image), _openmp_kernels(image)))
+            with suppress(FormatError):  # The program's own data may only look like one.
+                image = data[start : start + elf.Elf(View.of_bytes(data[start:])).length()]
+                found.append(Image(Target(OPENMP, "x86_64"), len(image), _openmp_kernels(image)))
     return found
 
 
 def without_image(binary: Binary, names: set[str]) -> set[str]:
-    missing = names - {name for image in images(binary) for name in image.kernels}
+    missing = names - set(os.fsdecode(binary.elf.contents(_LEFT_OUT)).split("\0"))
+    if missing:
+        missing -= {name for image in images(binary) for name in image.kernels}
     return missing - set(_entry_names(binary)) if missing else missing
+
+
+def with_left_out(images_object: bytes, names: Iterable[str]) -> bytes:
+    listed = b"".join(os.fsencode(name) + b"\0" for name in names)
+    return elf.with_sections(images_object, [elf.NewSection(_LEFT_OUT, listed)])
 
 
 def listed_kernels(binary: Binary) -> set[str]:
     """Those that the objects which went into it say that they have."""
     symbols = binary.listed_device_symbols
-    return {name for name in symbols if name.startswith("_ZTS") or _FREE_FUNCTION in name}
+    return {name for name in symbols if name.startswith("_ZTS") or FREE_FUNCTION in name}
 
 
 def kernel_strings(file: elf.Elf) -> set[str]:

@@ -14,6 +14,8 @@ from sycl_tool.formats.view import View
 
 BITCODE, SPIRV, ELF = "bitcode", "SPIR-V", "ELF"
 _ENCODINGS = {bitstream.MAGIC: BITCODE, spirv.MAGIC: SPIRV, elf.MAGIC: ELF}
+# A free function's kernel has the function's own symbol, with this in its first word.
+FREE_FUNCTION = "__sycl_kernel_"
 OPENMP_KERNEL_PREFIX = "__omp_offloading_"
 
 
@@ -61,6 +63,11 @@ class Part:
     @cached_property
     def defines(self) -> dict[str, DeviceSymbol]:
         return {symbol.name: symbol for symbol in self.symbols if symbol.exported}
+
+    @property
+    def out_of_line(self) -> list[str]:
+        """The definitions that another may override, or clash with."""
+        return [name for name, s in self.defines.items() if s.binding is not Linkage.INLINE]
 
     @cached_property
     def needs(self) -> list[str]:

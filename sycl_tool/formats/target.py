@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 SYCL, OPENMP = "sycl", "openmp"
+# The one target that the run time compiles and links.
+JIT = "spir64"
 _GPU_PREFIXES = {"spir64_gen": "intel_gpu_", "nvptx64": "nvidia_gpu_", "amdgcn": "amd_gpu_"}
 
 

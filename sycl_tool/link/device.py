@@ -65,7 +65,7 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
     found = []
     for resolution in code.of(SYCL):
         theirs = lending.borrowed(resolution, selection)
-        if lending.can_leave_to_run_time(resolution, selection):
+        if is_final and lending.can_leave_to_run_time(resolution, selection):
             suppliers |= {name: theirs[part] for part in theirs for name in part.defines}
             own = {name: p for name, p in resolution.definitions.items() if p not in theirs}
             resolution = replace(resolution, definitions=own)
@@ -140,7 +140,8 @@ def lend(code: Gathered) -> list[str]:
     """Keeps a shared library's SYCL_EXTERNAL functions in it, for its users' kernels."""
     parts = [part for resolution in code.of(SYCL) for part in lending.lent_by(resolution)]
     images = _exported(code) if parts and code.link.command.has("-shared") else []
-    return [*images, *lending.lend(code.link, parts, has_image=bool(images))]
+    theirs = {part for found in code.of(SYCL) for part in lending.borrowed(found, code.selection)}
+    return [*images, *lending.lend(code.link, parts, theirs, has_image=bool(images))]
 
 
 def _exported(code: Gathered) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sycl_tool.formats import bitcode
 from sycl_tool.formats.parts import BITCODE, Part
 from sycl_tool.formats.symbols import Linkage, Role
-from sycl_tool.formats.target import Target
+from sycl_tool.formats.target import JIT, Target
 from sycl_tool.link.resolve import Resolution
 
 # A link without code generation costs little more for this many parts than for one.
@@ -56,7 +56,7 @@ def split(
                 sets.join(root, shared)
         if any(o[0] == "-fsycl-device-code-split=off" for o in options[root]):
             sets.join(root, "one image")
-    if resolution.target.machine == "spir64":
+    if resolution.target.machine == JIT:
         # A power of two near the square root, which weighs a full link against one after an edit.
         buckets = 1 << ((len(roots) // _FEW_PARTS).bit_length() + 1) // 2
         for root in roots:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from sycl_tool import files, process
 from sycl_tool.cmdline.command import Command
-from sycl_tool.cmdline.table import Route
 from sycl_tool.formats import depfile
 from sycl_tool.link import linkers
 from sycl_tool.link.linkers import Linker
@@ -47,9 +46,7 @@ class HostLink(NamedTuple):
         clang = probe.is_clang(self.workspace.compiler.words, self.workspace.cache)
         # Flags for the device compiler may be on the line even where -fsycl is not.
         # A -x would make sources of what we add.
-        libraries = (option.name for option in self.command.routed(Route.LIBRARY))
-        command = self.command.without("-o", "-x", *libraries)
-        return command.host_arguments(clang=clang, offloading=True)
+        return self.command.without("-o", "-x").host_arguments(clang=clang, offloading=True)
 
     def run(self, extra: Sequence[str], output: Path, *, launcher: bool = True) -> process.Result:
         compiler = self.workspace.compiler

@@ -5,19 +5,17 @@ image of them too, and a program follows the library when that is rebuilt. Elsew
 copies, and refuses to start with a library whose device code has changed since.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from sycl_tool.errors import say
 from sycl_tool.formats import elf, fat, inputs
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import BITCODE, Part
-from sycl_tool.formats.symbols import Linkage
+from sycl_tool.formats.target import JIT
 from sycl_tool.link.host import HostLink
 from sycl_tool.link.resolve import Resolution
 from sycl_tool.link.selection import Selection
 
-# The one target that the run time links.
-JIT = "spir64"
 EXPORT_OPTION = "-fsycl-allow-device-image-dependencies"
 _HAS_IMAGE = ".sycl_exports"
 # Anything in here is kept by --gc-sections, and with it the rest of its object.
@@ -35,8 +33,10 @@ def can_export(resolution: Resolution) -> bool:
     return bool(parts) and is_plain and resolution.target.machine == JIT
 
 
-def lend(link: HostLink, parts: Sequence[Part], *, has_image: bool) -> list[str]:
-    """An object that keeps the parts in the library."""
+def lend(
+    link: HostLink, parts: Sequence[Part], theirs: Container[Part], *, has_image: bool
+) -> list[str]:
+    """An object that keeps the parts in the library. Other libraries vouch for `theirs`."""
     if not parts:
         return []
     sections = [
@@ -46,7 +46,7 @@ def lend(link: HostLink, parts: Sequence[Part], *, has_image: bool) -> list[str]
     ]
     if has_image:
         sections.append(elf.NewSection(_HAS_IMAGE, b"\1"))
-    guards = dict.fromkeys(map(_guard, parts))
+    guards = dict.fromkeys(_guard(part) for part in parts if part not in theirs)
     text = "".join(f".weak {name}\n.type {name},@function\n{name}:\n" for name in guards)
     path = link.assembled(f".text\n{text}.Lkept: endbr64\nret\n{_KEPT.format('.Lkept')}")
     path.write_bytes(elf.with_sections(path.read_bytes(), sections))
@@ -64,12 +64,14 @@ def can_leave_to_run_time(resolution: Resolution, selection: Selection) -> bool:
         library.elf.mentions(_HAS_IMAGE) for library in theirs.values()
     ):
         return False
+    own = (part for part in resolution.rank if part not in theirs)
+    if any(resolution.definitions[name] in theirs for part in own for name in part.out_of_line):
+        return False
     for part, library in theirs.items():
         if any(provider not in theirs for provider in resolution.providers(part)):
             return False
-        names = {n for n, symbol in part.defines.items() if symbol.binding is not Linkage.INLINE}
         others = (other for other in selection.shared if other is not library)
-        if any(names & other.listed_device_symbols for other in others):
+        if any(other.listed_device_symbols.intersection(part.out_of_line) for other in others):
             return False
     return True
 
@@ -89,7 +91,9 @@ def guards(link: HostLink, copied: dict[Part, Binary]) -> list[str]:
         elif library.elf.mentions(".interp"):
             continue  # A program, which its plugin cannot name as a library.
         else:
-            text += "".join(_KEPT.format(name) for name in sorted(names))
+            # The library itself insists on those that it imports.
+            own = names.difference(library.elf.undefined(elf.SHT_DYNSYM))
+            text += "".join(_KEPT.format(name) for name in sorted(own))
             libraries.append(library.input.path)
     return [str(link.assembled(text)), *libraries] if text else []
 

@@ -27,8 +27,7 @@ class Resolution:
 
     def providers(self, part: Part) -> Iterator[Part]:
         """The parts that define what this one uses, or override what it defines weakly."""
-        replaceable = (name for name, s in part.defines.items() if s.binding is not Linkage.INLINE)
-        for name in (*part.needs, *replaceable):
+        for name in (*part.needs, *part.out_of_line):
             if self.definitions.get(name, part) is not part:
                 yield self.definitions[name]
 
@@ -71,7 +70,7 @@ def _roots(parts: Sequence[Part], asked: Sequence[str]) -> Iterator[Part]:
 
 
 def _own(part: Part) -> list[str]:
-    return part.kernels or [n for n, s in part.defines.items() if s.binding is not Linkage.INLINE]
+    return part.kernels or part.out_of_line
 
 
 def _resolve(resolution: Resolution, selection: Selection) -> Resolution:

@@ -8,7 +8,7 @@ from sycl_tool import __version__, process
 from sycl_tool.cache import key
 from sycl_tool.formats.notes import digest
 from sycl_tool.toolchain import probe
-from sycl_tool.toolchain.dpcpp import Dpcpp
+from sycl_tool.toolchain.dpcpp import ROOT_VARIABLES, Dpcpp
 
 # Each names a file of options for DPC++.
 _CONFIGURATION_VARIABLES = ("ICPXCFG", "ICXCFG")
@@ -46,7 +46,8 @@ def _of_dpcpp(found: Dpcpp, environment: dict[str, str]) -> object:
         "oneapi/dpl/internal/version_impl.h",
         "oneapi/tbb/version.h",
     )
-    prefixes = (found.prefix, *found.components)
+    roots = (environment[name] for name in ROOT_VARIABLES if environment.get(name))
+    prefixes = (found.prefix, *roots, *found.siblings)
     files = [
         f"{found.compiler}.cfg",
         *named,

@@ -17,7 +17,7 @@ UNFINISHED = ".sycl-tool-unfinished"
 OWN_FOLDER, LAYOUT_STAMP, PRIVATE = "sycl-tool", "layout-1", "private"
 _NAMES = ("icpx", "dpclang++", "clang++")
 _COMPONENTS = ("mkl", "dpl", "tbb", "umf", "tcm")
-_ROOT_VARIABLES = ("MKLROOT", "DPL_ROOT", "TBBROOT")
+ROOT_VARIABLES = ("MKLROOT", "DPL_ROOT", "TBBROOT")
 _INTEL_HOST_LIBRARIES = ("libsvml.a", "libirng.a", "libimf.a", "libirc.a")
 
 
@@ -35,7 +35,7 @@ class Dpcpp:
             real = driver.resolve()
             found = cls(real.with_name(driver.name) if "clang" in real.name else real)
             has_sycl = os.path.isfile(found.include / "sycl/sycl.hpp")
-            is_driver = found.compiler.name.startswith((*_NAMES, "icx", "dpcpp", "dpclang"))
+            is_driver = found.compiler.name.startswith((*_NAMES, "icx", "dpcpp"))
             if has_sycl and is_driver and not (found.prefix / UNFINISHED).exists():
                 return found
         return None
@@ -63,11 +63,17 @@ class Dpcpp:
         return self.prefix / OWN_FOLDER / "lib" if self.is_laid_out else self.lib
 
     @property
-    def components(self) -> list[Path]:
+    def siblings(self) -> list[Path]:
         """In a oneAPI installation, the prefixes of its other libraries."""
-        found = [Path(root) for name in _ROOT_VARIABLES if (root := os.environ.get(name))]
-        if self.prefix.parent.name == "compiler":
-            found += [self.prefix.parent.parent / name / "latest" for name in _COMPONENTS]
+        if self.prefix.parent.name != "compiler":
+            return []
+        return [self.prefix.parent.parent / name / "latest" for name in _COMPONENTS]
+
+    @property
+    def components(self) -> list[Path]:
+        """The prefixes of oneAPI's libraries, with those that the user names first."""
+        found = [Path(root) for name in ROOT_VARIABLES if (root := os.environ.get(name))]
+        found += self.siblings
         return list(dict.fromkeys(path.resolve() for path in found if path.is_dir()))
 
     @property

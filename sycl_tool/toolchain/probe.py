@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from sycl_tool import cache, files, process
 from sycl_tool.errors import SyclToolError
-from sycl_tool.toolchain.host import INCLUDE_VARIABLES
+from sycl_tool.toolchain.host import CLANG, GCC, INCLUDE_VARIABLES, INTEL
 
 # In English, since we read it, and without the folders that we spell out as options.
 PLAIN_ENVIRONMENT = {"LANGUAGE": "C", **dict.fromkeys(INCLUDE_VARIABLES)}
 _JOB_WORD = re.compile(r'"((?:\\.|[^"\\])*)"|(\S+)')
-GCC, CLANG, INTEL = "gcc", "clang", "intel"
 _MAKERS = (("__INTEL_LLVM_COMPILER", INTEL), ("__clang__", CLANG), ("__GNUC__", GCC))
 _STANDARDS = {201703: "17", 202002: "20", 202302: "23"}
 

@@ -55,3 +55,9 @@ def test_every_refused_option_has_its_reason(pattern):
 def test_no_option_is_left_to_respell(pattern):
     given = pattern.replace("*^", " -a").replace("*", "sm_80")
     assert not Command.parse(respelled(given).split()).routed(Route.RESPELLED)
+
+
+@pytest.mark.parametrize("name", ["native", "gfx90a:xnack+"])
+def test_an_architecture_that_names_no_target_is_refused(name):
+    with pytest.raises(SyclToolError, match="is refused"):
+        respelled(f"--offload-arch={name}")
