@@ -17,6 +17,7 @@ from support import (
     cxx,
     linker_option,
     output_of,
+    program,
     run,
     script,
     targets_of,

@@ -11,7 +11,7 @@ from sycl_tool.formats import bitcode, notes
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.fingerprint import Fingerprints
 from sycl_tool.formats.inputs import reading
-from sycl_tool.formats.parts import BITCODE, Part
+from sycl_tool.formats.parts import BITCODE, FREE_FUNCTION, Part
 from sycl_tool.formats.symbols import Linkage, Role
 from sycl_tool.formats.target import SYCL
 from sycl_tool.link.selection import Selection
@@ -91,7 +91,7 @@ def refuse_name_clashes(selection: Selection) -> None:
 
 def _is_only_definition(kernel: str, holder: Binary) -> bool:
     """A free function that is not inline cannot be the one that a library has too."""
-    if names.FREE_FUNCTION not in kernel:
+    if FREE_FUNCTION not in kernel:
         return False
     function = names.function_of(kernel)
     return any(s.name == function and s.defined and not s.weak for s in holder.host_symbols)
