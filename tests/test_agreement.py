@@ -77,7 +77,7 @@ def test_a_type_that_differs_is_named_with_both_offsets(kind):
 
 def test_tail_padding_that_only_gxx_12_reuses():
     before = "struct Base { int a; char b; Base() = default; }; struct Derived : Base { char c; };"
-    body = "Derived d; d.c = 7; q.single_task([=] { *out = ON_DEVICE(d.c); });"
+    body = "Derived d; d.c = 7; q.single_task([=] { *out = d.c * ON_DEVICE(1); });"
     result, said = build_and_run(program(body, before), "-std=c++20")
     is_reused = run("g++", "-dumpversion").stdout.strip() == "12"
     assert (result, "`c` is at offset 5 on the host and offset 8" in said) == ("7", is_reused)

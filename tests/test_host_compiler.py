@@ -27,6 +27,8 @@ from support import (
 )
 
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+# Debian 12's driver for Intel GPUs cannot be loaded under AddressSanitizer.
+UNDER_ASAN = {"ASAN_OPTIONS": "detect_leaks=0", "OCL_ICD_VENDORS": "/nonexistent"}
 HOSTS = {
     "system g++": "g++",
     "g++ 15": TOOLS / "gcc-15/bin/x86_64-conda-linux-gnu-g++",
@@ -238,7 +240,7 @@ struct Put { int *out; void operator()() const { *out = ON_DEVICE(40); } };"""
     options = ["-g", "--coverage", "-fopenmp", "-fsanitize=address,undefined"]
     cxx(*SYCL, *options, "-c", program(body, functor), env=STRICT)
     cxx(*options, "main.o", "-o", "app")
-    env = {"ASAN_OPTIONS": "detect_leaks=0"}
+    env = UNDER_ASAN
     assert run("./app", env=env).stdout == "43"
     assert re.search(r"1:\s+10:\*out \+= threads", run("gcov", "-t", "main.cpp").stdout)
     assert re.search(
@@ -260,6 +262,6 @@ if (argc == 2) *out = std::vector<int>(1).data()[argc];"""
     options = ["-g", "-fopenmp", "-fsanitize=address,undefined"]
     source = program(body, "#include <omp.h>\nint only_clang = __builtin_bitreverse8(1);")
     assert "needs DPC++" in cxx(*SYCL, *options, source, "-o", "app").stderr
-    env = {"ASAN_OPTIONS": "detect_leaks=0"}
+    env = UNDER_ASAN
     assert run("./app", env=env).stdout == "42"
     assert "heap-buffer-overflow" in run("./app", "x", env=env, ok=False).stderr

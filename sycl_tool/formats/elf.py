@@ -6,7 +6,7 @@ Every link runs this over all its inputs, where importing pyelftools alone would
 import os
 import struct
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -122,6 +122,12 @@ class Elf:
             raise FormatError("its relocations have an impossible size")
         return {place: addend for place, _, addend in RELOCATION.iter_unpack(table)}
 
+    def address_in_file(self, info: int, addend: int) -> int:
+        """Where in an object the bytes lie that a relocation points to."""
+        symbol = _SYMBOL.unpack_from(self.contents(".symtab"), (info >> 32) * _SYMBOL.size)
+        _, _, _, index, value, _ = symbol
+        return self._section(index).offset + int(value) + addend
+
     def symbols(self) -> list[ElfSymbol]:
         found = []
         for _, section in self.sections:
@@ -179,6 +185,17 @@ class Elf:
         body.extend(bytes(-len(body) % 8))
         struct.pack_into("<Q", body, _TABLE_OFFSET_AT, len(body))
         return bytes(body + table)
+
+    def replaced(self, contents: Mapping[str, bytes]) -> bytes:
+        """An object with other bytes in some of its sections."""
+        body = bytearray(self.view.all())
+        for index, (name, section) in enumerate(self.sections):
+            if name in contents:
+                body.extend(bytes(-len(body) % max(section.alignment, 1)))
+                moved = section._replace(offset=len(body), size=len(contents[name]))
+                _SECTION.pack_into(body, self._table_offset + index * _SECTION.size, *moved)
+                body.extend(contents[name])
+        return bytes(body)
 
     def edited(
         self, add: Iterable[NewSection], rename: Callable[[str, Section], str | None] | None = None

@@ -55,6 +55,9 @@ def for_sycl(link: HostLink, objects: Sequence[Binary], *, has_openmp: bool = Fa
     # With TBB's headers in the toolchain, oneDPL and <execution> use it unasked.
     if any(name.startswith("_ZN3tbb") for name in wanted) and (tbb := dpcpp.library("libtbb.so")):
         arguments += [str(tbb), *rpath(tbb.parent)]
+    # GNU ld checks the run time's own needs, and a compiler with a sysroot may have no zlib.
+    if (zlib := dpcpp.lib / "libz.so.1").exists():
+        arguments.append(str(zlib))
     return as_needed(arguments)
 
 
@@ -97,5 +100,7 @@ def for_unloading(link: HostLink, objects: Sequence[Binary]) -> list[str]:
     ours = {s.name for s in symbols if s.defined and s.weak and s.type == elf.STT_FUNC}
     # A replaced operator new must serve the whole program.
     both = sorted(name for name in ours & theirs if name.startswith(("_ZN", "_ZSt")))
-    text = "".join(f".weak {name}\n.hidden {name}\n" for name in both)
+    # The assembler drops a weak symbol that nothing uses.
+    text = '.section .sycl_hidden,"e"\n'
+    text += "".join(f".weak {name}\n.hidden {name}\n.quad {name}\n" for name in both)
     return [str(link.assembled(text))] if both else []

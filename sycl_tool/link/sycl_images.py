@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import cache, files, jobserver
-from sycl_tool.dpcpp import device_link
+from sycl_tool.dpcpp import device_link, virtual_functions
 from sycl_tool.errors import SyclToolError, say
 from sycl_tool.formats import fat, finished_images
 from sycl_tool.formats.inputs import BUNDLE_PREFIX
@@ -112,7 +112,7 @@ def _link_and_store(workspace: Workspace, name: str, group: Group) -> bytes:
             f"the device link of {origins} for {group.target.name} failed:\n"
             + device_link.worth_showing(said).rstrip()
         )
-    data = json.dumps(undefined).encode() + b"\n" + (image or b"")
+    data = json.dumps(undefined).encode() + b"\n" + virtual_functions.with_ended_names(image or b"")
     if image is None:
         return data
     sys.stderr.write(device_link.worth_showing(said))

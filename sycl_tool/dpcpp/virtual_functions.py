@@ -1,0 +1,40 @@
+"""Mends the property by which the run time finds the images that hold virtual functions.
+
+It reads that as a C string, which DPC++ does not end. So whatever follows in memory becomes part
+of the name, and a kernel is built without its functions.
+"""
+
+import struct
+
+from sycl_tool.errors import FormatError
+from sycl_tool.formats import elf
+from sycl_tool.formats.view import View
+
+_PROPERTIES = (b"virtual-functions-set\0", b"uses-virtual-functions-set\0")
+_TABLES = ".data.rel.ro"
+# A property is a pointer to its name, one to its value, a type and the value's size.
+_VALUE_AT, _SIZE_AT = 8, 24
+
+
+def with_ended_names(images: bytes) -> bytes:
+    """Points each such property at a copy of its value, with a zero after it."""
+    if not any(name in images for name in _PROPERTIES):
+        return images
+    file = elf.Elf(View.of_bytes(images))
+    tables = bytearray(file.contents(_TABLES))
+    entries = elf.RELOCATION.iter_unpack(file.contents(".rela" + _TABLES))
+    pointers = {place: (info, addend) for place, info, addend in entries}
+    targets = {place: file.address_in_file(*pointer) for place, pointer in pointers.items()}
+    properties = [place for place, at in targets.items() if images.startswith(_PROPERTIES, at)]
+    if not properties:
+        raise FormatError("DPC++'s table of virtual functions has an unknown form")
+    start = dict(file.sections)[_TABLES].offset
+    # Tables point at each other, which gives a relocation to their own section.
+    own = next(info for info, _ in pointers.values() if file.address_in_file(info, 0) == start)
+    for place in properties:
+        (size,) = struct.unpack_from("<Q", tables, place + _SIZE_AT)
+        value = targets[place + _VALUE_AT]
+        pointers[place + _VALUE_AT] = own, len(tables)
+        tables += images[value : value + size] + b"\0"
+    relocations = b"".join(elf.RELOCATION.pack(place, *to) for place, to in pointers.items())
+    return file.replaced({_TABLES: bytes(tables), ".rela" + _TABLES: relocations})
