@@ -23,6 +23,9 @@ from support import (
     write,
 )
 
+# Takes from root its right to write anywhere.
+AS_USER = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+
 
 def capped():
     resource.setrlimit(resource.RLIMIT_AS, (500 << 20, 500 << 20))
@@ -122,11 +125,12 @@ def test_odd_paths_and_a_linked_read_only_tree(built):
     odd = Path("""my "çache" 'a' $b #c""").absolute()
     (odd / "tmp").mkdir(parents=True)
     env = {"SYCL_TOOL_CACHE_DIR": odd, "TMPDIR": odd / "tmp", "LC_ALL": "C"}
-    run("cmake", "-G", "Ninja", "-S", "it's linked", "-B", "büild it", TOOLCHAIN, env=env)
-    run("ninja", "-C", "büild it", env=env)
+    run(*AS_USER, "touch", real / "new", ok=False)
+    run(*AS_USER, "cmake", "-GNinja", "-S", "it's linked", "-B", "büild it", TOOLCHAIN, env=env)
+    run(*AS_USER, "ninja", "-C", "büild it", env=env)
     assert "no work to do" in run("ninja", "-C", "büild it", env=env).stdout
     Path("scöns it").mkdir()
-    run("scons", "-Y", real, "-f", real / "SConstruct", cwd="scöns it", env=env)
+    run(*AS_USER, "scons", "-Y", real, "-f", real / "SConstruct", cwd="scöns it", env=env)
     assert output_of("büild it/app") == output_of("scöns it/app") == "7"
 
     source = shutil.copytree(real, odd / "src") / "k.cpp"
