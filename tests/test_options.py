@@ -88,17 +88,14 @@ def test_the_device_sanitizer_finds_an_overflow():
 def test_virtual_functions_of_objects_from_other_files():
     shapes = """#include "probe.hpp"
     namespace ext = sycl::ext::oneapi::experimental;
-    struct set;
-    #define CALLABLE SYCL_EXT_ONEAPI_FUNCTION_PROPERTY(ext::indirectly_callable_in<set>)
+    #define CALLABLE SYCL_EXT_ONEAPI_FUNCTION_PROPERTY(ext::indirectly_callable)
     struct Shape { CALLABLE virtual int area(int) const { return 0; } };
     struct Square : Shape { CALLABLE int area(int side) const override { return side * side; } };
     struct Measure {
       const Shape *shape;
       int *out;
       void operator()() const { *out = ON_DEVICE(shape->area(5)); }
-      auto get(ext::properties_tag) const {
-        return ext::properties{ext::assume_indirect_calls_to<set>};
-      }
+      auto get(ext::properties_tag) const { return ext::properties{ext::assume_indirect_calls}; }
     };
     Shape *make_square(sycl::queue &q);"""
     square = """#include "shapes.hpp"
