@@ -141,9 +141,11 @@ def _for_host(command: Command, settings: Settings, compiler: Compiler) -> list[
     """A project that takes its compiler for Intel's gives Intel's options to every file."""
     offloading = settings.intel_id or _owes_libraries(command, settings, compiler)
     # Most commands have no option that makes it worth asking.
-    has_clangs = command.routed(Route.CLANG) or command.has("-fopenmp=")
+    has_sides = command.has("-Xarch_")
+    has_clangs = has_sides or command.routed(Route.CLANG) or command.has("-fopenmp=")
     clang = bool(has_clangs) and _maker(compiler, settings) != GCC
-    return command.host_arguments(clang=clang, offloading=offloading)
+    # Options for the device may stand in a whole project's flags, as clang allows.
+    return command.host_arguments(clang=clang, offloading=offloading or (has_sides and not clang))
 
 
 def _hand_over(command: Command, settings: Settings, compiler: Compiler) -> NoReturn:

@@ -12,6 +12,7 @@ from support import (
     SOURCES,
     STRICT,
     SYCL,
+    TOOLCHAIN,
     TOOLS,
     archive,
     build_and_run,
@@ -134,6 +135,15 @@ def test_intels_processors_and_several_options_for_one_side():
     write({"f.cpp": sides + FUNCTION})
     cxx("-fsycl", "-xSAPPHIRERAPIDS", "-Xarch_device", "-O1 -DA=1 -DB=1", "-c", "f.cpp", env=STRICT)
     assert targets_of("f.o") == ["spir64"]
+
+
+def test_options_for_one_side_may_stand_in_a_whole_projects_flags():
+    lists = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX)\nadd_executable(app main.cpp)"
+    write({"CMakeLists.txt": lists, "main.cpp": "int main() { return SIDE; }"})
+    flags = "-DCMAKE_CXX_FLAGS=-Xarch_host -DSIDE=0 -Xarch_device -DSIDE=1"
+    run("cmake", "-B", "b", TOOLCHAIN, flags)
+    run("cmake", "--build", "b")
+    run("b/app")
 
 
 @pytest.mark.parametrize("option", ["-fsycl-pstl-offload=gpu", "-fintelfpga", "-qipp"])

@@ -145,7 +145,7 @@ _PROCESSOR = re.compile(
 # Under these, a build system's door must not hand a command straight to the compiler.
 MARKS = (
     "-fsycl", "-fno-sycl", "-Xsycl", "-fopenmp-targets", "-fiopenmp", "-q", "-mkl", "-tbb",
-    "--offload-", "-Xoffload-", "-fno-gpu-rdc",
+    "--offload-", "-Xoffload-", "-fno-gpu-rdc", "-Xarch_",
 )  # fmt: skip
 
 
