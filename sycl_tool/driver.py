@@ -106,10 +106,16 @@ def _respelled(command: Command, settings: Settings, compiler: Compiler) -> Comm
         and _maker(compiler, settings) == GCC
     ):
         command = respelling.for_sycl(command)
-    if not respelling.has_intels(command):
-        return command
     is_for_host = command.sycl and command.sources and settings.host_compiler
     host = Compiler.parse(settings.host_compiler) if is_for_host else compiler
+    if (
+        respelling.MS_VISIBILITY in words_of(command.options)
+        and (settings.intel_id or cmake_probes.names_us_as_sycl_compiler())
+        and _maker(host, settings) == GCC
+    ):
+        command = respelling.with_visible_vtables(command)
+    if not respelling.has_intels(command):
+        return command
     if _maker(host, settings) in (GCC, CLANG):
         command = respelling.for_gcc(command)
     if _owes_libraries(command, settings, compiler):

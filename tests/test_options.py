@@ -146,6 +146,14 @@ def test_options_for_one_side_may_stand_in_a_whole_projects_flags():
     run("b/app")
 
 
+def test_vtables_stay_visible_for_a_project_that_expects_clang():
+    write({"f.cpp": "struct A { virtual void f(); };\nvoid A::f() {}\n" + FUNCTION})
+    words = ["-fsycl", "-fvisibility=hidden", "-fvisibility-ms-compat", "-c", "f.cpp"]
+    for intel_id, visibility in (("on", "DEFAULT"), ("off", "HIDDEN")):
+        cxx(*words, env={"SYCL_TOOL_INTEL_ID": intel_id, **STRICT})
+        assert re.search(rf"{visibility} +\d+ _ZTV1A", run("readelf", "-sW", "f.o").stdout)
+
+
 @pytest.mark.parametrize("option", ["-fsycl-pstl-offload=gpu", "-fintelfpga", "-qipp"])
 def test_what_cannot_work_is_refused_by_name(option):
     write({"f.cpp": FUNCTION})

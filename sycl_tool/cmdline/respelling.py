@@ -6,6 +6,7 @@ from sycl_tool.cmdline.command import Command, Option, parse_options
 from sycl_tool.cmdline.table import FOR_PROCESSOR, Route
 from sycl_tool.errors import SyclToolError
 
+MS_VISIBILITY = "-fvisibility-ms-compat"
 _FOR_GCC = {
     "-fiopenmp": "-fopenmp",
     "-qopenmp": "-fopenmp",
@@ -78,6 +79,12 @@ def for_gcc(command: Command) -> Command:
         return [_FOR_GCC[option.name]] if option.name in _FOR_GCC else None
 
     return command.respelled(respelled)
+
+
+def with_visible_vtables(command: Command) -> Command:
+    """Under this option clang exports vtables, and g++ can do so only with all else."""
+    wider = ["-fvisibility=default", "-fvisibility-inlines-hidden"]
+    return command.respelled(lambda option: wider if option.words == (MS_VISIBILITY,) else None)
 
 
 def for_sycl(command: Command) -> Command:
