@@ -109,7 +109,7 @@ def _respelled(command: Command, settings: Settings, compiler: Compiler) -> Comm
     is_for_host = command.sycl and command.sources and settings.host_compiler
     host = Compiler.parse(settings.host_compiler) if is_for_host else compiler
     if (
-        respelling.MS_VISIBILITY in words_of(command.options)
+        command.has(respelling.MS_VISIBILITY)
         and (settings.intel_id or cmake_probes.names_us_as_sycl_compiler())
         and _maker(host, settings) == GCC
     ):
@@ -144,14 +144,18 @@ def _answer_questions(command: Command, settings: Settings, compiler: Compiler) 
 
 
 def _for_host(command: Command, settings: Settings, compiler: Compiler) -> list[str]:
-    """A project that takes its compiler for Intel's gives Intel's options to every file."""
-    offloading = settings.intel_id or _owes_libraries(command, settings, compiler)
-    # Most commands have no option that makes it worth asking.
-    has_sides = command.has("-Xarch_")
-    has_clangs = has_sides or command.routed(Route.CLANG) or command.has("-fopenmp=")
-    clang = bool(has_clangs) and _maker(compiler, settings) != GCC
-    # Options for the device may stand in a whole project's flags, as clang allows.
-    return command.host_arguments(clang=clang, offloading=offloading or (has_sides and not clang))
+    """The words of a command with nothing to offload, which may still have options for that."""
+    # Only these make it worth asking who made the compiler.
+    depends = command.has("-Xarch_", "-fopenmp=") or bool(command.routed(Route.CLANG))
+    clang = depends and _maker(compiler, settings) != GCC
+    offloading = (
+        # A project that takes its compiler for Intel's gives Intel's options to every file.
+        settings.intel_id
+        or _owes_libraries(command, settings, compiler)
+        # Options for the device may stand in a whole project's flags, as clang allows.
+        or (command.has("-Xarch_") and not clang)
+    )
+    return command.host_arguments(clang=clang, offloading=offloading)
 
 
 def _hand_over(command: Command, settings: Settings, compiler: Compiler) -> NoReturn:

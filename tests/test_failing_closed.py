@@ -164,6 +164,11 @@ def test_a_kernel_that_the_target_cannot_run_is_named_and_the_others_run():
     assert output_of("a.out") == "5"
     run("sycl-tool", "verify", "a.out")
 
+    # In one image with it, DPC++ drops the other kernel too.
+    said = cxx("main.o", "-fsycl-device-code-split=off", "-o", "whole", ok=False).stderr
+    assert re.search("main.o: .* though the device can run them:\n.*lambda.*\nTry", said)
+    assert not Path("whole").exists()
+
 
 def test_a_program_with_copies_refuses_a_library_that_has_changed(built):
     """The program's own `inner` must win inside the library, so the run time cannot link them."""

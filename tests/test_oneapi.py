@@ -91,6 +91,13 @@ def test_tbb_and_the_c_interface_of_mkl_without_sycl():
     assert (output_of("a.out"), own_libraries_stay("a.out")) == ("5 4", True)
 
 
+def test_intels_own_compiler_gets_qmkl_as_it_is_in_plain_code():
+    write({"plain.cpp": ""})
+    env = {"SYCL_TOOL_HOST_COMPILER": found_dpcpp().compiler, "SYCL_TOOL_VERBOSE": "1"}
+    said = cxx("-qmkl=sequential", "-c", "plain.cpp", env=env).stderr
+    assert f"{found_dpcpp().compiler} -qmkl=sequential -c plain.cpp" in said.splitlines()
+
+
 def test_a_missing_library_names_the_command_that_installs_it():
     env = {"SYCL_TOOL_COMPILER": need(TOOLS / "dpcpp-2024")}
     lists = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX)\nfind_package(oneDPL REQUIRED)"

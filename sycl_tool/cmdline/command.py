@@ -165,6 +165,10 @@ class Command(NamedTuple):
         is_same = tuple(options) == self.options
         return self if is_same else Command(tuple(options), self.given, None)
 
+    def with_own_openmp(self) -> "Command":
+        """Asks for the compiler's own OpenMP library, where it named one."""
+        return self.respelled(lambda option: ["-fopenmp"] if option.name == "-fopenmp=" else None)
+
     @property
     def sycl(self) -> bool:
         if flag := self.last("-fsycl", "-fno-sycl", *_HALVES):
@@ -230,11 +234,9 @@ class Command(NamedTuple):
         offloading = offloading or self.sycl or self.openmp_offload
         foreign = _OFFLOAD_ROUTES if clang else (*_OFFLOAD_ROUTES, Route.CLANG)
         found = []
-        for option in self.options:
+        for option in (self.with_own_openmp() if offloading and not clang else self).options:
             if option.name == "-Xarch_host":
                 found.append(option.value)
-            elif option.name == "-fopenmp=" and offloading and not clang:
-                found.append("-fopenmp")
             elif not _is_ours(option) and not (offloading and option.route in foreign):
                 found += option.words
         return found

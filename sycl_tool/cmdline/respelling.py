@@ -84,7 +84,7 @@ def for_gcc(command: Command) -> Command:
 def with_visible_vtables(command: Command) -> Command:
     """Under this option clang exports vtables, and g++ can do so only with all else."""
     wider = ["-fvisibility=default", "-fvisibility-inlines-hidden"]
-    return command.respelled(lambda option: wider if option.words == (MS_VISIBILITY,) else None)
+    return command.respelled(lambda option: wider if option.name == MS_VISIBILITY else None)
 
 
 def for_sycl(command: Command) -> Command:
@@ -92,8 +92,6 @@ def for_sycl(command: Command) -> Command:
         raise _refusal(option, _REASONS[option.name])
 
     def respelled(option: Option) -> list[str] | None:
-        if option.name == "-fopenmp=" and command.sycl:
-            return ["-fopenmp"]
         if option.name == "--offload-targets=":
             return [f"-fsycl-targets={option.value}"]
         if option.name == "-Xoffload-linker":
@@ -101,6 +99,8 @@ def for_sycl(command: Command) -> Command:
             return [f"-Xsycl-target-linker={triple}".rstrip("="), option.value]
         return _FOR_DRIVER.get(option.name)
 
+    if command.sycl:
+        command = command.with_own_openmp()
     return _with_architectures(command.respelled(respelled))
 
 

@@ -48,7 +48,7 @@ TABLE = {
         -ftest-coverage -fstack-protector* -fno-stack-protector -fstack-clash-protection
         -fcf-protection* -fomit-frame-pointer -fno-omit-frame-pointer -ffunction-sections
         -fdata-sections -fno-plt -fno-inline -fno-builtin* -ftls-model=* -pg -pedantic*
-        -fno-semantic-interposition
+        -fno-semantic-interposition -fvisibility-ms-compat
     """,
     Route.OWN_HOST: """
         -flto* -fno-lto -ffat-lto-objects -fno-fat-lto-objects -gsplit-dwarf -pipe -Wa,*

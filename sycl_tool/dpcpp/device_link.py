@@ -1,11 +1,13 @@
-"""Reads what DPC++'s device link says, and what it leaves undefined."""
+"""Reads what DPC++'s device link says, and finds what it leaves undefined or out."""
 
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from sycl_tool.formats import spirv
-from sycl_tool.formats.parts import Part
+from sycl_tool.formats.parts import SPIRV, Part
+from sycl_tool.workspace import Workspace
 
 _UNDEFINED = re.compile(r"^.*Undefined function (\S+) found in.*\n?", re.MULTILINE)
 _CHATTER = re.compile(
@@ -34,6 +36,29 @@ def undefined(said: str, image: bytes | None, parts: Sequence[Part]) -> list[str
     # It warns of virtual functions too, which it has put into images of their own.
     warned = (name for name in _UNDEFINED.findall(said) if name not in defined)
     return list(dict.fromkeys([*warned, *left]))
+
+
+def unfit_kernels(workspace: Workspace, part: Part) -> list[str]:
+    """Those that DPC++'s own table of devices rules out for the part's target."""
+    folder, tool = workspace.folder("unfit"), workspace.dpcpp.tool
+    module = folder / "part"
+    module.write_bytes(part.data)
+    if part.encoding == SPIRV:
+        command = [tool("llvm-spirv"), "-r", "--spirv-preserve-auxdata", str(module)]
+        module = folder / "part.bc"
+        workspace.run([*command, "-o", str(module)]).check("llvm-spirv")
+    every, fit = folder / "every.table", folder / "fit.table"
+    # It sorts kernels into modules by what they need, and lists for a target those that fit it.
+    command = [tool("sycl-post-link"), "-split=source", "-symbols", str(module)]
+    command += ["-o", str(every), "-o", f"{part.target.name},{fit}"]
+    workspace.run(command).check("sycl-post-link")
+    return sorted(_symbols_in(every) - _symbols_in(fit))
+
+
+def _symbols_in(table: Path) -> set[str]:
+    """After its heading, each row ends with the file that lists one module's symbols."""
+    lists = (os.fsdecode(row.rpartition(b"|")[2]) for row in table.read_bytes().splitlines()[1:])
+    return {name for path in lists for name in os.fsdecode(Path(path).read_bytes()).split()}
 
 
 def worth_showing(said: str) -> str:

@@ -124,9 +124,12 @@ class Elf:
 
     def address_in_file(self, info: int, addend: int) -> int:
         """Where in an object the bytes lie that a relocation points to."""
-        symbol = _SYMBOL.unpack_from(self.contents(".symtab"), (info >> 32) * _SYMBOL.size)
-        _, _, _, index, value, _ = symbol
+        _, _, _, index, value, _ = _SYMBOL.unpack_from(self._symbols, (info >> 32) * _SYMBOL.size)
         return self._section(index).offset + int(value) + addend
+
+    @cached_property
+    def _symbols(self) -> bytes:
+        return self.contents(".symtab")
 
     def symbols(self) -> list[ElfSymbol]:
         found = []
@@ -178,23 +181,21 @@ class Elf:
             if unwanted(name, section):
                 section = Section(0, SHT_PROGBITS, SHF_EXCLUDE, 0, start, 0, 0, 0, 1, 0)
             else:
-                body.extend(bytes(-len(body) % min(max(section.alignment, 1), _PAGE)))
-                data, section = self.data(section), section._replace(offset=len(body))
-                body.extend(data)
+                offset = _append(body, self.data(section), min(section.alignment, _PAGE))
+                section = section._replace(offset=offset)
             table.extend(_SECTION.pack(*section))
-        body.extend(bytes(-len(body) % 8))
-        struct.pack_into("<Q", body, _TABLE_OFFSET_AT, len(body))
-        return bytes(body + table)
+        table_offset = _append(body, table, 8)
+        struct.pack_into("<Q", body, _TABLE_OFFSET_AT, table_offset)
+        return bytes(body)
 
     def replaced(self, contents: Mapping[str, bytes]) -> bytes:
         """An object with other bytes in some of its sections."""
         body = bytearray(self.view.all())
         for index, (name, section) in enumerate(self.sections):
             if name in contents:
-                body.extend(bytes(-len(body) % max(section.alignment, 1)))
-                moved = section._replace(offset=len(body), size=len(contents[name]))
+                offset = _append(body, contents[name], section.alignment)
+                moved = section._replace(offset=offset, size=len(contents[name]))
                 _SECTION.pack_into(body, self._table_offset + index * _SECTION.size, *moved)
-                body.extend(contents[name])
         return bytes(body)
 
     def edited(
@@ -211,31 +212,33 @@ class Elf:
             names.extend(os.fsencode(name) + b"\0")
             return offset
 
-        def append(data: bytes | bytearray, alignment: int) -> int:
-            body.extend(bytes(-len(body) % alignment))
-            offset = len(body)
-            body.extend(data)
-            return offset
-
         table = []
         for name, section in self.sections:
             if rename and (new_name := rename(name, section)):
                 section = section._replace(name_offset=intern(new_name), type=SHT_PROGBITS)
             table.append(section)
         for new in add:
-            place = append(new.data, new.alignment), len(new.data)
+            place = _append(body, new.data, new.alignment), len(new.data)
             table.append(
                 Section(intern(new.name), new.type, new.flags, 0, *place, 0, 0, new.alignment, 0)
             )
         table[self._names_index] = table[self._names_index]._replace(
-            offset=append(names, 1), size=len(names)
+            offset=_append(body, names, 1), size=len(names)
         )
         many = len(table) >= _SHN_LORESERVE
         table[0] = table[0]._replace(size=len(table) if many else 0)
-        table_offset = append(b"".join(_SECTION.pack(*section) for section in table), 8)
+        table_offset = _append(body, b"".join(_SECTION.pack(*section) for section in table), 8)
         struct.pack_into("<Q", body, _TABLE_OFFSET_AT, table_offset)
         struct.pack_into("<H", body, _SECTION_COUNT_AT, 0 if many else len(table))
         return bytes(body)
+
+
+def _append(body: bytearray, data: bytes | bytearray, alignment: int) -> int:
+    """Returns where the data starts."""
+    body.extend(bytes(-len(body) % max(alignment, 1)))
+    offset = len(body)
+    body.extend(data)
+    return offset
 
 
 def with_sections(data: bytes, sections: Iterable[NewSection]) -> bytes:

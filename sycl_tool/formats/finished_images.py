@@ -46,7 +46,8 @@ def images(binary: Binary) -> list[Image]:
             found += [Image(e.target, len(e.image), _openmp_kernels(e.image)) for e in entries]
         elif (start := data.find(elf.MAGIC + b"\x02")) >= 0 and _openmp_kernels(data[start:]):
             # Older clangs embed a bare library among the program's constants.
-            with suppress(FormatError):  # The program's own data may only look like one.
+            # Its data may only look like one. The regions of a damaged one show as without image.
+            with suppress(FormatError):
                 image = data[start : start + elf.Elf(View.of_bytes(data[start:])).length()]
                 found.append(Image(Target(OPENMP, "x86_64"), len(image), _openmp_kernels(image)))
     return found

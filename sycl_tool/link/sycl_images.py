@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 from sycl_tool import cache, files, jobserver
 from sycl_tool.dpcpp import device_link, virtual_functions
-from sycl_tool.errors import SyclToolError, say
-from sycl_tool.formats import fat, finished_images
+from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import fat
 from sycl_tool.formats.inputs import BUNDLE_PREFIX
 from sycl_tool.formats.parts import BITCODE, Part
-from sycl_tool.formats.target import JIT, Target
+from sycl_tool.formats.target import Target
+from sycl_tool.link import gaps
 from sycl_tool.link.groups import Group
 from sycl_tool.toolchain import probe
-from sycl_tool.toolchain.demangle import demangle
 from sycl_tool.workspace import Workspace
 
 _KIND = "images"
@@ -55,25 +55,9 @@ def build(workspace: Workspace, groups: Sequence[Group]) -> list[GroupImage]:
     for index, (name, group) in enumerate(zip(names, groups, strict=True)):
         undefined, _, image = (stored[name] or b"").partition(b"\n")
         path = folder / f"sycl-images-{index}.o"
-        path.write_bytes(image and _with_gaps_noted(group, image))
+        path.write_bytes(image and gaps.accounted_for(workspace, group, image))
         found.append(GroupImage(path if image else None, json.loads(undefined)))
     return found
-
-
-def _with_gaps_noted(group: Group, image: bytes) -> bytes:
-    """Ahead of time, DPC++ passes over a kernel that the device cannot run, and says nothing."""
-    if group.target.machine == JIT:
-        return image
-    held = (name for m in group.members for name in m.part.kernels if name not in m.linkages)
-    if not (left_out := [name for name in held if os.fsencode(name) + b"\0" not in image]):
-        return image
-    listed = "".join(f"\n  {name}" for name in demangle(left_out).values())
-    say(
-        "note",
-        f"DPC++ made no {group.target.name} image of these kernels, as they need a feature that "
-        f"the device lacks. Launching one there throws.{listed}",
-    )
-    return finished_images.with_left_out(image, left_out)
 
 
 def script_for_last_place(targets: Iterable[Target]) -> str:

@@ -20,6 +20,7 @@ def respelled(text):
             "-xSAPPHIRERAPIDS -xHost -xCORE-AVX512",
             "-march=sapphirerapids -march=native -march=skylake-avx512",
         ),
+        ("-xAVX2 -xSSE4.1", "-march=haswell -march=core2 -msse4.1"),
         ("-qopenmp -fopenmp=libomp", "-fopenmp -fopenmp"),
         ("-fno-sycl-rdc -O2", "-O2"),
         (

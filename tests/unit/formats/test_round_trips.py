@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from elftools.elf.elffile import ELFFile
 
-from sycl_tool.formats import bitcode, depfile, elf, offload_binary, parts
+from sycl_tool.formats import bitcode, depfile, elf, finished_images, offload_binary, parts
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.symbols import Linkage
 from sycl_tool.formats.target import Target
@@ -36,6 +36,18 @@ def test_added_sections_are_what_pyelftools_reads():
         assert all(theirs.get_section_by_name(new.name).data() == new.data for new in added)
         symbols = theirs.get_section_by_name(".symtab").iter_symbols()
         assert [s.name for s in ours.symbols()] == [s.name for s in symbols if s.name]
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_an_embedded_openmp_image_counts_only_if_it_is_whole(is_damaged):
+    region = "__omp_offloading_1_2_main_l3"
+    name = elf.NewSection(".rodata", region.encode() + b"\0", elf.SHF_ALLOC)
+    image = elf.with_sections(elf.empty_object(), [name])
+    constants = name._replace(data=image[:-100] if is_damaged else image)
+    Path("a.o").write_bytes(elf.with_sections(elf.empty_object(), [constants]))
+    binary = Binary.at(Path("a.o"))
+    missing = finished_images.without_image(binary, finished_images.openmp_regions(binary))
+    assert missing == ({region} if is_damaged else set())
 
 
 def test_bitcode_symbols_can_be_renamed_and_weakened():
