@@ -7,17 +7,23 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from subprocess import PIPE
 from typing import NamedTuple, NoReturn
 
 from sycl_tool.errors import ReportedError, SyclToolError, say
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_POLL_SECONDS = 0.02
 _verbose = False
 _stopped_by = 0
 
 
 class _Stopped(BaseException):
     pass
+
+
+class AbandonedError(Exception):
+    """A program was killed, since its result is no longer wanted."""
 
 
 class Result(NamedTuple):
@@ -62,18 +68,32 @@ def set_verbose(verbose: bool) -> None:
     _verbose = verbose
 
 
-def run(command: Sequence[str], env: Mapping[str, str | None] | None = None) -> Result:
-    """Runs a program with its output captured. `env` sets variables, or with None removes them."""
+def run(
+    command: Sequence[str],
+    env: Mapping[str, str | None] | None = None,
+    *,
+    unless: Callable[[], bool] | None = None,
+) -> Result:
+    """Runs a program with its output captured. `env` sets variables, or with None removes them.
+
+    It is abandoned as soon as `unless` holds.
+    """
     if _stopped_by:
         raise _Stopped
     _log(command)
     variables = {k: v for k, v in {**os.environ, **(env or {})}.items() if v is not None}
     try:
         # Inherited descriptors stay open: they may be make's jobserver.
-        done = subprocess.run(command, capture_output=True, env=variables, close_fds=False)
+        child = subprocess.Popen(command, stdout=PIPE, stderr=PIPE, env=variables, close_fds=False)
     except OSError as error:
         raise _cannot_run(command, error) from None
-    return Result(command, done.returncode, done.stdout, done.stderr)
+    with child:
+        while not (unless and unless()):
+            with suppress(subprocess.TimeoutExpired):
+                stdout, stderr = child.communicate(timeout=_POLL_SECONDS if unless else None)
+                return Result(command, child.returncode, stdout, stderr)
+        _kill(child.pid)
+    raise AbandonedError
 
 
 def become(command: Sequence[str]) -> NoReturn:
@@ -138,10 +158,14 @@ def _stop(number: int, _frame: object) -> None:
 
 
 def _kill_children_of(parent: int) -> None:
-    """Compiler drivers pass no signal on. Each process is frozen first, so it starts no more."""
     for pid in (int(name) for name in os.listdir("/proc") if name.isdecimal()):
         with suppress(OSError), open(f"/proc/{pid}/stat", "rb") as stat:
             if int(stat.read().rpartition(b")")[2].split()[1]) == parent:
-                os.kill(pid, signal.SIGSTOP)
-                _kill_children_of(pid)
-                os.kill(pid, signal.SIGKILL)
+                _kill(pid)
+
+
+def _kill(pid: int) -> None:
+    """Compiler drivers pass no signal on. Each process is frozen first, so it starts no more."""
+    os.kill(pid, signal.SIGSTOP)
+    _kill_children_of(pid)
+    os.kill(pid, signal.SIGKILL)

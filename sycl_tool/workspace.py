@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -40,7 +40,13 @@ class Workspace:
     def folder(self, name: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.scratch))
 
-    def run(self, command: Sequence[str], *, own_includes: bool = False) -> process.Result:
+    def run(
+        self,
+        command: Sequence[str],
+        *,
+        own_includes: bool = False,
+        unless: Callable[[], bool] | None = None,
+    ) -> process.Result:
         """Runs a tool in English, since we read it, and with its temporary files among ours.
 
         `own_includes` hides CPATH and its kin, for a command that already spells them out.
@@ -48,7 +54,7 @@ class Workspace:
         env: dict[str, str | None] = {"LANGUAGE": "C", "TMPDIR": str(self.scratch)}
         if own_includes:
             env |= dict.fromkeys(INCLUDE_VARIABLES)
-        return process.run(command, env)
+        return process.run(command, env, unless=unless)
 
     def shortened(self, arguments: Sequence[str]) -> list[str]:
         """The arguments, in a response file if they are too long for a command line."""

@@ -5,6 +5,7 @@ the guess was wrong, the second attempt has that.
 """
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +40,10 @@ class Attempt(NamedTuple):
     # Or why they could not be read. None if it failed, or was not to be checked.
     launches: Launches | FormatError | None
 
+    @property
+    def texts(self) -> tuple[str, str]:
+        return self.header, self.footer
+
 
 class Outcome(NamedTuple):
     attempt: Attempt
@@ -65,6 +70,9 @@ class HostPass(NamedTuple):
             runner = runner.reading_sycl_first()
         return cls(runner, twin, output)
 
+    def until(self, is_outdated: Callable[[], bool]) -> "HostPass":
+        return self._replace(runner=self.runner._replace(is_outdated=is_outdated))
+
     def settle(self, judge: Judge, last: Binding | None, early: Attempt | None) -> Outcome:
         """`early` ran beside the device pass, with a header that may be out of date."""
         footer = integration.host_footer(judge.code)
@@ -73,10 +81,12 @@ class HostPass(NamedTuple):
             verdict = judge.judge(early.launches)
             if isinstance(verdict, Binding):
                 binding = verdict
-                if (early.header, early.footer) == (self.header(judge, binding), footer):
+                if early.texts == (self.header(judge, binding), footer):
                     return Outcome(early, binding)
         for _ in range(_MOST_ATTEMPTS):
-            attempt = self.attempt(self.header(judge, binding), footer)
+            texts = self.header(judge, binding), footer
+            attempt = early if early and early.texts == texts else self.attempt(*texts)
+            early = None
             if attempt.launches is None:
                 return Outcome(attempt, binding)
             if isinstance(attempt.launches, FormatError):

@@ -42,9 +42,8 @@ class DeviceCode(NamedTuple):
 NO_DEVICE_CODE = DeviceCode([], integration.NOTHING, [], "", [])
 
 
-def run_pass(runner: Runner, prelude: Prelude, job: DeviceJob) -> DevicePass:
+def run_pass(runner: Runner, prelude: Prelude, job: DeviceJob, folder: Path) -> DevicePass:
     runner = runner.reading_sycl_first(prelude)
-    folder = runner.workspace.folder("device")
     action = [f"-fsycl-int-header={folder}/header", f"-fsycl-int-footer={folder}/footer"]
     action += [*record_dump.OPTIONS, "-emit-llvm-bc", "-o", f"{folder}/part.bc"]
     describe = OVERLAY / "sycl_tool/describe.hpp"
@@ -58,6 +57,20 @@ def run_pass(runner: Runner, prelude: Prelude, job: DeviceJob) -> DevicePass:
                 "so the types behind this file's pointers are not compared.",
             )
     return DevicePass(job, ran, folder)
+
+
+def preview(unit: Unit, folder: Path) -> Integration | None:
+    """What a pass under way has written. It goes on long after its integration header is out."""
+    header, footer = (_text(folder / name) for name in ("header", "footer"))
+    try:
+        kernels = integration.kernels(header, ())
+    except FormatError:
+        return None
+    renamed = names.made_unique((kernel.name for kernel in kernels), unit.id)
+    # Under a prefix map, new names depend on the device code.
+    if not header or (renamed and unit.is_mapped):
+        return None
+    return Integration(header, footer, kernels, renamed)
 
 
 def gather(workspace: Workspace, unit: Unit, passes: Sequence[DevicePass]) -> DeviceCode:

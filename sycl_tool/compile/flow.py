@@ -3,17 +3,16 @@
 import os
 import sys
 from collections.abc import Sequence
-from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
 from sycl_tool import files, jobserver
 from sycl_tool.cmdline.command import Stage
 from sycl_tool.compile import dependencies, device, early, no_device_code
-from sycl_tool.compile.agreement.verdict import Judge
 from sycl_tool.compile.attempts import Attempt, HostPass
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.host import HostCompile, judge_of
+from sycl_tool.compile.memory import Memory
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.precompiled.prelude import Prelude
 from sycl_tool.compile.preprocess import preprocess
@@ -52,22 +51,23 @@ def _both_sides(passes: Passes, unit: Unit, draft: Path) -> Made:
         extras.relay(look.finished.result)
         return Made(None if unit.stage is Stage.CHECK else draft.read_bytes(), look.finished.read)
     runner = Runner(workspace, unit, passes.host())
-    memory = early.Memory.recall(workspace, unit)
-    judge: Future[Judge] = Future()
+    memory = Memory.recall(workspace, unit)
+    folder = workspace.folder("device")
+    watch = early.Watch(unit, folder, partial(judge_of, passes, unit, runner.run))
 
     def device_side() -> DeviceCode:
         try:
-            code = _device_code(passes, unit, look.preludes if look.has_device_code else [])
-            judge.set_result(judge_of(passes, unit, runner.run, code))
+            code = _device_code(passes, unit, look.preludes if look.has_device_code else [], folder)
         except BaseException as error:
-            judge.set_exception(error)
+            watch.ended.set_exception(error)
             raise
+        watch.ended.set_result(code)
         return code
 
     def host_side() -> tuple[HostPass, Attempt | None]:
         includes_sycl = any(prelude.reaches_sycl for prelude in look.preludes)
         host = HostPass.of(runner, draft, includes_sycl=includes_sycl)
-        return host, early.start(host, memory, judge)
+        return host, early.start(host, memory, watch)
 
     code, started = jobserver.run_both(device_side, host_side, workspace.settings.jobs)
     host, attempt = started
@@ -84,7 +84,7 @@ def _both_sides(passes: Passes, unit: Unit, draft: Path) -> Made:
 
 def _device_only(passes: Passes, unit: Unit) -> Made:
     preludes = [Prelude.of(passes.workspace, run, unit.source) for run in passes.device()]
-    code = _device_code(passes, unit, preludes)
+    code = _device_code(passes, unit, preludes, passes.workspace.folder("device"))
     sys.stderr.write(code.warnings)
     if unit.stage is Stage.CHECK:
         return Made(None, code.read)
@@ -94,13 +94,18 @@ def _device_only(passes: Passes, unit: Unit) -> Made:
     return Made(elf.with_sections(fat.carrier(code.parts), [notes.section([note])]), code.read)
 
 
-def _device_code(passes: Passes, unit: Unit, preludes: Sequence[Prelude]) -> DeviceCode:
+def _device_code(
+    passes: Passes, unit: Unit, preludes: Sequence[Prelude], last_folder: Path
+) -> DeviceCode:
     if not preludes:
         return device.NO_DEVICE_CODE
     workspace = passes.workspace
+    folders = [*(workspace.folder("device") for _ in preludes[1:]), last_folder]
     tasks = [
-        partial(device.run_pass, Runner(workspace, unit, run), prelude, job)
-        for run, prelude, job in zip(passes.device(), preludes, passes.plan.device, strict=True)
+        partial(device.run_pass, Runner(workspace, unit, run), prelude, job, folder)
+        for run, prelude, job, folder in zip(
+            passes.device(), preludes, passes.plan.device, folders, strict=True
+        )
     ]
     # One of the jobs that the user allows is the host pass's.
     jobs = workspace.settings.jobs and max(1, workspace.settings.jobs - 1)

@@ -10,7 +10,7 @@ from sycl_tool.compile.agreement.reasons import Reason, Wording
 from sycl_tool.compile.agreement.verdict import Judge
 from sycl_tool.compile.attempts import Attempt, HostPass, Outcome
 from sycl_tool.compile.device import DeviceCode
-from sycl_tool.compile.early import Memory
+from sycl_tool.compile.memory import Memory
 from sycl_tool.compile.passes import flags
 from sycl_tool.compile.passes.commands import Dialect, Pass, Passes
 from sycl_tool.compile.precompiled import prelude

@@ -1,7 +1,7 @@
 """Runs a pass over a source, with precompiled headers where safe, and says what it read."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +29,8 @@ class Runner(NamedTuple):
     precompiled: Sequence[str] = ()
     # Such as distcc.
     launcher: Sequence[str] = ()
+    # Says that a pass under way is of no use any more.
+    is_outdated: Callable[[], bool] | None = None
 
     def reading_sycl_first(self, prelude: Prelude | None = None) -> "Runner":
         """Where that is safe. A launcher, or -save-temps, needs the source whole, as text."""
@@ -71,7 +73,7 @@ class Runner(NamedTuple):
             *tail,
         ]
         command = [*self.launcher, *run.program, *self.workspace.shortened(arguments)]
-        result = self.workspace.run(command, own_includes=True)
+        result = self.workspace.run(command, own_includes=True, unless=self.is_outdated)
         if result.code and not rule.exists():
             return Ran(result, [])
         return Ran(result, depfile.prerequisites(os.fsdecode(rule.read_bytes())))

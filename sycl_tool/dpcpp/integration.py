@@ -35,6 +35,8 @@ class Kernel(NamedTuple):
     name: str
     # The type that names it, as C++. Empty if that is its object's type, which a key finds.
     spelling: str
+    # Of its object.
+    size: int
     esimd: bool
     place: Place
     info: str
@@ -85,7 +87,8 @@ def kernels(header: str, in_device_code: Sequence[str]) -> list[Kernel]:
             got = dict(_GETTER.findall(info))
             place = Place(got["FileName"], int(got["LineNumber"]), int(got["ColumnNumber"]))
             spelling = "" if is_data else argument
-            found.append(Kernel(got["Name"], spelling, got["ESIMD"] != "0", place, info))
+            size, esimd = int(got["KernelSize"]), got["ESIMD"] != "0"
+            found.append(Kernel(got["Name"], spelling, size, esimd, place, info))
     except (KeyError, ValueError):
         raise FormatError(_UNKNOWN_FORM) from None
     # Free functions are not described as the others are.

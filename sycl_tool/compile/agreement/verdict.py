@@ -34,12 +34,12 @@ class Judge(NamedTuple):
     def guess(self, last: Binding | None) -> Binding:
         """`last` was right for this file before, and stands if it has the same unnamed kernels."""
         spelled = self._spelled()
-        unnamed = [kernel for kernel in self._candidates() if kernel.name not in spelled]
+        unnamed = [kernel for kernel in self.code.kernels if kernel.name not in spelled]
         if last:
             is_known = self.shown.keys() >= {*last.keys.values(), *last.arrangements}
             if is_known and set(last.keys.values()) - spelled == {k.name for k in unnamed}:
                 return last
-        foreseen = keys.foreseen(((k.shown, k.object.size) for k in unnamed), gcc=self.gcc)
+        foreseen = keys.foreseen(((self.shown[k.name], k.size) for k in unnamed), gcc=self.gcc)
         return Binding({key: k.name for key, k in zip(foreseen, unnamed, strict=True)}, {})
 
     def needs_dpcpp(self) -> Reason | None:

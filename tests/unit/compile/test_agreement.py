@@ -61,7 +61,9 @@ def test_captures_are_rearranged_where_the_hook_can():
 def judge(*lines, hook=Hook.UNTIL_2025_3, esimd=False, variables=()):
     """Of a file with an unnamed kernel on each of these lines."""
     objects = {f"_ZTS{n}": record("lambda", line, a=INT) for n, line in enumerate(lines, 1)}
-    kernels = [Kernel(name, "", esimd, found.place, "") for name, found in objects.items()]
+    kernels = [
+        Kernel(name, "", found.size, esimd, found.place, "") for name, found in objects.items()
+    ]
     shown = {name: f"f()::{{lambda()#{n}}}" for n, name in enumerate(objects, 1)}
     views = [DeviceView(objects, None, list(variables))]
     wording = Wording("k.cpp", "g++", ("/sycl",))
