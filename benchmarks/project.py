@@ -113,7 +113,8 @@ def members(folder: Path, count: int, *, shared_functions: int = 0) -> Path:
         "shared.cpp": "".join(chain),
     }.items():
         (folder / name).write_text(text)
-    words = ["sycl-c++", "-fsycl", "-O2", "-c", "model.cpp", "shared.cpp"]
+    # For speed, g++ would scatter the kernels' names over its instructions.
+    words = ["sycl-c++", "-fsycl", "-O2", "-Xarch_host", "-Os", "-c", "model.cpp", "shared.cpp"]
     measure.run(words, folder, {"SYCL_TOOL_CACHE": "off"})
     # A note's checksum would refuse the edited device code.
     data = (folder / "model.o").read_bytes().replace(b".sycl_tool\0", b".sycl_gone\0")

@@ -23,6 +23,7 @@ from support import (
     output_of,
     program,
     run,
+    script,
     write,
 )
 
@@ -92,6 +93,23 @@ def test_a_wrong_guess_and_a_stale_memory_change_no_byte():
     remembered = Path("main.o").read_bytes()
     cxx(*SYCL, "-c", source, env={"SYCL_TOOL_CACHE": "off", **STRICT})
     assert Path("main.o").read_bytes() == remembered
+
+
+def test_a_host_pass_with_an_outdated_header_is_not_waited_for():
+    stalls = """for word; do
+  if [[ $word = */header.hpp && -e edited ]] && grep -q Before "$word"; then
+    touch stalled; sleep 600
+  fi
+done
+exec g++ "$@\""""
+    env = {"SYCL_TOOL_HOST_COMPILER": script("stalls", stalls), "SYCL_TOOL_JOBS": 2, **STRICT}
+    launch = "q.single_task<class {}>([=] {{ *out = ON_DEVICE(7); }});"
+    cxx(*SYCL, "-c", program(launch.format("Before")), env=env)
+    Path("edited").touch()
+    cxx(*SYCL, "-c", program(launch.format("After")), env=env, timeout=300)
+    assert Path("stalled").exists()
+    cxx("main.o", "-o", "app")
+    assert output_of("app") == "7"
 
 
 @pytest.mark.parametrize("option", ["-flto", "-g1", "-gsplit-dwarf -g", "-gdwarf-4 -gz"])
