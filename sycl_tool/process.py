@@ -1,5 +1,7 @@
 """Runs programs, and stops them all when we are stopped."""
 
+import atexit
+import gc
 import os
 import shlex
 import signal
@@ -14,6 +16,7 @@ from sycl_tool.errors import ReportedError, SyclToolError, say
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _POLL_SECONDS = 0.02
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _verbose = False
 _stopped_by = 0
 
@@ -111,6 +114,9 @@ def run_main(main: Callable[[], None]) -> int:
     for number in _STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
+    # Looking for cycles, during the imports and at the exit, would be a tenth of our time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         main()
         sys.stdout.flush()

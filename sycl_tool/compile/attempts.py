@@ -15,7 +15,7 @@ from sycl_tool.compile.agreement import symbols
 from sycl_tool.compile.agreement.reasons import Reason
 from sycl_tool.compile.agreement.verdict import Judge
 from sycl_tool.compile.passes import debug
-from sycl_tool.compile.passes.commands import Dialect, Pass
+from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.runner import Ran, Runner
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp import integration, launches
@@ -27,7 +27,6 @@ from sycl_tool.formats.view import View
 from sycl_tool.toolchain.demangle import demangle
 from sycl_tool.toolchain.probe import HostFacts
 
-_ACTIONS = {Stage.CHECK: "-fsyntax-only", Stage.ASSEMBLY: "-S"}
 # A wrong guess, a new arrangement and the proof.
 _MOST_ATTEMPTS = 3
 
@@ -62,8 +61,7 @@ class HostPass(NamedTuple):
     def of(cls, runner: Runner, output: Path, *, includes_sycl: bool) -> "HostPass":
         run, stage = runner.run, runner.unit.stage
         twin = None if stage is Stage.CHECK else debug.twin(run)
-        if run.dialect is not Dialect.CC1:
-            runner = runner._replace(launcher=runner.workspace.host.launcher)
+        runner = runner.with_launcher()
         if includes_sycl:
             if stage is Stage.OBJECT and not debug.optimizes_at_link(run):
                 runner = runner._replace(run=debug.readable(run))
@@ -105,7 +103,7 @@ class HostPass(NamedTuple):
     def attempt(self, header: str, footer: str) -> Attempt:
         return self.examined(self.run(_written(self.runner, header), footer), header, footer)
 
-    def run(self, header: Path | None, footer: str) -> Ran:
+    def run(self, header: Path, footer: str) -> Ran:
         return _compile(self.runner, header, footer, self.runner.unit.stage, self.output)
 
     def examined(self, ran: Ran, header: str, footer: str) -> Attempt:
@@ -158,24 +156,14 @@ def _written(runner: Runner, header: str) -> Path:
     return path
 
 
-def _compile(runner: Runner, header: Path | None, footer: str, stage: Stage, output: Path) -> Ran:
-    folder, dialect = header.parent if header else runner.workspace.scratch, runner.run.dialect
+def _compile(runner: Runner, header: Path, footer: str, stage: Stage, output: Path) -> Ran:
     main = None
     if footer:
         # The main file follows every -include, but only an included file can be a system header.
-        (folder / "footer.hpp").write_bytes(os.fsencode(footer))
-        main = folder / "sycl-footer.cpp"
+        header.with_name("footer.hpp").write_bytes(os.fsencode(footer))
+        main = header.with_name("sycl-footer.cpp")
         main.write_text(f'#line 1 "{integration.GENERATED}"\n#include "footer.hpp"\n')
-    action = [_ACTIONS.get(stage, "-emit-obj" if dialect is Dialect.CC1 else "-c")]
-    if stage is not Stage.CHECK:
-        action += ["-o", str(output)]
-    if dialect is Dialect.CC1:
-        action.append(f"-fdebug-prefix-map={folder}=sycl-tool")
-    else:
-        action.append(f"-ffile-prefix-map={folder}=sycl-tool")
-    if dialect is Dialect.GCC:
-        action.append(f"-frandom-seed={runner.unit.id}")
-    return runner.compile(action, header=header, footer=main)
+    return runner.compile_host(stage, output, header, main)
 
 
 def _read(path: Path, unit: Unit) -> Launches | FormatError:

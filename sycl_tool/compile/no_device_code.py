@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import jobserver
-from sycl_tool.compile.attempts import HostPass
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.precompiled import prelude
 from sycl_tool.compile.precompiled.prelude import Prelude
@@ -24,7 +23,9 @@ class Look(NamedTuple):
 def look(passes: Passes, unit: Unit, output: Path) -> Look:
     workspace = passes.workspace
     run = prelude.stopping_at_sycl(passes.host())
-    host = HostPass.of(Runner(workspace, unit, run), output, includes_sycl=False)
+    host_pass = partial(
+        Runner(workspace, unit, run).with_launcher().compile_host, unit.stage, output
+    )
     verdict = partial(_verdict, passes, unit)
     ran = None
     # A launcher such as distcc would take a pass that stops for a fault of its server.
@@ -33,11 +34,11 @@ def look(passes: Passes, unit: Unit, output: Path) -> Look:
     else:
         # Most likely plain. If it does include SYCL, the host pass stops there by itself.
         (preludes, has_device_code), ran = jobserver.run_both(
-            verdict, partial(host.run, None, ""), workspace.settings.jobs
+            verdict, host_pass, workspace.settings.jobs
         )
     if has_device_code:
         return Look(preludes, True, None)
-    ran = ran or host.run(None, "")
+    ran = ran or host_pass()
     if ran.result.code and prelude.has_stopped(ran.result.messages):
         return Look(preludes, False, None)
     read = [path for p in preludes for path in p.files(system_headers=unit.lists_system_headers)]

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import process
-from sycl_tool.cmdline.command import words_of
+from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.compile.passes.commands import Dialect, Pass
 from sycl_tool.compile.precompiled.header import SyclFirst
 from sycl_tool.compile.precompiled.prelude import Prelude
 from sycl_tool.compile.unit import Unit
 from sycl_tool.formats import depfile
 from sycl_tool.workspace import Workspace
+
+_ACTIONS = {Stage.CHECK: "-fsyntax-only", Stage.ASSEMBLY: "-S"}
 
 
 class Ran(NamedTuple):
@@ -31,6 +33,11 @@ class Runner(NamedTuple):
     launcher: Sequence[str] = ()
     # Says that a pass under way is of no use any more.
     is_outdated: Callable[[], bool] | None = None
+
+    def with_launcher(self) -> "Runner":
+        if self.run.dialect is Dialect.CC1:
+            return self
+        return self._replace(launcher=self.workspace.host.launcher)
 
     def reading_sycl_first(self, prelude: Prelude | None = None) -> "Runner":
         """Where that is safe. A launcher, or -save-temps, needs the source whole, as text."""
@@ -60,6 +67,21 @@ class Runner(NamedTuple):
         if self.unit.lists_system_headers:
             return Ran(ran.result, [*self.first.survey.files, *ran.read])
         return ran
+
+    def compile_host(
+        self, stage: Stage, output: Path, header: Path | None = None, footer: Path | None = None
+    ) -> Ran:
+        folder, dialect = header.parent if header else self.workspace.scratch, self.run.dialect
+        action = [_ACTIONS.get(stage, "-emit-obj" if dialect is Dialect.CC1 else "-c")]
+        if stage is not Stage.CHECK:
+            action += ["-o", str(output)]
+        if dialect is Dialect.CC1:
+            action.append(f"-fdebug-prefix-map={folder}=sycl-tool")
+        else:
+            action.append(f"-ffile-prefix-map={folder}=sycl-tool")
+        if dialect is Dialect.GCC:
+            action.append(f"-frandom-seed={self.unit.id}")
+        return self.compile(action, header=header, footer=footer)
 
     def preprocess(self, action: Sequence[str]) -> Ran:
         return self._start([], [*action, "-x", "c++", self.unit.source])
