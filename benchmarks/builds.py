@@ -49,12 +49,16 @@ class Bench(NamedTuple):
             side.compile("main", project.main(range(files), turn))
             return side.build()
 
+        def move_kernels(side: Side, turn: int) -> Run:
+            return side.compile("part0", "\n" * turn + project.kernels(0))
+
         name = f"clean build of {files} files, empty cache"
         yield self.row(name, sides, lambda side, _: side.build_from_nothing(), clean_builds)
         yield self.row("link after a kernel edit", sides, link_after_kernel_edit)
         yield self.row("link after a host edit", sides, link_after_host_edit)
         _check_agreement(sides)
         yield self._edits("one file, warm cache", sides, named=True)
+        yield self.row("the same after an edit that moves its kernels", sides, move_kernels)
         yield self._edits("the same with unnamed lambdas", sides, named=False)
 
     def two_targets(self) -> Iterator[Row]:
@@ -84,9 +88,11 @@ class Bench(NamedTuple):
         yield self.row(name, sides, lambda side, turn: side.compile("main", project.plain(turn)))
 
     def link(self, members: int, archive: Path) -> Iterator[Row]:
+        # Bare icpx takes minutes over the largest.
+        repeats = min(self.repeats, 2) if members > 1000 else self.repeats
         sides = self._linking(archive, launched=1)
         name = f"`spir64` link of {members} members, no cached image"
-        yield self.row(name, sides, lambda side, _: side.link_from_nothing())
+        yield self.row(name, sides, lambda side, _: side.link_from_nothing(), repeats)
         _check_agreement(sides)
 
     def first_launches(self, members: int, archive: Path) -> Iterator[Row]:

@@ -22,10 +22,8 @@ class Look(NamedTuple):
 
 def look(passes: Passes, unit: Unit, output: Path) -> Look:
     workspace = passes.workspace
-    run = prelude.stopping_at_sycl(passes.host())
-    host_pass = partial(
-        Runner(workspace, unit, run).with_launcher().compile_host, unit.stage, output
-    )
+    runner = Runner(workspace, unit, prelude.stopping_at_sycl(passes.host())).with_launcher()
+    host_pass = partial(runner.compile_host, unit.stage, output)
     verdict = partial(_verdict, passes, unit)
     ran = None
     # A launcher such as distcc would take a pass that stops for a fault of its server.

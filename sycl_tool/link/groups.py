@@ -12,7 +12,7 @@ from sycl_tool.formats.target import JIT, Target
 from sycl_tool.link.resolve import Resolution
 
 # A link without code generation costs little more for this many parts than for one.
-_FEW_PARTS = 8
+_FEW_PARTS = 16
 # The run time compiles each group's copy of shared code. More than this is not copied.
 _MOST_COPIED_BYTES = 32 << 10
 
