@@ -103,6 +103,8 @@ def test_a_host_pass_with_an_outdated_header_is_not_waited_for():
 done
 exec g++ "$@\""""
     env = {"SYCL_TOOL_HOST_COMPILER": script("stalls", stalls), "SYCL_TOOL_JOBS": 2, **STRICT}
+    # Too small for a precompiled header, which the host pass would wait for.
+    env |= {"SYCL_TOOL_CACHE_DIR": "cache", "SYCL_TOOL_CACHE_SIZE": "100M"}
     launch = "q.single_task<class {}>([=] {{ *out = ON_DEVICE(7); }});"
     cxx(*SYCL, "-c", program(launch.format("Before")), env=env)
     Path("edited").touch()

@@ -83,7 +83,7 @@ def test_functions_are_copied_into_groups_and_variables_join_them(variables, wan
     )
 
 
-@pytest.mark.parametrize(("size", "count"), [(1, 4), (40_000, 1)])
+@pytest.mark.parametrize(("size", "count"), [(1, 2), (40_000, 1)])
 def test_much_shared_code_is_not_copied_where_the_run_time_compiles_each_copy(size, count):
     users = [part(f"user{n}", f"K{n}", needs="f") for n in range(40)]
     assert len(grouped(*users, part("f" * size, defines="f"))) == count
