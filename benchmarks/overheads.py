@@ -10,7 +10,7 @@ from measure import Row, Run
 
 from sycl_tool.toolchain.dpcpp import Dpcpp
 
-_ARITHMETIC = ("", "-Xarch_device -ffp-contract=fast", "-ffast-math")
+_ARITHMETIC = ("", "-ffp-contract=fast", "-fassociative-math -fno-signed-zeros", "-ffast-math")
 
 
 def kernel_time(folder: Path, dpcpp: Dpcpp, repeats: int) -> Iterator[Row]:
@@ -25,7 +25,9 @@ def kernel_time(folder: Path, dpcpp: Dpcpp, repeats: int) -> Iterator[Row]:
     words = ["-fsycl", "-O2", "main.cpp", "-o"]
     measure.run([dpcpp.compiler, *words, "bare"], folder, env)
     for options in _ARITHMETIC:
-        measure.run(["sycl-c++", *options.split(), *words, "ours"], folder, env)
+        measure.run(
+            ["sycl-c++", *words, "ours"], folder, {**env, "SYCL_TOOL_DEVICE_FLAGS": options}
+        )
         name = f"`{options}`" if options else "IEEE, the default"
         yield measure.in_turn(name, repeats, partial(timed, "./bare"), partial(timed, "./ours"))
 

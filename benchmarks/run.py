@@ -32,17 +32,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true", help="fewer and smaller rows, for CMake")
     parser.add_argument("--systems", nargs="+", choices=["CMake", "SCons"])
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, help="3, or 2 in the short form")
     options = parser.parse_args()
     files, clean_builds, sizes = (8, 1, (32, 300)) if options.short else (32, 2, (32, 300, 3000))
     sharing = 100 if options.short else 300
+    repeats = options.repeats or (2 if options.short else 3)
     found = dpcpp.find(settings.load().compiler)
     with tempfile.TemporaryDirectory(prefix="sycl-bench-") as temporary:
         folder = Path(temporary)
         archives = {size: project.members(folder / f"members{size}", size) for size in sizes}
         shared = project.members(folder / "shared", sharing, shared_functions=_SHARED_FUNCTIONS)
         for system in options.systems or (["CMake"] if options.short else ["CMake", "SCons"]):
-            bench = Bench(folder, system, found, options.repeats)
+            bench = Bench(folder, system, found, repeats)
             rows = chain(
                 bench.whole_project(files, clean_builds),
                 bench.two_targets(),
@@ -51,7 +52,10 @@ def main() -> None:
                 bench.first_launches(sharing, shared),
             )
             comparison(f"Through {system}, in seconds", rows)
-        comparison("Kernel time in ms", overheads.kernel_time(folder / "kernels", found, 9))
+        comparison(
+            "Kernel time in ms, by device options",
+            overheads.kernel_time(folder / "kernels", found, 9),
+        )
         usages = overheads.own_process(folder / "own", archives)
         cells = ([name, f"{run.seconds:.2f}", f"{run.megabytes:.0f}"] for name, run in usages)
         table("sycl-tool's own process", ["Work", "processor seconds", "MB"], cells)
