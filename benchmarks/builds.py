@@ -15,6 +15,8 @@ from sycl_tool.toolchain.dpcpp import Dpcpp
 
 _AHEAD_OF_TIME, _JUST_IN_TIME = "spir64_x86_64", "spir64"
 _LAUNCHED = 30
+# Of more members than these, bare icpx's program starts slowly, and its link takes minutes.
+_MOST_RUN, _MOST_REPEATED = 32, 300
 
 
 class Bench(NamedTuple):
@@ -88,12 +90,12 @@ class Bench(NamedTuple):
         yield self.row(name, sides, lambda side, turn: side.compile("main", project.plain(turn)))
 
     def link(self, members: int, archive: Path) -> Iterator[Row]:
-        # Bare icpx takes minutes over the largest.
-        repeats = min(self.repeats, 2) if members > 1000 else self.repeats
+        repeats = self.repeats if members <= _MOST_REPEATED else min(self.repeats, 2)
         sides = self._linking(archive, launched=1)
         name = f"`spir64` link of {members} members, no cached image"
         yield self.row(name, sides, lambda side, _: side.link_from_nothing(), repeats)
-        _check_agreement(sides)
+        if members <= _MOST_RUN:
+            _check_agreement(sides)
 
     def first_launches(self, members: int, archive: Path) -> Iterator[Row]:
         sides = self._linking(archive, launched=_LAUNCHED)
