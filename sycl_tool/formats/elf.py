@@ -7,7 +7,7 @@ import os
 import struct
 import zlib
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from sycl_tool.errors import FormatError
@@ -67,6 +67,13 @@ class NewSection(NamedTuple):
     alignment: int = 1
 
 
+# Kept for every member of a large link, these lists would be half of our memory.
+@lru_cache(maxsize=256)
+def _sections(table: bytes, names: bytes) -> list[tuple[str, Section]]:
+    headers = map(Section._make, _SECTION.iter_unpack(table))
+    return [(string_at(names, header.name_offset), header) for header in headers]
+
+
 class Elf:
     def __init__(self, view: View) -> None:
         header = view.unpack(_HEADER, 0, "the ELF header")
@@ -94,10 +101,9 @@ class Elf:
         """A quick test, without parsing, of whether a section's name may start so."""
         return any(prefix.encode() in self._names for prefix in prefixes)
 
-    @cached_property
+    @property
     def sections(self) -> list[tuple[str, Section]]:
-        headers = map(Section._make, _SECTION.iter_unpack(self._table))
-        return [(string_at(self._names, header.name_offset), header) for header in headers]
+        return _sections(self._table, self._names)
 
     def data(self, section: Section) -> bytes:
         if section.type == SHT_NOBITS:
