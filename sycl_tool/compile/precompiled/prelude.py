@@ -20,6 +20,8 @@ _MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)
 _LITERAL = re.compile(r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""")
 _CHANGE = re.compile(r"^#(?:define|undef) (\w+)", re.MULTILINE)
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:el)?if\w*((?:\\\r?\n|.)*)", re.MULTILINE)
+# The standard library, DPC++'s wrappers of it, and our stand-in for SYCL's header.
+_LIBRARY = re.compile(r"/c\+\+/|/sycl/stl_wrappers/|/stop/sycl/sycl\.hpp$")
 # These reach into whatever follows them.
 _LASTING_PRAGMA = re.compile(
     r"^#pragma (pack|STDC|float_control|omp (begin )?declare target"
@@ -141,7 +143,7 @@ def _own_stretches(preprocessed: str, sycl_files: set[str]) -> Iterator[_Stretch
         if "1" not in flags and stack:
             stack.pop()
         within_standard = bool(stack) and stack[-1][1] and not stack[-1][0].startswith("<")
-        is_library = "3" in flags and ("/c++/" in path or path.endswith("/stop/sycl/sycl.hpp"))
+        is_library = "3" in flags and bool(_LIBRARY.search(path))
         standard = within_standard or is_library or path in sycl_files or path.startswith("<")
         stack.append((path, standard))
         if not standard:

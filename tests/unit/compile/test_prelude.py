@@ -15,6 +15,8 @@ SURVEY = Survey(["-DNDEBUG=CHOICE"], "", [], "M_PI", "M_PI SYCL_SIMPLE_SWIZZLES 
         ("#define SYCL_SIMPLE_SWIZZLES", False),
         ("#define CHOICE 2", False),
         ("double M_PI;", False),
+        ("int n = abs(-1.5);", False),
+        ('# 1 "/dpcpp/include/sycl/stl_wrappers/cmath" 1 3\nint abs(int);', True),
         ("#pragma pack(1)", False),
         ("namespace outer {", False),
     ],
