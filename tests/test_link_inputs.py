@@ -153,9 +153,8 @@ class TestEachLinker:
     def test_lto_member(self, linker, built):
         members = archive("liblto.a", built("lto"), built("two"))
         if linker == "lld":
-            assert (
-                "lto" in cxx("-fuse-ld=lld", caller("lto"), members, ok=False).stderr
-            )  # No GCC plug-in.
+            # It has no plug-in for GCC.
+            assert "lto" in cxx(linker_option(linker), caller("lto"), members, ok=False).stderr
         else:
             self.link(linker, "-flto", caller("lto"), members, prints="7", kernels=["kernels::lto"])
 
