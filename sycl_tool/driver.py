@@ -11,7 +11,8 @@ from sycl_tool.cmdline import respelling
 from sycl_tool.cmdline.command import Command, Option, Stage, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.settings import Settings, percent_decoded
-from sycl_tool.toolchain.host import CLANG, GCC, Compiler
+from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.kinds import CLANG, GCC, CompilerKind
 
 # Other imports wait until they are needed: most commands of a build need few of them.
 if TYPE_CHECKING:
@@ -91,11 +92,11 @@ def _real_compiler(compiler: Compiler, command: Command, settings: Settings) -> 
     return Compiler((program, *compiler.words[1:]), compiler.launcher)
 
 
-def _maker(compiler: Compiler, settings: Settings) -> str | None:
+def _kind(compiler: Compiler, settings: Settings) -> CompilerKind | None:
     from sycl_tool.cache import Cache
     from sycl_tool.toolchain import probe
 
-    return probe.maker(compiler.words, Cache(settings))
+    return probe.kind_of(compiler.words, Cache(settings))
 
 
 def _respelled(command: Command, settings: Settings, compiler: Compiler) -> Command:
@@ -103,7 +104,7 @@ def _respelled(command: Command, settings: Settings, compiler: Compiler) -> Comm
     if command.sycl or (
         command.routed(Route.RESPELLED, Route.REFUSED)
         and not command.openmp_offload
-        and _maker(compiler, settings) == GCC
+        and _kind(compiler, settings) is GCC
     ):
         command = respelling.for_sycl(command)
     is_for_host = command.sycl and command.sources and settings.host_compiler
@@ -111,12 +112,12 @@ def _respelled(command: Command, settings: Settings, compiler: Compiler) -> Comm
     if (
         command.has(respelling.MS_VISIBILITY)
         and (settings.intel_id or cmake_probes.names_us_as_sycl_compiler())
-        and _maker(host, settings) == GCC
+        and _kind(host, settings) is GCC
     ):
         command = respelling.with_visible_vtables(command)
     if not respelling.has_intels(command):
         return command
-    if _maker(host, settings) in (GCC, CLANG):
+    if _kind(host, settings) in (GCC, CLANG):
         command = respelling.for_gcc(command)
     if _owes_libraries(command, settings, compiler):
         from sycl_tool.toolchain import extras
@@ -129,7 +130,7 @@ def _owes_libraries(command: Command, settings: Settings, compiler: Compiler) ->
     """Without SYCL, Intel's own compilers serve -qmkl themselves."""
     if not command.routed(Route.LIBRARY):
         return False
-    return command.sycl or _maker(compiler, settings) in (GCC, CLANG)
+    return command.sycl or _kind(compiler, settings) in (GCC, CLANG)
 
 
 def _answer_questions(command: Command, settings: Settings, compiler: Compiler) -> None:
@@ -147,7 +148,7 @@ def _for_host(command: Command, settings: Settings, compiler: Compiler) -> list[
     """The words of a command with nothing to offload, which may still have options for that."""
     # Only these make it worth asking who made the compiler.
     depends = command.has("-Xarch_", "-fopenmp=") or bool(command.routed(Route.CLANG))
-    clang = depends and _maker(compiler, settings) != GCC
+    clang = depends and _kind(compiler, settings) is not GCC
     offloading = (
         # A project that takes its compiler for Intel's gives Intel's options to every file.
         settings.intel_id

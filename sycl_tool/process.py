@@ -15,7 +15,6 @@ from typing import NamedTuple, NoReturn
 from sycl_tool.errors import ReportedError, SyclToolError, say
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_POLL_SECONDS = 0.02
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _verbose = False
 _stopped_by = 0
@@ -23,10 +22,6 @@ _stopped_by = 0
 
 class _Stopped(BaseException):
     pass
-
-
-class AbandonedError(Exception):
-    """A program was killed, since its result is no longer wanted."""
 
 
 class Result(NamedTuple):
@@ -71,16 +66,8 @@ def set_verbose(verbose: bool) -> None:
     _verbose = verbose
 
 
-def run(
-    command: Sequence[str],
-    env: Mapping[str, str | None] | None = None,
-    *,
-    unless: Callable[[], bool] | None = None,
-) -> Result:
-    """Runs a program with its output captured. `env` sets variables, or with None removes them.
-
-    It is abandoned as soon as `unless` holds.
-    """
+def run(command: Sequence[str], env: Mapping[str, str | None] | None = None) -> Result:
+    """Runs a program with its output captured. `env` sets variables, or with None removes them."""
     if _stopped_by:
         raise _Stopped
     _log(command)
@@ -91,12 +78,8 @@ def run(
     except OSError as error:
         raise _cannot_run(command, error) from None
     with child:
-        while not (unless and unless()):
-            with suppress(subprocess.TimeoutExpired):
-                stdout, stderr = child.communicate(timeout=_POLL_SECONDS if unless else None)
-                return Result(command, child.returncode, stdout, stderr)
-        _kill(child.pid)
-    raise AbandonedError
+        stdout, stderr = child.communicate()
+    return Result(command, child.returncode, stdout, stderr)
 
 
 def become(command: Sequence[str]) -> NoReturn:

@@ -1,8 +1,9 @@
 """What the steps of one command share: settings, compilers, the cache and a scratch folder."""
 
 import os
+import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from sycl_tool import process
 from sycl_tool.cache import Cache
 from sycl_tool.cmdline import response
 from sycl_tool.settings import Settings
-from sycl_tool.toolchain import dpcpp
+from sycl_tool.toolchain import binutils, dpcpp
 from sycl_tool.toolchain.host import INCLUDE_VARIABLES, Compiler
 
 # Well under the kernel's limit for a command and its environment.
@@ -35,18 +36,14 @@ class Workspace:
     def host(self) -> Compiler:
         """The compiler of SYCL files' host code, which is the project's unless one is set."""
         chosen = self.settings.host_compiler
+        if chosen == "icpx" and not shutil.which(chosen):
+            chosen = str(dpcpp.find(self.settings.compiler).compiler)  # Ours is not on PATH.
         return Compiler.parse(chosen, self.compiler.launcher) if chosen else self.compiler
 
     def folder(self, name: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.scratch))
 
-    def run(
-        self,
-        command: Sequence[str],
-        *,
-        own_includes: bool = False,
-        unless: Callable[[], bool] | None = None,
-    ) -> process.Result:
+    def run(self, command: Sequence[str], *, own_includes: bool = False) -> process.Result:
         """Runs a tool in English, since we read it, and with its temporary files among ours.
 
         `own_includes` hides CPATH and its kin, for a command that already spells them out.
@@ -54,7 +51,7 @@ class Workspace:
         env: dict[str, str | None] = {"LANGUAGE": "C", "TMPDIR": str(self.scratch)}
         if own_includes:
             env |= dict.fromkeys(INCLUDE_VARIABLES)
-        return process.run(command, env, unless=unless)
+        return process.run(command, env)
 
     def shortened(self, arguments: Sequence[str]) -> list[str]:
         """The arguments, in a response file if they are too long for a command line."""
@@ -68,6 +65,8 @@ class Workspace:
 @contextmanager
 def open_workspace(settings: Settings, compiler: Compiler) -> Iterator[Workspace]:
     cache = Cache(settings)
+    chosen = settings.host_compiler
+    binutils.prefer_those_of((Compiler.parse(chosen) if chosen else compiler).program)
     if settings.verbose and cache.enabled:
         # The printed steps name files in here, so it stays until the cache evicts it.
         cache.trim()

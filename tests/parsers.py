@@ -15,15 +15,17 @@ with atheris.instrument_imports() if __name__ == "__main__" else nullcontext():
     from sycl_tool.cmdline import response
     from sycl_tool.cmdline.command import Command
     from sycl_tool.compile import diagnostics
-    from sycl_tool.dpcpp import integration, launches, record_dump
+    from sycl_tool.dpcpp import integration, record_dump, slots
     from sycl_tool.errors import SyclToolError
     from sycl_tool.formats import (
         archive,
         bitcode,
+        clang_ast,
         depfile,
         elf,
         fat,
         finished_images,
+        gimple,
         offload_binary,
         parts,
     )
@@ -49,7 +51,7 @@ def read_program(data):
 
 
 def read_launches(data):
-    return repr(launches.read(elf.Elf(View.of_bytes(data))))
+    return repr(slots.read(elf.Elf(View.of_bytes(data)), None))
 
 
 def read_parts(data):
@@ -73,6 +75,7 @@ def read_command(data):
 def read_tool_output(data):
     text = os.fsdecode(data.replace(b"\0", b""))
     readers = (depfile.prerequisites, depfile.linker_inputs, record_dump.parse, diagnostics.errors)
+    readers += (gimple.lambda_positions,)
     each = map(linkers.named, ("bfd", "gold", "mold"))
     traces = [(linker.taken(text, text), linker.definitions(text, text)) for linker in each]
     return repr([read(text) for read in readers]), traces, integration.kernels(text, [])
@@ -86,6 +89,7 @@ PARSERS = {
     "parts": read_parts,
     "bitcode": read_bitcode,
     "offload": lambda data: list(offload_binary.read_all(data)),
+    "syntax tree": lambda data: clang_ast.lambdas(os.fsdecode(data)),
     "command": read_command,
     "output": read_tool_output,
 }

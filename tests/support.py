@@ -24,6 +24,11 @@ TOOLCHAIN = f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/cmake/toolchain.cmake"
 # Where .ci/install-test-tools puts what no package manager can.
 TOOLS = Path(os.environ.get("SYCL_TEST_TOOLS", "~/.cache/sycl-tool-tests")).expanduser()
 OFFLOAD = ["-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu"]
+HOSTS = {
+    "system g++": "g++",
+    "g++ 15": TOOLS / "gcc-15/bin/x86_64-conda-linux-gnu-g++",
+    "clang++": "clang++-19",
+}
 LINKERS = ["bfd", "gold", "lld", "mold"]
 # Most tests compile with these, so that one precompiled header serves them.
 SYCL = ["-fsycl", "-fPIC", f"-I{SOURCES}"]

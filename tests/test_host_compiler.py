@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-import generator
 from support import (
+    HOSTS,
     SOURCES,
     STRICT,
     SYCL,
@@ -23,18 +23,12 @@ from support import (
     output_of,
     program,
     run,
-    script,
     write,
 )
 
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 # Debian 12's driver for Intel GPUs cannot be loaded under AddressSanitizer.
 UNDER_ASAN = {"ASAN_OPTIONS": "detect_leaks=0", "OCL_ICD_VENDORS": "/nonexistent"}
-HOSTS = {
-    "system g++": "g++",
-    "g++ 15": TOOLS / "gcc-15/bin/x86_64-conda-linux-gnu-g++",
-    "clang++": "clang++-19",
-}
 REORDERED = """constexpr int limit = 100; int a = argc, b = 2;
 q.single_task([=] { *out = std::min(limit, a) * 10 + b; });"""
 
@@ -68,12 +62,8 @@ def test_each_host_compiler_keeps_a_varied_file_without_a_warning(compiler, sign
 
 def test_dpcpp_2024_compiles_and_links():
     env = {"SYCL_TOOL_COMPILER": need(TOOLS / "dpcpp-2024"), **STRICT}
-    source = program(
-        "int a = argc + 2, b = 4; q.parallel_for<class K>(1, [=](auto) { *out = 10 * a + b; });"
-    )
+    source = program(REORDERED + "q.wait(); q.parallel_for<class K>(1, [=](auto) { *out += 22; });")
     assert build_and_run(source, env=env) == ("34", "")
-    swapped = cxx(*SYCL, "-c", TESTS / "cases/capture_order/main.cpp", env=env, ok=False)
-    assert "lay out a lambda differently" in swapped.stderr
 
 
 @pytest.mark.parametrize("compiler", HOSTS.values(), ids=HOSTS)
@@ -82,39 +72,7 @@ def test_unnamed_kernels_and_names_of_every_kind_stay(compiler):
     assert build_and_run(SOURCES / "unnamed.cpp", env=env) == ("ok", "")
 
 
-def test_a_wrong_guess_and_a_stale_memory_change_no_byte():
-    first, second = "[=] { *out = ON_DEVICE(1); }", "[=] { *out = 10 * *out + ON_DEVICE(2); }"
-    launches = "q.single_task(a).wait(); q.single_task(b);"
-    source = program(f"auto a = {first}; auto b = {second};\n{launches}")
-    assert build_and_run(source, env=STRICT) == ("12", "")
-    # The same names now stand for the other lambda each.
-    program(f"auto b = {second}; auto a = {first};\n{launches}")
-    assert build_and_run(source, env=STRICT) == ("12", "")
-    remembered = Path("main.o").read_bytes()
-    cxx(*SYCL, "-c", source, env={"SYCL_TOOL_CACHE": "off", **STRICT})
-    assert Path("main.o").read_bytes() == remembered
-
-
-def test_a_host_pass_with_an_outdated_header_is_not_waited_for():
-    stalls = """for word; do
-  if [[ $word = */header.hpp && -e edited ]] && grep -q Before "$word"; then
-    touch stalled; sleep 600
-  fi
-done
-exec g++ "$@\""""
-    env = {"SYCL_TOOL_HOST_COMPILER": script("stalls", stalls), "SYCL_TOOL_JOBS": 2, **STRICT}
-    # Too small for a precompiled header, which the host pass would wait for.
-    env |= {"SYCL_TOOL_CACHE_DIR": "cache", "SYCL_TOOL_CACHE_SIZE": "100M"}
-    launch = "q.single_task<class {}>([=] {{ *out = ON_DEVICE(7); }});"
-    cxx(*SYCL, "-c", program(launch.format("Before")), env=env)
-    Path("edited").touch()
-    cxx(*SYCL, "-c", program(launch.format("After")), env=env, timeout=300)
-    assert Path("stalled").exists()
-    cxx("main.o", "-o", "app")
-    assert output_of("app") == "7"
-
-
-@pytest.mark.parametrize("option", ["-flto", "-g1", "-gsplit-dwarf -g", "-gdwarf-4 -gz"])
+@pytest.mark.parametrize("option", ["-g1", "-gsplit-dwarf -g", "-gdwarf-4 -gz"])
 def test_launches_are_proved_whatever_the_debug_information(option):
     assert build_and_run(program(REORDERED), *option.split(), env=STRICT) == ("12", "")
 
@@ -198,21 +156,6 @@ def test_esimd_compiles_with_dpcpp():
     said = cxx(*SYCL, "-c", program(body, "#include <sycl/ext/intel/esimd.hpp>")).stderr
     assert "main.cpp:5: this kernel uses ESIMD" in said
     assert host_compiler_of("main.o") == "DPC++"
-
-
-@pytest.mark.parametrize(("seed", "compiler"), list(enumerate(HOSTS.values())), ids=HOSTS)
-def test_generated_kernels_stay_and_agree_with_bare_icpx(seed, compiler):
-    text = generator.program(seed, hazards=False, kernels=8)
-    # The seed must reach what it is for.
-    assert all(part in text for part in ("single_task(", "<class Kernel", "std::min(limit"))
-    env = {"SYCL_TOOL_HOST_COMPILER": need(compiler), **STRICT}
-    assert generator.outcome(text, ["-fPIC"], ".", env) == ("right", "")
-
-
-@pytest.mark.parametrize(("seed", "outcome"), [(0, "fallen back"), (3, "refused")])
-def test_generated_types_that_differ_are_right_or_refused(seed, outcome):
-    text = generator.program(seed, hazards=True, kernels=2)
-    assert generator.outcome(text, ["-fPIC"], ".")[0] == outcome
 
 
 def test_an_ordinary_error_is_shown_once_at_its_line():

@@ -14,9 +14,7 @@ from support import RECORDED, SOURCES, STORED, TESTS, archive, caller, cxx, run,
 
 MARKED = """#include <sycl_tool/marks.hpp>
 struct Kernel { int *out; char flags : 3; struct { float values[2]; } inner; };
-using Launch = __sycl_tool::launched<1, 2, 3, Kernel>;
-void *mark = &__sycl_tool::kept<Launch>::mark;
-int size = sizeof(Launch);"""
+static_assert(__sycl_tool::marks<class Name, Kernel>);"""
 
 
 def sample(name, built):
@@ -36,11 +34,20 @@ def sample(name, built):
         return Binary.at(built("new")).parts[0].wrapper.whole[:200].ljust(8000, b"\0") * 2
     if name == "launches":
         write({"k.cpp": MARKED})
-        run("g++", "-g", f"-I{OVERLAY}", "-c", "k.cpp")
+        run(
+            "g++",
+            "-g",
+            "-D__SYCL_TOOL_HOOK",
+            "-D__SYCL_TOOL_OWN_HOST",
+            f"-I{OVERLAY}",
+            "-c",
+            "k.cpp",
+        )
         return Path("k.o").read_bytes()
     command = b"-fsycl -x c++ 'a b.cpp' -Wp,-MD,x -Wl,-r --output o -DSYCL_TOOL_JOBS=2 -Xlinker -s"
     output = (RECORDED / "dpcpp-2025.3/layouts.txt").read_bytes() + b"k.cpp:3:9: error: no\n(a)m.o"
     fixed = {"object": STORED.read_bytes(), "bitcode": bitcode_part}
+    fixed["syntax tree"] = (RECORDED / "lambdas/clang.json").read_bytes()
     return (fixed | {"command": command, "output": output})[name]
 
 

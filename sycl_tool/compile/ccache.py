@@ -7,7 +7,7 @@ import sys
 from sycl_tool import cache, files, process, settings
 from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.cmdline.table import Route
-from sycl_tool.compile import dependencies
+from sycl_tool.compile import dependencies, inputs
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.unit import Unit
 from sycl_tool.formats import depfile
@@ -63,16 +63,10 @@ def compile_cached(workspace: Workspace, unit: Unit) -> None:
 
 
 def _identity(workspace: Workspace, unit: Unit) -> str:
-    """All else that shapes the object, free of paths and times so that machines can share it."""
-    chosen, host = workspace.settings, workspace.host
-    programs = (workspace.dpcpp.tool("clang"), probe.locate(host.program))
-    routes = (Route.CLANG, Route.DPCPP, Route.DEVICE_LINK, Route.RESPELLED, Route.DRIVER)
-    options = unit.command.without("-o", "-ccc-gcc-name").routed(*routes)
-    passes = Passes.ask(workspace, unit.command)
+    """Returns all that shapes the object and that ccache cannot see, with no path or time."""
+    programs = (workspace.dpcpp.tool("clang"), probe.locate(workspace.host.program))
     return cache.key(
         [os.path.getsize(program) for program in programs],
-        sorted(passes.flags.facts.macros.items()),
-        [passes.flags.unseen(), sorted(passes.plan.macros.items())],
-        [host.words[1:], chosen.targets, chosen.device_flags, chosen.strict_host],
-        words_of(options),
+        inputs.beside_the_text(Passes.ask(workspace, unit.command), unit),
+        workspace.settings.strict_host,
     )

@@ -1,99 +1,111 @@
-"""The device pass, for one target, and what the passes for all targets come to."""
+"""Runs the device pass for each target, and reads what the passes have made."""
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import cache
-from sycl_tool.compile.agreement.members import lambdas_in
-from sycl_tool.compile.agreement.verdict import DeviceView
+from sycl_tool import cache, files, jobserver
+from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.precompiled.prelude import Prelude
-from sycl_tool.compile.runner import Ran, Runner
+from sycl_tool.compile.runner import PassResult, Runner
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp import integration, names, packaging, record_dump
 from sycl_tool.dpcpp.hooks import OVERLAY
-from sycl_tool.dpcpp.integration import Integration
+from sycl_tool.dpcpp.integration import Integration, Kernel
 from sycl_tool.dpcpp.jobs import DeviceJob
-from sycl_tool.errors import FormatError, SyclToolError, say
-from sycl_tool.formats import bitcode, notes
-from sycl_tool.formats.parts import FREE_FUNCTION, Part
+from sycl_tool.dpcpp.record_dump import Dump
+from sycl_tool.errors import FormatError, say
+from sycl_tool.formats import bitcode
+from sycl_tool.formats.parts import Part
 from sycl_tool.toolchain import extras
 from sycl_tool.workspace import Workspace
 
 _NEW_DRIVER = "--offload-new-driver"
-
-
-class DevicePass(NamedTuple):
-    job: DeviceJob
-    ran: Ran
-    folder: Path
+# Each costs another device pass. After so many, no type of the file is looked into.
+_MOST_CLOSED_TYPES = 8
 
 
 class DeviceCode(NamedTuple):
+    # These three have one entry for each target.
     parts: list[Part]
+    dumps: list[Dump]
+    runners: list[Runner]
     integration: Integration
-    # One for each target whose dump could be read.
-    views: list[DeviceView]
     warnings: str
     read: list[str]
 
 
-NO_DEVICE_CODE = DeviceCode([], integration.NOTHING, [], "", [])
+class _DevicePass(NamedTuple):
+    job: DeviceJob
+    runner: Runner
+    ran: PassResult
+    folder: Path
+    # The classes that could not be looked into.
+    closed: list[str]
 
 
-def run_pass(runner: Runner, prelude: Prelude, job: DeviceJob, folder: Path) -> DevicePass:
-    runner = runner.reading_sycl_first(prelude)
+def compile_all(passes: Passes, unit: Unit, preludes: Sequence[Prelude]) -> DeviceCode:
+    """`preludes` has one entry for each target, or none if the source has no device code."""
+    if not preludes:
+        return DeviceCode([], [], [], integration.NOTHING, "", [])
+    workspace = passes.workspace
+    tasks = [
+        partial(_run, Runner(workspace, unit, run), prelude, job)
+        for run, prelude, job in zip(passes.device(), preludes, passes.plan.device, strict=True)
+    ]
+    # One of the jobs that the user allows is the host pass's.
+    jobs = workspace.settings.jobs and max(1, workspace.settings.jobs - 1)
+    code = _gather(workspace, unit, jobserver.run_all(tasks, jobs))
+    if unit.command.has("-save-temps", "--save-temps"):
+        files.write(unit.sibling("-header.h"), os.fsencode(code.integration.header))
+        files.write(unit.sibling("-footer.h"), os.fsencode(code.integration.footer))
+        for part in code.parts:
+            files.write(unit.sibling(f"-{part.target.bundle_id}.bc"), part.data)
+    return code
+
+
+def _run(runner: Runner, prelude: Prelude, job: DeviceJob) -> _DevicePass:
+    folder = runner.workspace.folder("device")
+    describing = ["-include", str(OVERLAY / "sycl_tool/describe.hpp")]
+    runner = runner.reading_sycl_first(prelude)._replace(before=describing)
     action = [f"-fsycl-int-header={folder}/header", f"-fsycl-int-footer={folder}/footer"]
     action += [*record_dump.OPTIONS, "-emit-llvm-bc", "-o", f"{folder}/part.bc"]
-    describe = OVERLAY / "sycl_tool/describe.hpp"
-    ran = runner.compile(action, header=describe)
-    if ran.result.code and record_dump.blames_description(ran.result.messages):
-        ran = runner.compile([*action, record_dump.WITHOUT_POINTEES], header=describe)
-        if not ran.result.code:
-            say(
-                "note",
-                f"{runner.unit.source}: a kernel points to a template that cannot be instantiated, "
-                "so the types behind this file's pointers are not compared.",
-            )
-    return DevicePass(job, ran, folder)
+    ran = runner.compile(action)
+    closed: list[str] = []
+    while ran.result.code and record_dump.blames_description(ran.result.messages):
+        culprit = record_dump.culprit(ran.result.messages, closed)
+        if not culprit or len(closed) == _MOST_CLOSED_TYPES:
+            closed, ran = [], runner.compile([*action, record_dump.DESCRIBE_NOTHING])
+            break
+        closed.append(culprit)
+        ran = runner.compile([*action, record_dump.closing(closed)])
+    plain = runner._replace(before=[*describing, record_dump.DESCRIBE_NOTHING])
+    return _DevicePass(job, plain, ran, folder, closed)
 
 
-def preview(unit: Unit, folder: Path) -> Integration | None:
-    """What a pass under way has written. It goes on long after its integration header is out."""
-    header, footer = (_text(folder / name) for name in ("header", "footer"))
-    try:
-        kernels = integration.kernels(header, ())
-    except FormatError:
-        return None
-    renamed = names.made_unique((kernel.name for kernel in kernels), unit.id)
-    # Under a prefix map, new names depend on the device code.
-    if not header or (renamed and unit.is_mapped):
-        return None
-    return Integration(header, footer, kernels, renamed)
-
-
-def gather(workspace: Workspace, unit: Unit, passes: Sequence[DevicePass]) -> DeviceCode:
+def _gather(workspace: Workspace, unit: Unit, passes: Sequence[_DevicePass]) -> DeviceCode:
     for done in passes:
         if done.ran.result.code:
             extras.relay(done.ran.result._replace(stdout=b""))
+    for name in dict.fromkeys(name for done in passes for name in done.closed):
+        say(
+            "note",
+            f"{unit.source}: a kernel reaches the type {name}, which is endless, too deep or not "
+            "valid, so its layout is not compared between host and device.",
+        )
     bare = [Part(p.job.target, (p.folder / "part.bc").read_bytes(), unit.source) for p in passes]
     header, footer = (_text(passes[-1].folder / name) for name in ("header", "footer"))
-    try:
-        kernels = integration.kernels(header, bare[-1].kernels)
-    except FormatError as error:
-        raise SyclToolError(f"{unit.source}: {error}. It needs a newer sycl-tool.") from None
     # Under a prefix map, two files may have one path, but then they differ in their code.
     salt = cache.key(unit.id, bare[0].digest) if unit.is_mapped else unit.id
     renamed = names.made_unique((name for part in bare for name in part.kernels), salt)
-    views = [_view(done, part) for done, part in zip(passes, bare, strict=True)]
+    both = list(zip(passes, bare, strict=True))
     return DeviceCode(
-        [
-            _finished(workspace, unit, p.job, part, renamed)
-            for p, part in zip(passes, bare, strict=True)
-        ],
-        Integration(header, footer, kernels, renamed),
-        views,
+        [_finished(workspace, unit, done.job, part, renamed) for done, part in both],
+        [_dump(done, part) for done, part in both],
+        [done.runner for done in passes],
+        Integration(header, footer, _kernels(header, bare[-1]), renamed),
         "".join(done.ran.result.messages for done in passes),
         [path for done in passes for path in done.ran.read],
     )
@@ -103,15 +115,20 @@ def _text(path: Path) -> str:
     return os.fsdecode(path.read_bytes()) if path.exists() else ""
 
 
-def _view(done: DevicePass, part: Part) -> DeviceView:
+def _kernels(header: str, part: Part) -> list[Kernel] | None:
+    try:
+        return integration.kernels(header, part.kernels)
+    except FormatError:
+        return None  # The file then takes DPC++'s own route.
+
+
+def _dump(done: _DevicePass, part: Part) -> Dump:
     try:
         dump = record_dump.parse(done.ran.result.output)
     except FormatError:
-        return DeviceView({}, None, [])  # The kernels are then reported as unchecked.
-    by_hash = {names.hashed(name): name for name in part.kernels}
-    objects = {by_hash[key]: found for key, found in dump.kernels.items() if key in by_hash}
+        return Dump({}, None)  # The kernels are then reported as unchecked.
     calls_other_files = not all(map(names.is_built_in, part.needs))
-    return DeviceView(objects, None if calls_other_files else dump.used, dump.globals)
+    return dump._replace(used=None) if calls_other_files else dump
 
 
 def _finished(
@@ -123,22 +140,3 @@ def _finished(
     if unit.command.last(_NEW_DRIVER, "--no-offload-new-driver") == _NEW_DRIVER:
         return Part(job.target, data, unit.source, packaging.wrapped(workspace, job.target, data))
     return Part(job.target, data, unit.source) if renamed else part
-
-
-def note_for(unit: Unit, code: DeviceCode, link_options: list[list[str]]) -> notes.Note:
-    """Lets a link tell one inline kernel in two files from two kernels of one name."""
-    kernels = {}
-    for kernel in code.integration.kernels:
-        found = code.views[-1].objects.get(kernel.name)
-        lambdas = lambdas_in(found, through_arrays=False) if found else []
-        places = [kernel.place, *(closure.place for closure in lambdas if closure.place)]
-        places = [place._replace(file=os.path.basename(place.file)) for place in places]
-        in_source = any(place.file == os.path.basename(unit.source) for place in places)
-        owner = unit.id if in_source or names.is_file_local(kernel.name) else ""
-        name = code.integration.final_name(kernel.name)
-        kernels[notes.digest(name)] = notes.digest(repr([tuple(p) for p in places])), owner
-    for part in code.parts[-1:]:
-        for name in (name for name in part.kernels if FREE_FUNCTION in name):
-            # DPC++ does not say where a free function is written, so its code stands for that.
-            kernels[notes.digest(name)] = "", unit.id
-    return notes.Note([part.digest for part in code.parts], link_options, kernels)

@@ -4,43 +4,67 @@ from pathlib import Path
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import dependencies, no_device_code
+from sycl_tool.compile import dependencies, inputs
+from sycl_tool.compile.detect_device_code import Detection, detect_device_code
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.preprocess import preprocess
-from sycl_tool.compile.unit import Made, Unit
+from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.toolchain import extras
 from sycl_tool.workspace import Workspace
 
 _STAND_IN = b"SYCL sources read this header as text; sycl-tool precompiles SYCL's own.\n"
 
 
+def compile_fat_object(passes: Passes, unit: Unit, found: Detection, draft: Path) -> CompileOutput:
+    # A file with no SYCL in it would wait for these imports, and use none.
+    from sycl_tool.compile.binding import bind
+    from sycl_tool.compile.comparison import compare
+    from sycl_tool.compile.fallback import fall_back
+    from sycl_tool.compile.host import HostPass, run_passes
+    from sycl_tool.compile.packing import pack
+    from sycl_tool.compile.reasons import Reason
+
+    # Plan the host pass, with the project's own compiler.
+    host_pass = HostPass(passes, unit, passes.host(), draft)
+    # Run it beside the device passes. It needs nothing from them.
+    device, host = run_passes(host_pass, found)
+    # Pair each launch with its kernel, and compare their layouts.
+    binding = compare(device, host)
+    # If they do not agree, DPC++ compiles the host code.
+    if isinstance(binding, Reason):
+        host, binding = fall_back(device, host, binding)
+    # Write each launch's kernel name and arguments into the host object.
+    bind(host, binding)
+    # Add the device code, and what a later link must know.
+    return pack(device, host)
+
+
 def compile_sycl(workspace: Workspace, unit: Unit) -> None:
     passes = Passes.ask(workspace, unit.command)
+    unit = inputs.identified(passes, unit)
     if unit.stage is Stage.PREPROCESS:
         made = preprocess(passes, unit)
     elif unit.input.name.endswith("-header"):
-        made = Made(_STAND_IN, preprocess(passes, unit).read)
+        made = CompileOutput(_STAND_IN, preprocess(passes, unit).read)
     elif unit.command.has("-fsycl-device-only"):
-        from sycl_tool.compile import sides
+        from sycl_tool.compile.packing import compile_device_only
 
-        made = sides.device_only(passes, unit)
+        made = compile_device_only(passes, unit)
     else:
         is_stream = files.is_stream(unit.named_after)
         with files.removed_after(
             workspace.scratch / "host.o" if is_stream else unit.draft
         ) as draft:
-            made = _for_host(passes, unit, draft)
+            made = _compile_with_host_code(passes, unit, draft)
     dependencies.write(workspace, unit, made.read)
     if made.output is not None:
         files.write(unit.output, made.output)
 
 
-def _for_host(passes: Passes, unit: Unit, draft: Path) -> Made:
-    look = no_device_code.look(passes, unit, draft)
-    if look.finished:
-        extras.relay(look.finished.result)
-        return Made(None if unit.stage is Stage.CHECK else draft.read_bytes(), look.finished.read)
-    # Not before, since a plain file would wait for these imports and use none.
-    from sycl_tool.compile import sides
-
-    return sides.both(passes, unit, look, draft)
+def _compile_with_host_code(passes: Passes, unit: Unit, draft: Path) -> CompileOutput:
+    found = detect_device_code(passes, unit, draft)
+    if not found.finished:
+        return compile_fat_object(passes, unit, found, draft)
+    extras.relay(found.finished.result)
+    output = None if unit.stage is Stage.CHECK else draft.read_bytes()
+    return CompileOutput(output, found.finished.read)

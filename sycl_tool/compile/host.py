@@ -1,126 +1,172 @@
-"""The host pass: by the user's compiler where that gives the right answer, else by DPC++."""
+"""Runs one compiler's host pass, beside the device passes where it can."""
 
-import os
-import re
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import process
-from sycl_tool.compile import diagnostics
-from sycl_tool.compile.agreement.reasons import Reason, Wording
-from sycl_tool.compile.agreement.verdict import Judge
-from sycl_tool.compile.attempts import Attempt, HostPass, Outcome
+from sycl_tool import jobserver, process
+from sycl_tool.cmdline.command import Stage
+from sycl_tool.compile import device
+from sycl_tool.compile.detect_device_code import Detection
 from sycl_tool.compile.device import DeviceCode
-from sycl_tool.compile.memory import Memory
-from sycl_tool.compile.passes import flags
-from sycl_tool.compile.passes.commands import Dialect, Pass, Passes
-from sycl_tool.compile.precompiled import prelude
+from sycl_tool.compile.passes import debug
+from sycl_tool.compile.passes.commands import Pass, Passes
+from sycl_tool.compile.precompiled.prelude import Prelude
 from sycl_tool.compile.runner import Runner
 from sycl_tool.compile.unit import Unit
-from sycl_tool.dpcpp import integration
+from sycl_tool.dpcpp import integration, slots
 from sycl_tool.dpcpp.hooks import OVERLAY
-from sycl_tool.errors import SyclToolError, say
-from sycl_tool.toolchain.demangle import demangle
+from sycl_tool.dpcpp.integration import HostText
+from sycl_tool.dpcpp.slots import Slots
+from sycl_tool.errors import FormatError, SyclToolError
+from sycl_tool.formats import elf
+from sycl_tool.formats.elf import Elf
+from sycl_tool.formats.view import View
+
+_NOT_RUN = process.Result([], 0, b"", b"")
 
 
-def judge_of(passes: Passes, unit: Unit, run: Pass, code: DeviceCode) -> Judge:
-    workspace = passes.workspace
-    name = "DPC++" if run.dialect is Dialect.CC1 else os.path.basename(workspace.host.program)
-    folders = str(OVERLAY), str(workspace.dpcpp.include / "sycl")
-    return Judge(
-        code.integration,
-        code.views,
-        demangle(kernel.name for kernel in code.integration.kernels),
-        Wording(unit.source, name, folders),
-        gcc=run.dialect is Dialect.GCC,
-        hook=passes.plan.hook,
-    )
-
-
-class HostCompile(NamedTuple):
-    """Each method that ends it leaves the object at the pass's output, and says what was read."""
-
+@dataclass(frozen=True)
+class HostPass:
     passes: Passes
     unit: Unit
-    code: DeviceCode
+    command: Pass
+    output: Path
 
-    def run(self, host: HostPass, memory: Memory | None, early: Attempt | None) -> list[str]:
-        if host.runner.run.dialect is Dialect.CC1:
-            return self._by_dpcpp(host, memory, early)
-        judge = self._judge(host)
-        if reason := judge.needs_dpcpp() or judge.unchecked():
-            return self._fall_back(host, reason)
-        outcome = host.settle(judge, memory.binding if memory else None, early)
-        attempt = outcome.attempt
-        if reason := outcome.reason or self._rejection(judge, attempt.result):
-            return attempt.read + self._fall_back(host, reason)
-        self._relay(attempt.result)
-        host.finish(self.passes.flags.facts, has_own_layouts=bool(outcome.binding.arrangements))
-        self._remember(outcome)
-        return attempt.read
+    @property
+    def includes_sycl(self) -> bool:
+        return self._prelude.includes_sycl
 
-    def _judge(self, host: HostPass) -> Judge:
-        return judge_of(self.passes, self.unit, host.runner.run, self.code)
+    @property
+    def is_unsupported(self) -> bool:
+        """Says whether it would need slots, which this version of SYCL's headers cannot have."""
+        return self.includes_sycl and not self.command.has_slots
 
-    def _rejection(self, judge: Judge, result: process.Result) -> Reason | None:
-        """A line that DPC++ accepts is no mistake. Any other error is the user's to see, once."""
-        error = next(iter(diagnostics.errors(result.messages)), None) if result.code else None
-        if not error or "-Werror" in error.text or not self.code.parts:
-            return None
-        other = Runner(self.passes.workspace, self.unit, self.passes.dpcpp_host())
-        libraries = (*other.run.folders, str(OVERLAY), integration.GENERATED)
-        if not error.file.startswith(libraries):
-            seen = other.preprocess(["-w", "-E"]).result.output
-            if not prelude.has_line(seen, error.place):
-                return None
-        if other.preprocess(["-w", "-fsyntax-only"]).result.code:
-            return None
-        said = diagnostics.plain(result.messages)
-        return judge.wording.rejected(
-            error, re.findall(rf"{re.escape(self.unit.source)}:(\d+)", said)
+    @cached_property
+    def uses_lto(self) -> bool:
+        is_possible = self.command.kind.keeps_lto and self.unit.stage is Stage.OBJECT
+        return is_possible and debug.optimizes_at_link(self.command)
+
+    @property
+    def table_symbol(self) -> str:
+        return f"__sycl_tool_kernels_{self.unit.id}"
+
+    @cached_property
+    def runner(self) -> Runner:
+        command = self.command
+        if not self.includes_sycl:
+            return Runner(self.passes.workspace, self.unit, command).with_launcher()
+        if self.unit.stage is not Stage.CHECK:
+            command = debug.readable(command, lto=self.uses_lto)
+        runner = Runner(self.passes.workspace, self.unit, command).with_launcher()
+        return runner.reading_sycl_first(self._prelude)
+
+    @cached_property
+    def _prelude(self) -> Prelude:
+        return Prelude.of(self.passes.workspace, self.command, self.unit.source, whole=True)
+
+    @property
+    def may_need_footer(self) -> bool:
+        """Decides only when the pass starts. If it is wrong, the pass waits or runs again."""
+        if not self.includes_sycl:
+            return False
+        libraries = str(OVERLAY), str(self.passes.workspace.dpcpp.include / "sycl")
+        read = (self.unit.source, *self._prelude.later_files)
+        own = (
+            Path(path) for path in read if not path.startswith(libraries) and "/c++/" not in path
         )
+        texts = (path.read_bytes() for path in own if path.is_file())
+        return any(word in text for text in texts for word in integration.TELLTALE_WORDS)
 
-    def _fall_back(self, own: HostPass, reason: Reason) -> list[str]:
-        workspace = self.passes.workspace
-        note = reason.as_note(os.path.basename(workspace.host.program))
-        if workspace.settings.strict_host:
-            raise SyclToolError(f"{note} SYCL_TOOL_STRICT_HOST forbids that.")
-        runner = Runner(workspace, self.unit, self.passes.dpcpp_host())
-        read = self._by_dpcpp(HostPass.of(runner, own.output, includes_sycl=True), None, None)
-        if self.unit.command.has(*flags.COVERAGE):
-            note += " It gets no coverage data."
-        say("note", note)
-        return read
+    def text_for(self, code: DeviceCode) -> HostText:
+        if not self.command.has_slots:
+            return integration.whole_text(code.integration)
+        return integration.text_beyond_slots(code.integration, self.passes.plan.macros)
 
-    def _by_dpcpp(self, host: HostPass, memory: Memory | None, early: Attempt | None) -> list[str]:
-        judge, is_projects = self._judge(host), self.passes.flags.facts.dpcpp
-        if reason := judge.unchecked():
-            return self._unchecked(host, reason)
-        outcome = host.settle(judge, memory.binding if memory else None, early)
-        if outcome.reason and outcome.reason.is_fault:
-            raise SyclToolError(outcome.reason.as_refusal())
-        if outcome.reason:
-            return self._unchecked(host, outcome.reason)
-        self._relay(outcome.attempt.result)
-        host.finish(None, has_own_layouts=not is_projects or bool(outcome.binding.arrangements))
-        if is_projects:
-            self._remember(outcome)
-        return outcome.attempt.read
+    def run(self, text: HostText) -> "HostObject":
+        options = ["-include", str(OVERLAY / "before_host_source.hpp")]
+        if self.uses_lto:
+            options.append(f"-D__SYCL_TOOL_TABLE={self.table_symbol}")
+        runner = self.runner.reading(text, options)
+        result, read = runner.compile_host(self.unit.stage, self.output)
+        made = not result.code and self.unit.stage is not Stage.CHECK
+        return HostObject(self, runner, result, read, self.output.read_bytes() if made else b"")
 
-    def _unchecked(self, host: HostPass, reason: Reason) -> list[str]:
-        """As bare DPC++ would compile it, and never in silence."""
-        runner = Runner(self.passes.workspace, self.unit, self.passes.dpcpp_host(hooked=False))
-        bare = HostPass(runner, None, host.output)
-        code = self.code.integration
-        attempt = bare.attempt(integration.unhooked_header(code), integration.host_footer(code))
-        self._relay(attempt.result)
-        bare.finish(None, has_own_layouts=True)
-        say("warning", reason.as_warning())
-        return attempt.read
 
-    def _remember(self, outcome: Outcome) -> None:
-        memory = Memory(outcome.attempt.header, outcome.attempt.footer, outcome.binding)
-        memory.keep(self.passes.workspace, self.unit)
+@dataclass
+class HostObject:
+    """What a host pass has made: an object or assembly, with its slots still empty."""
 
-    def _relay(self, result: process.Result) -> None:
-        extra = diagnostics.only_in(self.code.warnings, result.messages)
-        result._replace(stdout=b"", stderr=os.fsencode(extra) + result.stderr).relay()
+    host_pass: HostPass
+    runner: Runner
+    result: process.Result
+    read: list[str]
+    data: bytes
+    # The symbols that g++'s objects must not share with this one, each with the reason.
+    disputed: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def elf(self) -> Elf:
+        data = self._assembled() if self.host_pass.unit.stage is Stage.ASSEMBLY else self.data
+        if not data.startswith(elf.MAGIC + b"\x02"):
+            raise SyclToolError(
+                f"{self.host_pass.unit.source}: the host compiler wrote no ELF object for x86-64, "
+                "so device code has nowhere to go. Drop the option that asks for another kind, "
+                "such as -emit-llvm or -m32."
+            )
+        return Elf(View.of_bytes(data))
+
+    @cached_property
+    def split_debug(self) -> Elf | None:
+        """Returns the file that holds the debug information, under -gsplit-dwarf."""
+        if self.elf.mentions(".debug_info.dwo"):
+            return self.elf
+        path = Path(self.host_pass.unit.sibling(".dwo"))
+        is_split = debug.is_split(self.runner.run) and path.exists()
+        return Elf(View.of_bytes(path.read_bytes())) if is_split else None
+
+    @cached_property
+    def slots(self) -> Slots:
+        # Launches that exist only as intermediate code would go unseen.
+        has_lto, is_slim = self.elf.mentions(".gnu.lto_", ".llvm.lto"), b"__gnu_lto_slim\0"
+        if has_lto != self.host_pass.uses_lto or is_slim in self.elf.contents(".strtab"):
+            raise FormatError("a wrapper has changed its options for link-time optimization")
+        return slots.read(self.elf, self.split_debug)
+
+    def _assembled(self) -> bytes:
+        workspace, command = self.runner.workspace, self.runner.run
+        folder = workspace.folder("assembled")
+        (folder / "host.s").write_bytes(self.data)
+        driver = [word for word in command.program if word != "-cc1"]
+        words = ["-c", str(folder / "host.s"), "-o", str(folder / "host.o")]
+        workspace.run([*driver, *words]).check("the assembler")
+        return (folder / "host.o").read_bytes()
+
+
+class BothPasses(NamedTuple):
+    device: DeviceCode
+    host: HostObject
+
+
+def run_passes(host_pass: HostPass, found: Detection) -> BothPasses:
+    """A source with a device_global or a specialization constant needs the footer, and waits."""
+    passes, unit = host_pass.passes, host_pass.unit
+
+    def start_host_pass() -> HostObject | None:
+        # Even a pass that waits can have its precompiled header made in the meantime.
+        runner = host_pass.runner
+        if host_pass.is_unsupported:
+            return HostObject(host_pass, runner, _NOT_RUN, [], b"")
+        return None if host_pass.may_need_footer else host_pass.run(HostText())
+
+    preludes = found.preludes if found.has_device_code else []
+    code, host = jobserver.run_both(
+        partial(device.compile_all, passes, unit, preludes),
+        start_host_pass,
+        passes.workspace.settings.jobs,
+    )
+    text = host_pass.text_for(code) if host_pass.includes_sycl else HostText()
+    if not host or (any(text) and not host_pass.is_unsupported):
+        host = host_pass.run(text)
+    return BothPasses(code, host)

@@ -28,7 +28,7 @@ def compile_plain(workspace: Workspace, unit: Unit, treatment: Treatment) -> Non
         words = words_of([*rest.routed(*routes), *rest.named("-c", "-S", "-E", "-fsyntax-only")])
         words = ["-fPIE", "-Wno-unknown-warning-option", *words]
     else:
-        clang = probe.is_clang(compiler.words, workspace.cache)
+        clang = probe.takes_clang_options(compiler.words, workspace.cache)
         words = rest.host_arguments(clang=clang, offloading=bool(command.routed(Route.LIBRARY)))
     if offloading:
         words += ["-fopenmp", "-Qunused-arguments", *words_of(command.routed(Route.OPENMP))]
@@ -62,9 +62,13 @@ def _rule_options(unit: Unit) -> list[str]:
 
 def includes_sycl(workspace: Workspace, command: Command, source: Option) -> bool:
     """Under both languages' flags, as a whole project may be, a file is what it includes."""
-    options = words_of(command.routed(Route.PREPROCESSOR))
+    options = words_of([*command.routed(Route.PREPROCESSOR), *command.named("-std=")])
     listing = [*workspace.compiler.words, *options, "-M", "-MG", "-MT", "x", "-x", "c++"]
-    read = depfile.prerequisites(workspace.run([*listing, source.value]).output)
+    listed = workspace.run([*listing, source.value])
+    if not listed.output:
+        listed.relay()
+    # With SYCL's macros missing, an #error is no fault, and the list is still whole.
+    read = depfile.prerequisites(listed.output)
     if not any(path.endswith("/sycl.hpp") for path in read):
         return False
     for path in filter(os.path.isfile, read):

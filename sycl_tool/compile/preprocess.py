@@ -3,23 +3,23 @@
 import os
 import re
 
-from sycl_tool.compile.passes.commands import Dialect, Passes
+from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.runner import Runner
-from sycl_tool.compile.unit import Made, Unit
+from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.formats import notes
 
 
-def preprocess(passes: Passes, unit: Unit) -> Made:
+def preprocess(passes: Passes, unit: Unit) -> CompileOutput:
     command = unit.command
     runs = passes.device()
     if not command.has("-fsycl-device-only"):
-        runs.insert(0, passes.host())
+        runs.insert(0, passes.host(with_slots=False))
     text: bytes | None = None
     read: dict[str, None] = {}
     for run in runs:
         action = ["-E", *(word for word in ("-P", "-dM", "-dD", "-C") if command.has(word))]
         if command.has("-MG"):
-            action += ["-MG"] if run.dialect is Dialect.CC1 else ["-M", "-MG"]
+            action += run.kind.allow_missing_headers
         if text is not None:
             action.append("-w")
         ran = Runner(passes.workspace, unit, run).preprocess(action)
@@ -29,7 +29,7 @@ def preprocess(passes: Passes, unit: Unit) -> Made:
         elif not command.has("-P", "-dM"):
             text += _summary(ran.result.stdout, [path for path in ran.read if path not in read])
         read.update(dict.fromkeys(ran.read))
-    return Made(None if command.has("-M", "-MM") else text, list(read))
+    return CompileOutput(None if command.has("-M", "-MM") else text, list(read))
 
 
 def _summary(device_text: bytes, device_files: list[str]) -> bytes:

@@ -1,23 +1,25 @@
 """Runs a pass over a source, with precompiled headers where safe, and says what it read."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import process
 from sycl_tool.cmdline.command import Stage, words_of
-from sycl_tool.compile.passes.commands import Dialect, Pass
+from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.precompiled.header import SyclFirst
 from sycl_tool.compile.precompiled.prelude import Prelude
 from sycl_tool.compile.unit import Unit
+from sycl_tool.dpcpp.integration import GENERATED, HostText
 from sycl_tool.formats import depfile
 from sycl_tool.workspace import Workspace
 
 _ACTIONS = {Stage.CHECK: "-fsyntax-only", Stage.ASSEMBLY: "-S"}
+_FOOTER_MAIN = "sycl-footer.cpp"
 
 
-class Ran(NamedTuple):
+class PassResult(NamedTuple):
     result: process.Result
     read: list[str]
 
@@ -31,11 +33,13 @@ class Runner(NamedTuple):
     precompiled: Sequence[str] = ()
     # Such as distcc.
     launcher: Sequence[str] = ()
-    # Says that a pass under way is of no use any more.
-    is_outdated: Callable[[], bool] | None = None
+    # The options for the headers of ours that come before the source.
+    before: Sequence[str] = ()
+    # The folder with DPC++'s integration header and footer, if the source needs them.
+    generated: Path | None = None
 
     def with_launcher(self) -> "Runner":
-        if self.run.dialect is Dialect.CC1:
+        if self.run.kind.is_dpcpp:
             return self
         return self._replace(launcher=self.workspace.host.launcher)
 
@@ -47,16 +51,21 @@ class Runner(NamedTuple):
         first = SyclFirst.where_safe(self.workspace, self.run, prelude)
         return self._replace(first=first, precompiled=first.precompiled()) if first else self
 
-    @property
-    def reads_sycl_as_text(self) -> bool:
-        return bool(self.first and not self.precompiled)
+    def reading(self, text: HostText, before: Sequence[str]) -> "Runner":
+        """Returns a runner that reads this text around the source."""
+        if not any(text):
+            return self._replace(before=before)
+        folder = self.workspace.folder("generated")
+        (folder / "header.hpp").write_bytes(os.fsencode(text.header))
+        if text.footer:
+            # The main file follows every -include, but only an included file is a system header.
+            (folder / "footer.hpp").write_bytes(os.fsencode(text.footer))
+            (folder / _FOOTER_MAIN).write_text(f'#line 1 "{GENERATED}"\n#include "footer.hpp"\n')
+        header = ["-include", str(folder / "header.hpp")]
+        return self._replace(before=[*before, *header], generated=folder)
 
-    def compile(
-        self, action: Sequence[str], *, header: Path | None = None, footer: Path | None = None
-    ) -> Ran:
-        """`header` is read before the source and `footer` after it."""
-        before = ["-include", str(header)] if header else []
-        tail = [*self._main_file(footer), *action]
+    def compile(self, action: Sequence[str]) -> PassResult:
+        before, tail = self.before, [*self._main_file(), *action]
         if not self.first:
             return self._start(before, tail)
         ran = self._start([*(self.precompiled or self.first.as_text), *before], tail)
@@ -65,51 +74,46 @@ class Runner(NamedTuple):
             if not ran.result.code:
                 self.first.discard()
         if self.unit.lists_system_headers:
-            return Ran(ran.result, [*self.first.survey.files, *ran.read])
+            return PassResult(ran.result, [*self.first.survey.files, *ran.read])
         return ran
 
-    def compile_host(
-        self, stage: Stage, output: Path, header: Path | None = None, footer: Path | None = None
-    ) -> Ran:
-        folder, dialect = header.parent if header else self.workspace.scratch, self.run.dialect
-        action = [_ACTIONS.get(stage, "-emit-obj" if dialect is Dialect.CC1 else "-c")]
+    def compile_host(self, stage: Stage, output: Path) -> PassResult:
+        kind = self.run.kind
+        action = [_ACTIONS.get(stage, kind.emit_object)]
         if stage is not Stage.CHECK:
             action += ["-o", str(output)]
-        if dialect is Dialect.CC1:
-            action.append(f"-fdebug-prefix-map={folder}=sycl-tool")
-        else:
-            action.append(f"-ffile-prefix-map={folder}=sycl-tool")
-        if dialect is Dialect.GCC:
-            action.append(f"-frandom-seed={self.unit.id}")
-        return self.compile(action, header=header, footer=footer)
+        temporary = {str(self.generated): "sycl-tool"} if self.generated else {}
+        return self.compile([*action, *kind.reproducible_options(temporary, self.unit.id)])
 
-    def preprocess(self, action: Sequence[str]) -> Ran:
+    def preprocess(self, action: Sequence[str]) -> PassResult:
         return self._start([], [*action, "-x", "c++", self.unit.source])
 
-    def _start(self, before: Sequence[str], tail: Sequence[str]) -> Ran:
+    def _start(self, before: Sequence[str], tail: Sequence[str]) -> PassResult:
         run = self.run
         rule = self.workspace.folder("rule") / "rule.d"
         arguments = [*run.options, *before, *words_of(run.preprocessor), *run.diagnostics]
         arguments += [
-            *run.depfile_options(rule, system_headers=self.unit.lists_system_headers),
+            *run.kind.depfile_options(rule, system_headers=self.unit.lists_system_headers),
             *tail,
         ]
         command = [*self.launcher, *run.program, *self.workspace.shortened(arguments)]
-        result = self.workspace.run(command, own_includes=True, unless=self.is_outdated)
+        result = self.workspace.run(command, own_includes=True)
         if result.code and not rule.exists():
-            return Ran(result, [])
-        return Ran(result, depfile.prerequisites(os.fsdecode(rule.read_bytes())))
+            return PassResult(result, [])
+        return PassResult(result, depfile.prerequisites(os.fsdecode(rule.read_bytes())))
 
-    def _main_file(self, footer: Path | None) -> list[str]:
+    def _main_file(self) -> list[str]:
         """The source itself where that can be, and never a name that changes from run to run."""
         unit = self.unit
+        footer = self.generated and self.generated / _FOOTER_MAIN
+        footer = footer if footer and footer.exists() else None
         name, mapped = os.path.basename(unit.source), unit.mapped(unit.source)
-        if self.run.dialect is not Dialect.CC1:
+        if not self.run.kind.is_dpcpp:
             if not footer:
                 is_known = name.endswith((".cpp", ".cc", ".cxx"))
                 return [unit.source] if is_known else ["-x", "c++", unit.source]
             words = [f"-ffile-prefix-map={footer}={mapped}", "-include", unit.source, str(footer)]
-            return ["-Wno-subobject-linkage", *words] if self.run.dialect is Dialect.GCC else words
+            return [*self.run.kind.included_source_options, *words]
         options = [f"-fsycl-unique-prefix=uid{unit.id}", "-main-file-name", name]
         options += [f"-fdebug-compilation-dir={os.getcwd()}", "-x", "c++"]
         if not footer and mapped == unit.source:

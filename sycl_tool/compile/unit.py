@@ -3,14 +3,11 @@
 import os
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import cache, files
-from sycl_tool.cmdline.command import Command, Option, Stage, words_of
-from sycl_tool.cmdline.table import Route
-from sycl_tool.formats import notes
+from sycl_tool import files
+from sycl_tool.cmdline.command import Command, Option, Stage
 from sycl_tool.toolchain.host import Compiler
 
 _SUFFIXES = {Stage.ASSEMBLY: ".s", Stage.OBJECT: ".o"}
@@ -28,8 +25,8 @@ class Treatment(NamedTuple):
     compiler: Compiler
 
 
-class Made(NamedTuple):
-    """What a compile comes to."""
+class CompileOutput(NamedTuple):
+    """The bytes of a compile's output, and the files that its passes read."""
 
     output: bytes | None
     read: list[str]
@@ -43,6 +40,8 @@ class Unit:
     output: str
     # The file that coverage notes and split DWARF are named after.
     named_after: str
+    # Tells this compile's file-local names from another's. compile/inputs.py makes it.
+    id: str = ""
 
     @classmethod
     def alone(cls, command: Command, source: Option) -> "Unit":
@@ -97,17 +96,6 @@ class Unit:
     @property
     def is_mapped(self) -> bool:
         return any(self.mapped(path) != path for path in (os.getcwd(), self.source))
-
-    @cached_property
-    def id(self) -> str:
-        """Tells this compile's file-local names from another's, and stays through rebuilds."""
-        macros = words_of(self.command.named("-D", "-U"))
-        searched = self.command.routed(Route.PREPROCESSOR)
-        paths = [self.mapped(o.value) for o in searched if o.name not in ("-D", "-U")]
-        # A prefix map can give two files one path.
-        text = notes.digest(Path(self.source).read_bytes()) if self.is_mapped else ""
-        places = self.mapped(os.getcwd()), self.mapped(self.source)
-        return cache.key(places, macros, paths, text)[:16]
 
 
 def stem_of(path: str) -> str:

@@ -1,94 +1,102 @@
-"""Reads the integration header that a device pass writes, and writes the host pass's from it."""
+"""Reads the integration header and footer that a device pass writes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from sycl_tool.dpcpp import keys, names
 from sycl_tool.errors import FormatError
 from sycl_tool.formats.layouts import Place
 
 # How diagnostics and debug information name what we generate.
 GENERATED = "<sycl integration>"
+# A file can need the header or the footer only if it, or a header of its own, has one of these.
+TELLTALE_WORDS = (b"device_global", b"specialization_id", b"FUNCTION_PROPERTY", b"pipe<")
 _PREAMBLE = f'#pragma GCC system_header\n#line 1 "{GENERATED}"\n'
-# Not by -Wno-attributes=, which g++ 12 forgets when it loads a precompiled header.
-_IGNORED_ATTRIBUTES = """#if __GNUC__ >= 12 && !defined(__clang__)
-#pragma GCC diagnostic ignored_attributes "sycl::,intel::,cl::,clang::,__sycl_detail__::"
-#endif
-"""
-# Device code that was ported from CUDA is full of this hint, and the host never runs that code.
-_ASSUME = """#if !defined(__clang__) && !defined(__builtin_assume)
-#define __builtin_assume(condition) ((void)sizeof(!(condition)))
-#endif
-"""
 _UNKNOWN_FORM = "DPC++'s integration header has an unknown form"
-_DETAIL = "namespace sycl {{ inline namespace _V1 {{ namespace detail {{\n{}}}}}}}\n"
-_INFO = re.compile(r"^template <> struct KernelInfo(Data)?<(.*)> \{\n((?:.*\n)+?)\};\n", re.M)
+_INFO = re.compile(r"^template <> struct KernelInfo(?:Data)?<.*> \{\n((?:.*\n)+?)\};\n", re.M)
 _GETTER = re.compile(r"(?:get|is)(\w+)\(\) \{\s*(?:#ifndef NDEBUG\s*)?return \"?(.*?)\"?;")
-_DEBUG_ONLY = re.compile(r"#ifndef NDEBUG\n.*\n#else\n(.*\n)#endif\n")
-_ALL_NAMES = re.compile(r"static constexpr\s+const char\* const kernel_names\[\] = \{.*?\};", re.S)
-_DECLARATION = re.compile(r"^(class|struct) (\w+);$", re.MULTILINE)
+_SIGNATURE = re.compile(r"^  //--- (.*)\n((?:  \{.*\n)*)", re.MULTILINE)
+_PARAMETER = re.compile(r"::kind_(\w+), (\d+), (\d+) \}")
+# The run time's numbers for the kinds of parameters.
+_KINDS = (
+    "accessor", "std_layout", "sampler", "pointer", "specialization_constants_buffer", "stream",
+    "work_group_memory", "dynamic_work_group_memory", "dynamic_accessor",
+    "struct_with_special_type",
+)  # fmt: skip
+_NAME_DECLARATIONS = re.compile(
+    r"// Forward declarations of templated kernel function types:\n.*?\n(?=namespace sycl \{\n)",
+    re.DOTALL,
+)
 _ONLY_FOR_FREE_FUNCTIONS = re.compile(r"#include <sycl/.*(free_function_traits|/access)\.hpp>\n")
+_ALL_NAMES = re.compile(r"static constexpr\s+const char\* const kernel_names\[\] = \{.*?\};", re.S)
+_MACRO = re.compile(r"^#define (\w+)", re.MULTILINE)
+
+
+class Parameter(NamedTuple):
+    kind: int
+    # A size, or an accessor's target.
+    info: int
+    # In the kernel object, as the device lays it out.
+    offset: int
 
 
 class Kernel(NamedTuple):
     name: str
-    # The type that names it, as C++. Empty if that is its object's type, which a key finds.
-    spelling: str
-    # Of its object.
-    size: int
+    parameters: list[Parameter]
     esimd: bool
+    # Where the type of its object is written. DPC++ gives only the file's last name.
     place: Place
-    info: str
+    # How SYCL's tracing names it.
+    function: str
 
-
-class Piece(NamedTuple):
-    """Bytes of a kernel's object that the device expects at another offset."""
-
-    host: int
-    device: int
-    size: int
-
-
-class Arrangement(NamedTuple):
-    size: int
-    pieces: tuple[Piece, ...]
-
-
-class Binding(NamedTuple):
-    """What a host pass must be told beyond DPC++'s header. Kernels go by their first names."""
-
-    keys: dict[int, str]
-    arrangements: dict[str, Arrangement]
+    @property
+    def has_special_captures(self) -> bool:
+        return any(_KINDS[one.kind] not in ("std_layout", "pointer") for one in self.parameters)
 
 
 class Integration(NamedTuple):
     header: str
     footer: str
-    kernels: list[Kernel]
+    # None if the header could not be read.
+    kernels: list[Kernel] | None
     # The kernels that have another name in the device code.
     renamed: dict[str, str]
 
-    @property
-    def has_free_functions(self) -> bool:
-        return "FreeFunctionInfoData" in self.header
-
     def final_name(self, name: str) -> str:
         return self.renamed.get(name, name)
+
+    @property
+    def has_device_globals(self) -> bool:
+        return "device_global_map::add" in self.footer
+
+    @property
+    def has_specialization_constants(self) -> bool:
+        return "get_spec_constant_symbolic_ID_impl" in self.footer
 
 
 NOTHING = Integration("", "", [], {})
 
 
+class HostText(NamedTuple):
+    """What a host pass reads before and after the source."""
+
+    header: str = ""
+    footer: str = ""
+
+
 def kernels(header: str, in_device_code: Sequence[str]) -> list[Kernel]:
+    signatures = dict(_SIGNATURE.findall(header))
     found = []
     try:
-        for is_data, argument, info in _INFO.findall(header):
+        for info in _INFO.findall(header):
             got = dict(_GETTER.findall(info))
+            rows = _PARAMETER.findall(signatures[got["Name"]])
+            parameters = [Parameter(_KINDS.index(k), int(i), int(o)) for k, i, o in rows]
+            if len(parameters) != int(got["NumParams"]):
+                raise FormatError(_UNKNOWN_FORM)
             place = Place(got["FileName"], int(got["LineNumber"]), int(got["ColumnNumber"]))
-            spelling = "" if is_data else argument
-            size, esimd = int(got["KernelSize"]), got["ESIMD"] != "0"
-            found.append(Kernel(got["Name"], spelling, size, esimd, place, info))
+            esimd = got["ESIMD"] != "0"
+            found.append(Kernel(got["Name"], parameters, esimd, place, got["FunctionName"]))
     except (KeyError, ValueError):
         raise FormatError(_UNKNOWN_FORM) from None
     # Free functions are not described as the others are.
@@ -98,80 +106,34 @@ def kernels(header: str, in_device_code: Sequence[str]) -> list[Kernel]:
     return found
 
 
-def unhooked_header(code: Integration) -> str:
-    """For DPC++'s own host pass, where our hooks do not fit."""
-    return _PREAMBLE + _localized(code.header, code)
+def whole_text(code: Integration) -> HostText:
+    """Returns the text for DPC++'s own route, where the header describes every kernel."""
+    # Inlined, one file's kernel accessors cannot be swapped for another's by the linker.
+    header = code.header.replace("  __SYCL_DLL_LOCAL\n", "  __attribute__((always_inline))\n")
+    return HostText(_finished(header, code), _footer(code))
 
 
-def host_header(code: Integration, binding: Binding, shown: Mapping[str, str], tag: str) -> str:
-    """`shown` has each name demangled, and `tag` is this file's own."""
-    text = _INFO.sub("", code.header)
-    if not code.has_free_functions:
+def text_beyond_slots(code: Integration, host_macros: Collection[str]) -> HostText:
+    """Returns what slots cannot give a host pass. For most files that is nothing."""
+    has_free_functions = "FreeFunctionInfoData" in code.header
+    has_macros = any(name not in host_macros for name in _MACRO.findall(code.header))
+    footer = _footer(code)
+    if not (footer or has_free_functions or has_macros):
+        return HostText()
+    # Declared globally, a function's `class Fill` would merge with another function's.
+    header = _NAME_DECLARATIONS.sub("", _INFO.sub("", code.header))
+    if not has_free_functions:
         # They bring in the standard library, ahead of any macro that the source defines for it.
-        text = _ONLY_FOR_FREE_FUNCTIONS.sub("", text)
-        # Without this list, a name in the object means that something launches that kernel.
-        text = _ALL_NAMES.sub("", text)
-    declared = {name: keyword for keyword, name in _DECLARATION.findall(text)}
-    local = {name: shown[name] for name in shown if names.is_in_function(name)}
-    text = _DECLARATION.sub(lambda match: _tagged(match[1], match[2], local, tag), text)
-    infos = {kernel.name: kernel.info for kernel in code.kernels}
-    specializations = ""
-    for index, kernel in enumerate(kernel for kernel in code.kernels if kernel.spelling):
-        # Out here, where SYCL's own `dot` or `stream` hides nothing.
-        text += f"using __sycl_tool_name{index} = {_elaborated(kernel.spelling, declared)};\n"
-        specializations += _specialization(f"KernelInfo<__sycl_tool_name{index}>", kernel.info)
-    for key, name in sorted(binding.keys.items()):
-        # SYCL shows no line for these, and without one the header outlasts more edits.
-        info = _DEBUG_ONLY.sub(r"\1", infos[name])
-        specializations += _specialization(f"KernelInfoData<{keys.spelled(key)}>", info)
-    if specializations:
-        text += _DETAIL.format(specializations)
-    for name, arrangement in sorted(binding.arrangements.items()):
-        text += _arranged(code.final_name(name), arrangement)
-    return _PREAMBLE + _IGNORED_ATTRIBUTES + _ASSUME + _localized(text, code)
+        header = _ALL_NAMES.sub("", _ONLY_FOR_FREE_FUNCTIONS.sub("", header))
+    return HostText(_finished(header, code), footer)
 
 
-def host_footer(code: Integration) -> str:
+def _footer(code: Integration) -> str:
     has_content = re.search(r"^(?!#include)\S", code.footer, re.MULTILINE)
-    return _PREAMBLE + _localized(code.footer, code) if has_content else ""
+    return _finished(code.footer, code) if has_content else ""
 
 
-def _specialization(head: str, info: str) -> str:
-    return f"template <> struct {head} {{\n{info}}};\n"
-
-
-def _arranged(name: str, arrangement: Arrangement) -> str:
-    pieces: Sequence[Piece] = arrangement.pieces or [Piece(0, 0, 0)]
-    listed = ", ".join(f"{{{p.host}, {p.device}, {p.size}}}" for p in pieces)
-    return (
-        f"template <> struct __sycl_tool::arrangement<{names.hashed(name)}ULL> {{\n"
-        f"  static constexpr unsigned size = {arrangement.size};\n"
-        f"  static constexpr piece pieces[] = {{{listed}}};\n}};\n"
-    )
-
-
-def _tagged(keyword: str, name: str, local: Mapping[str, str], tag: str) -> str:
-    """The header declares a function's `class Fill` globally, where another file's would merge."""
-    is_in_function = any(
-        f"E{len(name)}{name}" in mangled and not re.search(rf"(?<![\w:]){name}\b", text)
-        for mangled, text in local.items()
-    )
-    if is_in_function:
-        return f'{keyword} __attribute__((abi_tag("u{tag}"))) {name};'
-    return f"{keyword} {name};"
-
-
-def _elaborated(spelling: str, declared: Mapping[str, str]) -> str:
-    """`class exp` must not mean the function that <cmath> has declared by then."""
-
-    def elaborate(match: re.Match[str]) -> str:
-        return f"{declared[match[1]]} ::{match[1]}" if match[1] in declared else match[0]
-
-    return re.sub(r"(?<![\w:'])(?<!class )(?<!struct )(?:::)?(\w+)\b(?!::|<)", elaborate, spelling)
-
-
-def _localized(text: str, code: Integration) -> str:
-    """Inlined, one file's kernel accessors cannot be swapped for another's by the linker."""
+def _finished(text: str, code: Integration) -> str:
     for old, new in code.renamed.items():
         text = text.replace(f'"{old}"', f'"{new}"')
-    return text.replace("  __SYCL_DLL_LOCAL\n", "  __attribute__((always_inline))\n")
+    return _PREAMBLE + text

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from sycl_tool import cache, files
 from sycl_tool.cmdline.command import parse_options
-from sycl_tool.dpcpp.hooks import Hook
 from sycl_tool.errors import SyclToolError, say
 from sycl_tool.formats.target import Target
 from sycl_tool.toolchain import probe, targets
@@ -50,16 +49,33 @@ class Plan(NamedTuple):
     macros: dict[str, str]
     # DPC++'s own header folders.
     folders: list[str]
-    hook: Hook
 
 
 def ask(workspace: Workspace, words: Sequence[str], optional: Sequence[str]) -> Plan:
     names = workspace.settings.targets or (targets.DEFAULT,)
     native = re.search("native|-x[Hh]ost", " ".join(words)) and os.uname().nodename
-    name = cache.key("plan", workspace.dpcpp.identity, names, words, native, _environment())
+    name = cache.key("jobs", workspace.dpcpp.identity, names, words, native, _environment())
     stored = workspace.cache.remember(name, lambda: _ask(workspace, names, words, optional))
     device = [DeviceJob(Target(*target), *commands) for target, *commands in stored["device"]]
-    return Plan(**{**stored, "device": device, "hook": Hook(stored["hook"])})
+    return Plan(**{**stored, "device": device})
+
+
+def link_configuration(workspace: Workspace, target: Target) -> str:
+    """Returns a digest of a device link's jobs, which shows what DPC++'s configuration adds."""
+
+    def ask() -> str:
+        source = workspace.folder("plan") / "source.cpp"
+        source.touch()
+        words = ["-###", "-fsycl", "-fsycl-link", f"-fsycl-targets={target.name}", str(source)]
+        said = workspace.run([str(workspace.dpcpp.compiler), *words]).messages
+        links = (job for job in probe.parse_jobs(said) if str(source) not in job)
+        temporary = re.compile(rf"{re.escape(str(workspace.scratch))}/[^,]*")
+        return cache.key(
+            [[temporary.sub("", w) for w in job] for job in links if "-cc1" not in job]
+        )
+
+    name = cache.key("link jobs", workspace.dpcpp.identity, target, _environment())
+    return workspace.cache.remember(name, ask)
 
 
 def _environment() -> list[tuple[str, str]]:
@@ -97,8 +113,7 @@ def _ask(
     # Such as a configuration file's. The device pass gets them too.
     added = {re.split("[=(]", o.value)[0] for o in parse_options(host) if o.name == "-D"}
     added = {name for name in added if not name.startswith("__GCC_")}
-    hook = Hook.fitting((workspace.dpcpp.include / "sycl/handler.hpp").read_bytes())
-    _say_if_newer(workspace, hook)
+    _say_if_newer(workspace)
     searched = (os.path.realpath(b) for a, b in pairwise(host) if a == "-internal-isystem")
     prefix = workspace.dpcpp.prefix
     own = (f"{prefix}/include", f"{prefix}/opt/", f"{prefix}/lib/clang/", f"{prefix}/compiler/")
@@ -108,14 +123,15 @@ def _ask(
         host_command,
         {name: value for name, value in macros.items() if name in added or _SYCL_MACRO.match(name)},
         [*folders, *(str(component / "include") for component in workspace.dpcpp.components)],
-        hook,
     )._asdict()
 
 
-def _say_if_newer(workspace: Workspace, hook: Hook) -> None:
+def _say_if_newer(workspace: Workspace) -> None:
     dpcpp = workspace.dpcpp
     release = dpcpp.version().split(".")[:2]
-    is_newer = hook > Hook.UNTIL_2025_3 or release > DEFAULT_VERSION.split(".")[:2]
+    # A build of intel/llvm has no number, but this header came with 2026.
+    has_newer_headers = (dpcpp.include / "sycl/detail/compile_time_kernel_info.hpp").exists()
+    is_newer = has_newer_headers or release > DEFAULT_VERSION.split(".")[:2]
     if is_newer and workspace.cache.is_first_time(cache.key("newer", dpcpp.identity)):
         say(
             "note",

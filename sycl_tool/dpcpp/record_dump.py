@@ -1,20 +1,22 @@
 """Reads the device pass's -fdump-record-layouts, as include/sycl_tool/describe.hpp fills it."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
+from sycl_tool.dpcpp import names
 from sycl_tool.errors import FormatError
 from sycl_tool.formats.layouts import Kind, Member, Place, Type
 
 OPTIONS = ("-fdump-record-layouts", "-fdump-record-layouts-canonical")
-WITHOUT_POINTEES = "-D__SYCL_TOOL_NO_POINTEES"
+DESCRIBE_NOTHING = "-D__SYCL_TOOL_DESCRIBES_NOTHING"
 _KINDS = {
     "s": Kind.SIGNED, "u": Kind.UNSIGNED, "f": Kind.FLOAT, "e": Kind.ENUM, "p": Kind.POINTER,
     "a": Kind.ARRAY, "r": Kind.RECORD, "o": Kind.OPAQUE, "?": Kind.UNKNOWN,
 }  # fmt: skip
-_KERNEL = re.compile(r"\n +0 \| struct __sycl_tool::kernel<(\d+)\w*, (\d+)\w*>")
-_GLOBAL = re.compile(r"\n +0 \| struct __sycl_tool::global<(\d+)\w*>")
+_LAUNCH = re.compile(r"\n +0 \| struct __sycl_tool::launch<(\d+)\w*, (\d+)\w*>")
+_SPELLED = re.compile(r"\n +0 \| struct __sycl_tool::spelled<(\d+)\w*, ([^>]*)>")
 _DESCRIBED = re.compile(r"\n +0 \| struct __sycl_tool::described<(\d+)\w*, '(.)', ([^>]*)>")
 _OPENED = re.compile(r"\n +0 \| struct __sycl_tool::opened<(\d+)\w*, (\d+)\w*, .*\n((?:.+\n)+)")
 # The opened class is one level deep, and its own bases and fields are two.
@@ -30,33 +32,78 @@ _GENERATED = "*** Dumping IRgen Record Layout\nRecord: "
 _GENERATED_NAME = re.compile(r".* (?:struct|class|union) (\w+) definition")
 _FIELD = re.compile(r"^[|`]-FieldDecl .*? implicit(?: referenced)? (\w*) ?'", re.MULTILINE)
 _VARIABLE_USE = re.compile(r"DeclRefExpr .* (?:Parm)?Var \w+ '(\w+)' '(.*)")
+# Clang leaves out the file, and then the line, where it is that of the place printed before.
+_LOCATION = re.compile(r"(?:[<,>] ?|> )(?:col|line:(\d+)|([^<>]+?):(\d+)):(\d+)(?=[>, ])")
+_FRAME = re.compile(r"'__sycl_tool::(?:describe|open|is_complete)<([^<,>']+?)[ *&]*[<,>]")
+_BUILT_IN = {"void", "bool", "char", "short", "int", "long", "unsigned", "float", "double", "const"}
 
 
 class Dump(NamedTuple):
-    # Each kernel's object, by its name's hash, in the order that they were instantiated.
-    kernels: dict[int, Type]
-    # The bare names of the classes that device code was generated for.
-    used: set[str]
-    # The types of device_global variables and specialization constants.
-    globals: list[Type]
+    # The object of each kernel and the value of each global, by the mangled name of its name.
+    objects: dict[str, Type]
+    # The bare names of the classes that device code was generated for, if those are all it reads.
+    used: set[str] | None
 
 
 def parse(dump: str) -> Dump:
     try:
         types = _types(dump)
-        kernels = {int(name): types[kind] for name, kind in _KERNEL.findall(dump)}
-        variables = [types[kind] for kind in _GLOBAL.findall(dump)]
-    except (LookupError, ValueError):
+        spelled = {name: _letters(numbers) for name, numbers in _SPELLED.findall(dump)}
+        objects = {spelled[name]: types[kind] for name, kind in _LAUNCH.findall(dump)}
+    except (LookupError, ValueError, OverflowError):
         raise FormatError("DPC++'s dump of record layouts has an unknown form") from None
     generated = [text.partition("\nLayout: <")[0] for text in dump.split(_GENERATED)[1:]]
+    head_ends = dict(filter(None, map(_head_of_lambda, generated)))
+    for name, found in types.items():
+        found.mangled = spelled.get(name, "")
+        found.head_end = head_ends.get(found.place) if found.place else None
     _drop_unread_captures(types.values(), generated)
     used = {match[1] for text in generated if (match := _GENERATED_NAME.match(text))}
-    return Dump(kernels, used, variables)
+    return Dump(objects, used)
 
 
 def blames_description(messages: str) -> bool:
-    """Whether the first error may come of our look at a type that the source never opens."""
-    return "__sycl_tool::describe" in "".join(messages.split("error: ")[:2])
+    """Says whether the first error may come of our look at a type that the source never opens."""
+    return "'__sycl_tool::" in _first_error(messages)
+
+
+def culprit(messages: str, closed: Container[str]) -> str | None:
+    """Returns the innermost class that was being described, without template arguments."""
+    described = _FRAME.findall(_first_error(messages))
+    classes = (name for name in described if not _BUILT_IN.issuperset(name.split()))
+    return next((name for name in classes if name not in closed), None)
+
+
+def closing(classes: Iterable[str]) -> str:
+    """Returns the option with which these classes are not looked into."""
+    return "-D__SYCL_TOOL_CLOSED=" + "".join(f"{names.hashed(name)}ULL," for name in classes)
+
+
+def _first_error(messages: str) -> str:
+    return "".join(messages.split("error: ")[:2])
+
+
+def _letters(numbers: str) -> str:
+    words = (int(number).to_bytes(8, "little") for number in re.findall(r"\d+", numbers))
+    return os.fsdecode(b"".join(words).rstrip(b"\0"))
+
+
+def _head_of_lambda(tree: str) -> tuple[Place, Place] | None:
+    """Returns where a lambda starts, and where its call operator does."""
+    before, _, rest = tree.partition("-CXXMethodDecl ")
+    if "DefinitionData lambda" not in before:
+        return None
+    places = [Place("", 0, 0)]
+    for text in (before, rest.partition("\n")[0]):
+        first = len(places)
+        for line, file, file_line, column in _LOCATION.findall(text):
+            last = places[-1]
+            places.append(
+                Place(file or last.file, int(line or file_line or last.line), int(column))
+            )
+    if not 1 < first < len(places) or places[first].file != places[1].file:
+        return None
+    return places[1], places[first]
 
 
 def _types(dump: str) -> dict[str, Type]:

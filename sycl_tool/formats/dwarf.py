@@ -5,7 +5,7 @@ A SYCL file has tens of thousands of entries, and pyelftools takes seconds over 
 
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from enum import IntEnum
 from typing import Any, NamedTuple
 
@@ -19,11 +19,12 @@ _FIXED_SIZES = {
     0x13: 4, 0x14: 8, 0x17: 4, 0x19: 0, 0x1E: 16, 0x1F: 4, 0x21: 0, 0x25: 1, 0x26: 2, 0x27: 3,
     0x28: 4, 0x29: 1, 0x2A: 2, 0x2B: 3, 0x2C: 4,
 }  # fmt: skip
-_LEB128_FORMS = (0x0D, 0x0F, 0x15, 0x1A, 0x1B, 0x22, 0x23)
+_LEB128_FORMS = (0x0D, 0x0F, 0x15, 0x1A, 0x1B, 0x22, 0x23, 0x1F01, 0x1F02)
 # Each with the size of its length, or 0 for LEB128.
 _BLOCK_FORMS = {0x03: 2, 0x04: 4, 0x09: 0, 0x0A: 1, 0x18: 0}
-_STRING_INDEX_FORMS = (0x1A, 0x25, 0x26, 0x27, 0x28)
-_STRING_OFFSETS_HEADER = 8
+_STRING_INDEX_FORMS = (0x1A, 0x25, 0x26, 0x27, 0x28, 0x1F02)
+# The operations of a location that is a fixed address, or an index into a table of those.
+_ADDRESS, _ADDRESS_INDICES = 0x03, (0xA1, 0xFB)
 _PATH_COLUMN, _FOLDER_COLUMN = 1, 2
 
 
@@ -45,6 +46,7 @@ class _Abbreviation(NamedTuple):
 
 
 class Entry(NamedTuple):
+    offset: int
     tag: int
     attributes: dict[int, Any]
     # Where its first child is, or 0.
@@ -54,24 +56,49 @@ class Entry(NamedTuple):
 class Dwarf:
     """One compilation unit. References between entries are offsets, for `entry`."""
 
-    def __init__(self, elf: Elf) -> None:
-        self._info = elf.contents(".debug_info")
+    def __init__(self, elf: Elf, split: Elf | None = None) -> None:
+        """`split` is the .dwo file, if the object was compiled with -gsplit-dwarf."""
+        source, suffix = (split, ".dwo") if split else (elf, "")
+        self._elf = elf
+        self._info = source.contents(".debug_info" + suffix)
         if len(self._info) < 12:
             raise FormatError("it has no debug information")
         length, version = struct.unpack_from("<IH", self._info)
         if version not in (4, 5) or length + 4 != len(self._info):
             raise FormatError("its debug information is not one unit of DWARF 4 or 5")
-        self.root = 12 if version == 5 else 11
-        self._abbreviations = _abbreviations(elf.contents(".debug_abbrev"))
-        self._strings = elf.contents(".debug_str")
-        self._string_places = elf.relocated_values(".debug_info")
-        self._string_offsets = elf.relocated_values(".debug_str_offsets")
+        self.root = 11 if version == 4 else 20 if split else 12
+        # Of the tables of strings and of addresses.
+        self._header_size = 8 if version == 5 else 0
+        self._abbreviations = _abbreviations(source.contents(".debug_abbrev" + suffix))
+        self._strings = source.contents(".debug_str" + suffix)
+        self._string_places = source.relocated_values(".debug_info")
+        self._string_offsets = source.relocated_values(".debug_str_offsets")
+        if split:
+            words = struct.iter_unpack("<I", split.contents(".debug_str_offsets.dwo"))
+            self._string_offsets = {4 * index: word for index, (word,) in enumerate(words)}
 
-    def entry(self, offset: int) -> Entry:
-        code, offset = _leb128(self._info, offset)
+    def entry(self, start: int) -> Entry:
+        code, offset = _leb128(self._info, start)
         abbreviation = self._abbreviations[code]
         attributes, end = self._attributes(abbreviation, offset)
-        return Entry(abbreviation.tag, attributes, end if abbreviation.has_children else 0)
+        return Entry(start, abbreviation.tag, attributes, end if abbreviation.has_children else 0)
+
+    def addresses(self, locations: Mapping[int, object]) -> dict[int, int]:
+        """For each location that is a fixed address, returns where in the object that lies."""
+        direct, indexed = {}, {}
+        for key, location in locations.items():
+            if not isinstance(location, range) or len(location) < 3:
+                continue
+            start = _leb128(self._info, location.start)[1]
+            if self._info[start] == _ADDRESS:
+                direct[key] = start + 1
+            elif self._info[start] in _ADDRESS_INDICES:
+                indexed[key] = self._header_size + 8 * _leb128(self._info, start + 1)[0]
+        found: dict[int, int] = {}
+        for section, places in ((".debug_info", direct), (".debug_addr", indexed)):
+            targets = self._elf.relocation_targets(section, {*places.values()}) if places else {}
+            found |= {key: targets[place] for key, place in places.items() if place in targets}
+        return found
 
     def children(self, parent: Entry, *tags: int) -> Iterator[Entry]:
         info, offset, depth = self._info, parent.children_at, 1
@@ -89,6 +116,23 @@ class Dwarf:
                 continue
             offset = self._skip(abbreviation, offset) if size is None else offset + size
             depth += has_children
+
+    def parents_of(self, wanted: int) -> Iterator[Entry]:
+        """Yields every entry that has a child with this tag. It reads the whole unit."""
+        offset, last = self.root, 0
+        open_entries: list[int] = []
+        while offset < len(self._info):
+            start = offset
+            code, offset = _leb128(self._info, offset)
+            if not code:
+                del open_entries[-1:]
+                continue
+            tag, has_children, _, size, _ = abbreviation = self._abbreviations[code]
+            if tag == wanted and open_entries[-1] != last:
+                yield self.entry(last := open_entries[-1])
+            if has_children:
+                open_entries.append(start)
+            offset = self._skip(abbreviation, offset) if size is None else offset + size
 
     def _sibling(self, abbreviation: _Abbreviation, start: int) -> int:
         offset = start
@@ -123,13 +167,13 @@ class Dwarf:
         if form == _Form.STRING_OFFSET:
             return string_at(self._strings, self._string_places[start])
         if form in _BLOCK_FORMS:
-            return self._info[start:end]
+            return range(start, end)
         if form in _LEB128_FORMS:
             number = _leb128(self._info, start)[0]
         else:
             number = int.from_bytes(self._info[start:end], "little")
         if form in _STRING_INDEX_FORMS:
-            place = self._string_offsets[_STRING_OFFSETS_HEADER + 4 * number]
+            place = self._string_offsets[self._header_size + 4 * number]
             return string_at(self._strings, place)
         return number
 

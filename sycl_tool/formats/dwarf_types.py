@@ -1,8 +1,13 @@
 """Reads the layouts of C++ types out of DWARF."""
 
 import math
-from collections.abc import Iterator
+import re
+import struct
+from collections import Counter
+from collections.abc import Collection, Container, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
+from typing import NamedTuple
 
 from sycl_tool.errors import FormatError
 from sycl_tool.formats.dwarf import Dwarf, Entry, source_files
@@ -14,6 +19,8 @@ class _Tag(IntEnum):
     ARRAY = 0x01
     CLASS = 0x02
     ENUMERATION = 0x04
+    PARAMETER = 0x05
+    BLOCK = 0x0B
     MEMBER = 0x0D
     POINTER = 0x0F
     REFERENCE = 0x10
@@ -24,7 +31,9 @@ class _Tag(IntEnum):
     SUBRANGE = 0x21
     BASE = 0x24
     CONST = 0x26
+    FUNCTION = 0x2E
     TYPE_PARAMETER = 0x2F
+    VARIABLE = 0x34
     VOLATILE = 0x35
     RESTRICT = 0x37
     NAMESPACE = 0x39
@@ -32,11 +41,13 @@ class _Tag(IntEnum):
 
 
 class _At(IntEnum):
+    LOCATION = 0x02
     NAME = 0x03
     BYTE_SIZE = 0x0B
     BIT_OFFSET = 0x0C
     BIT_SIZE = 0x0D
     UPPER_BOUND = 0x2F
+    ORIGIN = 0x31
     COUNT = 0x37
     MEMBER_LOCATION = 0x38
     COLUMN = 0x39
@@ -44,9 +55,11 @@ class _At(IntEnum):
     LINE = 0x3B
     DECLARATION = 0x3C
     ENCODING = 0x3E
+    SPECIFICATION = 0x47
     TYPE = 0x49
     VIRTUALITY = 0x4C
     DATA_BIT_OFFSET = 0x6B
+    LINKAGE_NAME = 0x6E
     VECTOR = 0x2107
 
 
@@ -58,45 +71,146 @@ _ENCODINGS = {
     0x07: Kind.UNSIGNED, 0x08: Kind.UNSIGNED, 0x10: Kind.UNSIGNED,
 }  # fmt: skip
 _POINTER_SIZE = 8
+_LAMBDA = re.compile(r"\(lambda at .*?:(\d+):(\d+)\)")
+# A concrete function refers to an abstract one, and that to a declaration.
+_MOST_DECLARATIONS = 3
 
 
-def classes_in(elf: Elf, namespace: str, prefix: str) -> list[Type]:
-    """The classes in a global namespace's anonymous one whose names start with `prefix`."""
+class Signature(NamedTuple):
+    """The types by which a function or a variable is used."""
+
+    # Of a variable, its own type.
+    result: Type
+    parameters: list[Type]
+    # The classes that the function's body defines, such as those of its lambdas.
+    local_classes: list[Type]
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
     try:
-        dwarf = Dwarf(elf)
-        reader = _Reader(dwarf, source_files(elf))
-        return [
-            reader.whole(entry)
-            for outer in dwarf.children(dwarf.entry(dwarf.root), _Tag.NAMESPACE)
-            if outer.attributes.get(_At.NAME) == namespace
-            for inner in dwarf.children(outer, _Tag.NAMESPACE)
-            for entry in dwarf.children(inner, *_RECORDS)
-            if entry.attributes.get(_At.NAME, "").startswith(prefix)
-        ]
-    except (LookupError, ValueError, TypeError, AttributeError, RecursionError):
+        yield
+    except (LookupError, ValueError, TypeError, AttributeError, RecursionError, struct.error):
         raise FormatError("its debug information is corrupt") from None
 
 
+def variables(
+    elf: Elf, split: Elf | None, namespace: str, positions: Container[int]
+) -> dict[int, Type]:
+    """Returns the types of the variables at these positions in the object.
+
+    They must belong to the anonymous namespace inside this global one.
+    """
+    with _reading():
+        reader = _Reader(elf, split)
+        dwarf = reader.dwarf
+        # g++ defines them in the unit itself, and clang in their namespace.
+        entries = list(dwarf.children(dwarf.entry(dwarf.root), _Tag.NAMESPACE, _Tag.VARIABLE))
+        entries += [
+            entry
+            for outer in entries
+            if outer.attributes.get(_At.NAME) == namespace
+            for inner in dwarf.children(outer, _Tag.NAMESPACE)
+            for entry in dwarf.children(inner, _Tag.VARIABLE)
+        ]
+        placed = dwarf.addresses({e.offset: e.attributes.get(_At.LOCATION) for e in entries})
+        found = {
+            position: reader.declared_type(dwarf.entry(offset))
+            for offset, position in placed.items()
+            if position in positions
+        }
+        reader.add_columns()
+        return found
+
+
+def signatures(elf: Elf, split: Elf | None, symbols: Collection[str]) -> dict[str, Signature]:
+    """Describes those of these functions and variables that the debug information knows."""
+    with _reading():
+        reader = _Reader(elf, split)
+        dwarf = reader.dwarf
+        found: dict[str, list[Entry]] = {}
+        scopes = [dwarf.entry(dwarf.root)]
+        for scope in scopes:
+            tags = _Tag.NAMESPACE, *_RECORDS, _Tag.FUNCTION, _Tag.VARIABLE
+            for entry in dwarf.children(scope, *tags):
+                if entry.tag not in (_Tag.FUNCTION, _Tag.VARIABLE):
+                    scopes.append(entry)
+                elif (symbol := reader.symbol_of(entry)) in symbols:
+                    found.setdefault(symbol, []).append(entry)
+        return {symbol: reader.signature(entries) for symbol, entries in found.items()}
+
+
 class _Reader:
-    def __init__(self, dwarf: Dwarf, files: list[str]) -> None:
-        self._files = files
-        self._dwarf = dwarf
+    def __init__(self, elf: Elf, split: Elf | None) -> None:
+        self.dwarf = Dwarf(elf, split)
+        self._files = source_files(elf)
         self._known: dict[int, Type] = {}
         # Filled in later, since types may point at each other.
         self._unfilled: list[tuple[Type, Entry]] = []
 
-    def whole(self, entry: Entry) -> Type:
-        found = self._outline(entry)
+    def add_columns(self) -> None:
+        """Clang tells a lambda's column only in the name of a template that is given it."""
+        unnamed = {t: t.place for t in self._known.values() if t.place and not t.name}
+        lines = Counter(place for place in unnamed.values() if not place.column)
+        if max(lines.values(), default=0) < 2:
+            return
+        for template in self.dwarf.parents_of(_Tag.TYPE_PARAMETER):
+            if written := _LAMBDA.findall(template.attributes.get(_At.NAME, "")):
+                parameters = self.dwarf.children(template, _Tag.TYPE_PARAMETER)
+                arguments = (self._known.get(p.attributes.get(_At.TYPE, 0)) for p in parameters)
+                lambdas = [argument for argument in arguments if argument and argument in unnamed]
+                if [unnamed[one].line for one in lambdas] == [int(line) for line, _ in written]:
+                    for one, (_, column) in zip(lambdas, written, strict=True):
+                        one.place = unnamed[one]._replace(column=int(column))
+
+    def symbol_of(self, entry: Entry) -> str:
+        described = list(self._with_declarations(entry))
+        names = (e.attributes.get(at) for at in (_At.LINKAGE_NAME, _At.NAME) for e in described)
+        return next(filter(None, names), "")
+
+    def declared_type(self, entry: Entry) -> Type:
+        typed = (e for e in self._with_declarations(entry) if _At.TYPE in e.attributes)
+        return self._whole(self._type_of(next(typed, entry)))
+
+    def signature(self, entries: list[Entry]) -> Signature:
+        """One function can have a declaration, an abstract definition and a concrete one."""
+        entries = [each for entry in entries for each in self._with_declarations(entry)]
+        # Only a definition knows what `auto` stands for.
+        entries.sort(key=lambda entry: _At.DECLARATION in entry.attributes)
+        parameters = max(
+            (list(self.dwarf.children(entry, _Tag.PARAMETER)) for entry in entries), key=len
+        )
+        scopes = list(entries)
+        local: list[Entry] = []
+        for scope in scopes:
+            for child in self.dwarf.children(scope, _Tag.BLOCK, *_RECORDS):
+                (scopes if child.tag == _Tag.BLOCK else local).append(child)
+        return Signature(
+            self.declared_type(entries[0]),
+            [self.declared_type(parameter) for parameter in parameters],
+            [self._whole(self._type_at(entry.offset)) for entry in local],
+        )
+
+    def _with_declarations(self, entry: Entry) -> Iterator[Entry]:
+        for _ in range(_MOST_DECLARATIONS):
+            yield entry
+            earlier = entry.attributes.get(_At.SPECIFICATION, entry.attributes.get(_At.ORIGIN))
+            if earlier is None:
+                return
+            entry = self.dwarf.entry(earlier)
+
+    def _whole(self, found: Type) -> Type:
         while self._unfilled:
             self._fill(*self._unfilled.pop())
         return found
 
     def _type_of(self, user: Entry) -> Type:
         offset = user.attributes.get(_At.TYPE)
-        if offset is None:
-            return Type(Kind.UNKNOWN, "", 0)
+        return Type(Kind.UNKNOWN, "", 0) if offset is None else self._type_at(offset)
+
+    def _type_at(self, offset: int) -> Type:
         if offset not in self._known:
-            entry = self._dwarf.entry(offset)
+            entry = self.dwarf.entry(offset)
             is_alias = entry.tag in _ALIASES
             self._known[offset] = self._type_of(entry) if is_alias else self._outline(entry)
         return self._known[offset]
@@ -115,7 +229,8 @@ class _Reader:
         elif entry.tag in _RECORDS and _At.DECLARATION not in attributes:
             file = self._files[attributes.get(_At.FILE, 0)]
             place = Place(file, attributes.get(_At.LINE, 0), attributes.get(_At.COLUMN, 0))
-            found = Type(Kind.RECORD, name, size, place=place)
+            # DPC++ gives a lambda its mangled name.
+            found = Type(Kind.RECORD, "" if name.startswith("_ZTS") else name, size, place=place)
         else:
             return Type(Kind.UNKNOWN, name if entry.tag in _RECORDS else "", 0)
         self._unfilled.append((found, entry))
@@ -125,7 +240,7 @@ class _Reader:
         element = self._type_of(entry)
         if element.kind is Kind.UNKNOWN:
             return element
-        bounds = (e.attributes for e in self._dwarf.children(entry, _Tag.SUBRANGE))
+        bounds = (e.attributes for e in self.dwarf.children(entry, _Tag.SUBRANGE))
         counts = (b.get(_At.COUNT, b.get(_At.UPPER_BOUND, -1) + 1) % 2**64 for b in bounds)
         size = entry.attributes.get(_At.BYTE_SIZE) or element.size * math.prod(counts)
         if _At.VECTOR in entry.attributes:
@@ -137,7 +252,7 @@ class _Reader:
             found.target = self._type_of(entry)
             return
         tags = _Tag.MEMBER, _Tag.INHERITANCE, _Tag.TYPE_PARAMETER
-        children = list(self._dwarf.children(entry, *tags))
+        children = list(self.dwarf.children(entry, *tags))
         found.parts = list(self._parts(children))
         arguments = (self._type_of(e) for e in children if e.tag == _Tag.TYPE_PARAMETER)
         found.target = next(arguments, None)

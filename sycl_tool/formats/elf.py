@@ -6,7 +6,8 @@ Every link runs this over all its inputs, where importing pyelftools alone would
 import os
 import struct
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -128,10 +129,47 @@ class Elf:
             raise FormatError("its relocations have an impossible size")
         return {place: addend for place, _, addend in RELOCATION.iter_unpack(table)}
 
+    def relocation_targets(self, name: str, places: Container[int]) -> dict[int, int]:
+        """Returns where in an object the addresses at these places of a section point."""
+        entries = RELOCATION.iter_unpack(self.contents(".rela" + name))
+        return {at: self.address_in_file(*to) for at, *to in entries if at in places}
+
     def address_in_file(self, info: int, addend: int) -> int:
         """Where in an object the bytes lie that a relocation points to."""
-        _, _, _, index, value, _ = _SYMBOL.unpack_from(self._symbols, (info >> 32) * _SYMBOL.size)
-        return self._section(index).offset + int(value) + addend
+        return self._position(info >> 32) + addend
+
+    def _position(self, number: int) -> int:
+        _, _, _, index, value, _ = _SYMBOL.unpack_from(self._symbols, number * _SYMBOL.size)
+        if index == _SHN_XINDEX:
+            (index,) = struct.unpack_from("<I", self._large_indices, 4 * number)
+        return self._section(index).offset + int(value)
+
+    def positions(self, prefix: str) -> dict[str, int]:
+        """Returns where in an object the bytes of each symbol with this prefix lie."""
+        names, start = self.contents(".strtab"), os.fsencode(prefix)
+        return {
+            string_at(names, name): self._position(number)
+            for number, (name, _, _, index, _, _) in enumerate(_SYMBOL.iter_unpack(self._symbols))
+            if index and names.startswith(start, name)
+        }
+
+    def pointers(self, positions: Iterable[int]) -> dict[int, int]:
+        """Returns, for those of these positions in an object that hold a pointer, its target."""
+        wanted, found = sorted(positions), {}
+        for _, section in self.sections:
+            if section.type != SHT_RELA:
+                continue
+            target = self._section(section.info)
+            first, end = (bisect_left(wanted, target.offset + n) for n in (0, target.size))
+            if inside := set(wanted[first:end]):
+                for place, info, addend in RELOCATION.iter_unpack(self.data(section)):
+                    if target.offset + place in inside:
+                        found[target.offset + place] = self.address_in_file(info, addend)
+        return found
+
+    @cached_property
+    def _large_indices(self) -> bytes:
+        return self.contents(".symtab_shndx")
 
     @cached_property
     def _symbols(self) -> bytes:

@@ -1,5 +1,6 @@
 """A C++ type as one compiler lays it out, whichever format told of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -48,6 +49,10 @@ class Type:
     parts: list[Member] = field(default_factory=list)
     # Where it is written. The device pass tells this of lambdas only.
     place: Place | None = None
+    # The device pass tells these two. For a lambda, a place between its captures and its body.
+    head_end: Place | None = None
+    # The mangled name of a kernel object, or of a lambda with several captures.
+    mangled: str = ""
 
     @property
     def members(self) -> list[Member]:
@@ -60,3 +65,13 @@ class Type:
                 inner = part.type.members
                 found += [m._replace(bit_offset=m.bit_offset + part.bit_offset) for m in inner]
         return found
+
+    def reachable(self) -> Iterator["Type"]:
+        """Yields this type and, once each, all that it holds or points to."""
+        found, seen = [self], {self}
+        for one in found:
+            yield one
+            for inner in (one.target, *(part.type for part in one.parts)):
+                if inner and inner not in seen:
+                    seen.add(inner)
+                    found.append(inner)

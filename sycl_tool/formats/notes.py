@@ -6,7 +6,7 @@ Linkers concatenate the lines. Users store these files, so every released format
 import hashlib
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from sycl_tool.errors import FormatError
@@ -24,6 +24,9 @@ class Note(NamedTuple):
     # From a kernel name's digest to two more: of the place where the kernel is written, and of
     # the compile if the kernel is that compile's own, else "".
     kernels: dict[str, tuple[str, str]]
+    # If DPC++ compiled the host code in another compiler's place: the symbols whose types the two
+    # lay out differently, each with what differs. Earlier releases ignore this.
+    disputed: Mapping[str, str] = {}
 
 
 def digest(data: bytes | str) -> str:
@@ -51,6 +54,7 @@ def _parse(line: bytes) -> Note:
             [str(part) for part in fields["parts"]],
             [[str(option[0]), *map(str, option[1:])] for option in fields["link_options"]],
             {name: (str(place), str(owner)) for name, (place, owner) in fields["kernels"].items()},
+            {name: str(cause) for name, cause in fields.get("disputed", {}).items()},
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise FormatError(f"its {NOTES_SECTION} section is corrupt") from None

@@ -10,7 +10,7 @@ from sycl_tool.errors import SyclToolError
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import OPENMP, SYCL, Target
-from sycl_tool.link import audit, groups, lending, openmp_images, runtime, sycl_images
+from sycl_tool.link import audit, disputed, groups, lending, openmp_images, runtime, sycl_images
 from sycl_tool.link.groups import Group
 from sycl_tool.link.host import HostLink
 from sycl_tool.link.resolve import Resolution, host_symbols_to_force, resolve
@@ -57,6 +57,7 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
                 "and only SYCL and OpenMP can be linked. Link it with its own compiler."
             )
     audit.refuse_name_clashes(selection)
+    disputed.refuse_shared_types(link.workspace, selection)
     if not code.of(SYCL):
         return []
     targets.check(link.workspace.dpcpp, link.workspace.settings.targets)

@@ -43,7 +43,7 @@ class HostLink(NamedTuple):
 
     @property
     def _arguments(self) -> list[str]:
-        clang = probe.is_clang(self.workspace.compiler.words, self.workspace.cache)
+        clang = probe.takes_clang_options(self.workspace.compiler.words, self.workspace.cache)
         # Flags for the device compiler may be on the line even where -fsycl is not.
         # A -x would make sources of what we add.
         return self.command.without("-o", "-x").host_arguments(clang=clang, offloading=True)

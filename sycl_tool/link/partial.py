@@ -12,6 +12,7 @@ from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import OPENMP
 from sycl_tool.link import device
 from sycl_tool.link.host import HostLink
+from sycl_tool.toolchain import binutils
 from sycl_tool.workspace import Workspace
 
 
@@ -60,7 +61,8 @@ def prelink(workspace: Workspace, command: Command) -> None:
         member.write_bytes(Binary.at(member).elf.edited([], _as_prelinked))
         if output.endswith(".a"):
             draft.unlink(missing_ok=True)
-            workspace.run(["ar", "rcsD", str(draft.absolute()), str(member)]).check("ar")
+            words = [binutils.find("ar"), "rcsD", str(draft.absolute()), str(member)]
+            workspace.run(words).check("ar")
         else:
             draft.write_bytes(member.read_bytes())
 

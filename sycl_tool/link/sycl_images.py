@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import cache, files, jobserver
-from sycl_tool.dpcpp import device_link, virtual_functions
+from sycl_tool.dpcpp import device_link, jobs, virtual_functions
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import fat
 from sycl_tool.formats.inputs import BUNDLE_PREFIX
@@ -40,7 +40,8 @@ def build(workspace: Workspace, groups: Sequence[Group]) -> list[GroupImage]:
     tools = [files.stamp(shutil.which(name) or name) for name in _BACK_ENDS]
     variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
     identity = [workspace.dpcpp.identity, tools, variables]
-    names = [_key(identity, group) for group in groups]
+    configured = {t: jobs.link_configuration(workspace, t) for t in {g.target for g in groups}}
+    names = [_key([identity, configured[group.target]], group) for group in groups]
     is_fresh = any(option[0].startswith(_SIDE_EFFECTS) for g in groups for option in g.options)
     stored = {name: None if is_fresh else workspace.cache.get(_KIND, name) for name in names}
     for data in stored.values():

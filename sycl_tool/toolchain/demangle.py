@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from sycl_tool import process
+from sycl_tool.errors import SyclToolError
+from sycl_tool.toolchain import binutils
 
 # Well under the kernel's limit for a command.
 _BATCH_BYTES = 100_000
@@ -38,10 +40,15 @@ def _filtered(names: Sequence[str]) -> dict[str, str]:
             room = _BATCH_BYTES
         batches[-1].append(name)
         room -= len(name) + 1
-    found = {name: name for name in names}
+    found: dict[str, str] = {}
     for batch in batches:
         # Without its limit on recursion, which refuses any name of over 1,024 characters.
-        result = process.run(["c++filt", "--no-recurse-limit", *batch])
-        if not result.code:
-            found.update(zip(batch, result.output.splitlines(), strict=False))
+        command = [binutils.find("c++filt"), "--no-recurse-limit", *batch]
+        lines = process.run(command).check("c++filt").output.splitlines()
+        if len(lines) != len(batch):
+            raise SyclToolError(
+                f"{command[0]} gave {len(lines)} lines for {len(batch)} names. "
+                "Put the c++filt of GNU binutils first on PATH."
+            )
+        found.update(zip(batch, lines, strict=True))
     return found

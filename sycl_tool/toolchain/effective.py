@@ -13,6 +13,7 @@ from sycl_tool import process
 from sycl_tool.cmdline.command import Option, parse_options
 from sycl_tool.cmdline.table import Route
 from sycl_tool.toolchain import probe
+from sycl_tool.toolchain.kinds import CompilerKind
 
 # What a driver adds for itself, and DPC++'s does too.
 _IMPLIED = ("-D_GNU_SOURCE", "-D__GCC_HAVE_DWARF2_CFI_ASM=1", "-mtune=generic", "-march=x86-64")
@@ -30,9 +31,8 @@ class Effective(NamedTuple):
     code: list[Option]
 
 
-def ask(compiler: Sequence[str], options: Sequence[str], *, clang: bool) -> Effective:
-    recording = ["-frecord-command-line"] if clang else []
-    command = [*compiler, "-###", *options, *recording, "-S", "-x", "c++", os.devnull]
+def ask(compiler: Sequence[str], options: Sequence[str], kind: CompilerKind) -> Effective:
+    command = [*compiler, "-###", *options, *kind.record_options, "-S", "-x", "c++", os.devnull]
     result = process.run(command, probe.PLAIN_ENVIRONMENT)
     if result.code:
         process.run([word for word in command if word != "-###"] + ["-o", os.devnull]).relay()

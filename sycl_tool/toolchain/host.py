@@ -8,7 +8,6 @@ from sycl_tool import settings
 
 # Each adds folders to the search, as this option would.
 INCLUDE_VARIABLES = {"CPATH": "-I", "CPLUS_INCLUDE_PATH": "-isystem"}
-GCC, CLANG, INTEL = "gcc", "clang", "intel"
 _LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "buildcache")
 
 

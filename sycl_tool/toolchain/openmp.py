@@ -11,7 +11,7 @@ from sycl_tool.toolchain.host import Compiler
 
 def find(setting: str, host: Compiler, store: Cache, needed_by: str) -> Compiler:
     chosen = Compiler.parse(setting, host.launcher) if setting else host
-    if not probe.is_clang(chosen.words, store):
+    if not probe.takes_clang_options(chosen.words, store):
         raise SyclToolError(
             f"{needed_by} uses OpenMP offload, which needs clang, and {chosen.program} is not "
             "clang. Set SYCL_TOOL_OPENMP_COMPILER to one, such as clang-19."

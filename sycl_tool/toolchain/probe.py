@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from sycl_tool import cache, files, process
 from sycl_tool.errors import SyclToolError
-from sycl_tool.toolchain.host import CLANG, GCC, INCLUDE_VARIABLES, INTEL
+from sycl_tool.toolchain import kinds
+from sycl_tool.toolchain.host import INCLUDE_VARIABLES
+from sycl_tool.toolchain.kinds import CompilerKind
 
 # In English, since we read it, and without the folders that we spell out as options.
 PLAIN_ENVIRONMENT = {"LANGUAGE": "C", **dict.fromkeys(INCLUDE_VARIABLES)}
 _JOB_WORD = re.compile(r'"((?:\\.|[^"\\])*)"|(\S+)')
-_MAKERS = (("__INTEL_LLVM_COMPILER", INTEL), ("__clang__", CLANG), ("__GNUC__", GCC))
 _STANDARDS = {201703: "17", 202002: "20", 202302: "23"}
 
 
@@ -23,12 +24,8 @@ class HostFacts(NamedTuple):
     include_folders: list[str]
 
     @property
-    def clang(self) -> bool:
-        return "__clang__" in self.macros
-
-    @property
-    def dpcpp(self) -> bool:
-        return "__INTEL_LLVM_COMPILER" in self.macros
+    def kind(self) -> CompilerKind:
+        return kinds.defining(self.macros) or kinds.GCC
 
     @property
     def gcc_version(self) -> int:
@@ -82,19 +79,21 @@ def not_a_compiler(program: str) -> SyclToolError:
     return SyclToolError(f"{program} does not answer like g++ or clang++. Use one of those.")
 
 
-def maker(words: Sequence[str], store: cache.Cache) -> str | None:
-    """GCC, CLANG or INTEL. None for a driver that reads no C, as some for Fortran."""
+def kind_of(words: Sequence[str], store: cache.Cache) -> CompilerKind | None:
+    """Returns None for a driver that reads no C, as some for Fortran."""
 
-    def ask() -> str | None:
+    def ask() -> list[str] | None:
         result = process.run([*words, "-x", "c", "-E", "-dM", os.devnull])
         macros = {} if result.code else parse_macros(result.output)
-        return next((name for macro, name in _MAKERS if macro in macros), None)
+        return [kind.macro for kind in kinds.KINDS if kind.macro in macros] or None
 
-    return store.remember(cache.key("maker", identity(words[0]), words), ask)
+    defined = store.remember(cache.key("kind", identity(words[0]), words), ask)
+    return kinds.defining(defined or ())
 
 
-def is_clang(words: Sequence[str], store: cache.Cache) -> bool:
-    return maker(words, store) in (CLANG, INTEL)
+def takes_clang_options(words: Sequence[str], store: cache.Cache) -> bool:
+    kind = kind_of(words, store)
+    return bool(kind and kind.takes_clang_options)
 
 
 def processor() -> str:

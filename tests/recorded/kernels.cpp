@@ -3,7 +3,7 @@
 
 template <class Name, class Kernel> [[clang::sycl_kernel]] void start(const Kernel &kernel) { kernel(); }
 template <class Name, class Kernel> void launch(const Kernel &kernel) {
-  __sycl_tool::describe_kernel<Name, Kernel>();
+  __sycl_tool::describe_launch<Name, Kernel>();
   start<Name>(kernel);
 }
 

@@ -2,6 +2,7 @@
 # Records what tools say, for the unit tests of our readers.
 #   record.sh dpcpp-2025.3 PREFIX    a DPC++, into a folder of that name
 #   record.sh linkers | hosts        the system's linkers, or its g++ and clang++
+#   record.sh lambdas                what g++ and clang++ print of lambdas.cpp
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 out=$here/$1
@@ -14,6 +15,14 @@ dpcpp-*)
   "$2/bin/icpx" -fsycl -fsycl-device-only -w -I. kernels.cpp -o kernels.bc -Xclang -fsycl-int-header=header \
     -Xclang -fdump-record-layouts -Xclang -fdump-record-layouts-canonical >"$out/layouts.txt"
   cp header "$out/header.txt"
+  ;;
+lambdas)
+  cp "$here/lambdas.cpp" .
+  g++ -S -fdump-tree-omplower-uid="$out/gcc.txt" lambdas.cpp
+  clang++-19 -fsyntax-only -Xclang -fsycl-is-host -Xclang -ast-dump=json -Xclang -ast-dump-filter=packed lambdas.cpp |
+    python3 -c 'import json, sys
+kept = lambda pairs: {key: value for key, value in pairs if key not in ("loc", "range", "definitionData")}
+print(json.dumps(json.load(sys.stdin, object_pairs_hook=kept)))' >"$out/clang.json"
   ;;
 linkers)
   echo 'int used(void); int main(void) { return used(); }' | gcc -c -x c - -o main.o

@@ -5,12 +5,12 @@ into the device's order when it is launched. Everything else must be the same on
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from sycl_tool.compile.agreement.members import counterparts, lambdas_in
-from sycl_tool.dpcpp.integration import Arrangement, Piece
+from sycl_tool.dpcpp.slots import Arrangement, Piece
 from sycl_tool.formats.layouts import Kind, Member, Type
 
 _KEYWORD = re.compile(r"\b(class|struct|union|enum) ")
@@ -24,11 +24,13 @@ class Difference(NamedTuple):
     owner: Type
     # Completes "In that type, ...".
     what: str
+    # Whether both sides have the same members in the same order, and only their offsets differ.
+    is_padding: bool = False
 
 
 class _DifferenceError(Exception):
-    def __init__(self, owner: Type, what: str) -> None:
-        self.difference = Difference(owner, what)
+    def __init__(self, owner: Type, what: str, *, is_padding: bool = False) -> None:
+        self.difference = Difference(owner, what, is_padding)
 
 
 def shown(device: Type) -> str:
@@ -54,25 +56,6 @@ def compare(
     return Arrangement(device.size, tuple(pieces))
 
 
-def compare_globals(
-    device: Sequence[Type], host: Sequence[Type], used: set[str] | None
-) -> Difference | None:
-    """Only their types are known, so each of the device's must equal a namesake on the host."""
-    for ours in device:
-        namesakes = (theirs for theirs in host if _element_name(theirs) == _element_name(ours))
-        outcomes = [compare(ours, theirs, used, may_rearrange=False) for theirs in namesakes]
-        if all(outcomes) and outcomes and isinstance(outcomes[0], Difference):
-            return outcomes[0]
-    return None
-
-
-def _element_name(found: Type) -> str:
-    """The same in both compilers' words: without scope, keyword or template arguments."""
-    element = found.target if found.kind is Kind.ARRAY and found.target else found
-    name = element.name.partition("<")[0] if element.kind is Kind.RECORD else ""
-    return re.split(r"::| ", name)[-1]
-
-
 class _Comparison:
     def __init__(self, used: set[str] | None) -> None:
         self._used = used
@@ -81,7 +64,9 @@ class _Comparison:
 
     def pieces(self, device: Type, host: Type, owner: Type, what: str) -> Iterator[Piece]:
         """Where each part of an object lies on both sides."""
-        if device.kind is not host.kind or not lambdas_in(device) or _overlaps(device):
+        if device.kind is Kind.UNKNOWN:
+            yield Piece(0, 0, host.size)  # It is too large to be looked into.
+        elif device.kind is not host.kind or not lambdas_in(device) or _overlaps(device):
             self.require_same(device, host, owner, what)
             if device.kind is not Kind.RECORD or device.members:
                 yield Piece(0, 0, device.size)
@@ -134,7 +119,8 @@ class _Comparison:
             else:
                 if (ours.bit_offset, ours.width) != (theirs.bit_offset, theirs.width):
                     where = f"{_position(theirs)} on the host and {_position(ours)} on the device"
-                    raise _DifferenceError(device, f"{_named(device, ours)} is at {where}")
+                    what = f"{_named(device, ours)} is at {where}"
+                    raise _DifferenceError(device, what, is_padding=_is_padding(device, host))
                 self.require_same(ours.type, theirs.type, device, _named(device, ours))
 
     def follow_pointers(self) -> None:
@@ -182,7 +168,7 @@ def _bare_name(device: Type) -> str:
 
 
 def _named(owner: Type, member: Member) -> str:
-    return f"the {'capture' if owner.place else 'member'} `{member.name}`"
+    return f"the {'capture' if owner.place else 'member'} `{member.name.partition('#')[0]}`"
 
 
 def _position(member: Member) -> str:
@@ -192,9 +178,14 @@ def _position(member: Member) -> str:
 
 
 def _missing(owner: Type, member: Member) -> _DifferenceError:
-    return _DifferenceError(owner, f"{_named(owner, member)} has no sure counterpart on the host")
+    return _DifferenceError(owner, f"{_named(owner, member)} could not be matched to a host member")
 
 
 def _sizes(owner: Type, what: str, device: Type, host: Type) -> _DifferenceError:
     sizes = f"{host.size} bytes on the host and {device.size} on the device"
-    return _DifferenceError(owner, f"{what} takes {sizes}")
+    return _DifferenceError(owner, f"{what} takes {sizes}", is_padding=_is_padding(device, host))
+
+
+def _is_padding(device: Type, host: Type) -> bool:
+    ours, theirs = ([(m.name, m.width, m.type.size) for m in t.members] for t in (device, host))
+    return bool(ours) and ours == theirs

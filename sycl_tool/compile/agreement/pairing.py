@@ -1,153 +1,193 @@
-"""Proves which of the device's kernels each unnamed launch of the host is.
+"""Proves which of the device's kernels each launch of the host is.
 
-Compilers number lambdas differently, so a name proves nothing. A launch and a kernel are the same
-if their names are equal but for those numbers, and their lambdas are on the same lines.
-Look-alikes, as from one macro, pair in their written order, and only if both sides have as many.
+Compilers number lambdas differently, so equal names prove nothing. A launch and a kernel are the
+same if their names are equal but for those numbers, and their lambdas are written at the same
+places. Where one place holds several lambdas, as in a macro or the expansion of a pack, they pair
+by the order of the syntax trees that both compilers print.
 """
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from sycl_tool.compile.agreement import lambda_text
+from sycl_tool.compile.agreement import type_names
 from sycl_tool.compile.agreement.members import counterparts
-from sycl_tool.dpcpp import names
-from sycl_tool.dpcpp.launches import Launch
 from sycl_tool.formats.layouts import Kind, Place, Type
 
-_LAMBDA_NUMBER = re.compile(r"#(\d+)\}")
-_NOISE = re.compile(r"\[abi:\w+\]|(?<=auto):\d+|#\d+(?=\})| ")
-_PARENTHESES = re.compile(r"\([^()]*\)")
-# What stands before a lambda that is in no function: a variable's name, for some compilers.
-_PLAIN_SCOPE = re.compile(r"(?<![\w:)>}\]])((\w+|\(anonymousnamespace\))::)+(?=\{lambda)")
 
+@dataclass(frozen=True, eq=False)
+class Launch:
+    """A kernel with its object, as one of the two compilers sees it."""
 
-class Candidate(NamedTuple):
+    # The device's mangled name for the kernel, or the symbol of the host's slot.
+    key: str
+    # Both are demangled.
     name: str
-    # Demangled.
-    shown: str
+    object_name: str
     object: Type
+    # The hash of DPC++'s own name for the kernel, or 0 if another compiler saw this launch.
+    stable_name: int = 0
+    # Where the type of the object is written, or 0.
+    line: int = 0
+
+    @cached_property
+    def outline(self) -> str:
+        return type_names.outline(self.name)
+
+    @cached_property
+    def object_outline(self) -> str:
+        is_name = self.object_name == self.name
+        return self.outline if is_name else type_names.outline(self.object_name)
 
 
-def pair(launches: Sequence[Launch], kernels: Sequence[Candidate], *, gcc: bool) -> dict[int, str]:
-    """From each launch's key to its kernel's name. `kernels` are in the device pass's order."""
-    paired: dict[int, str] = {}
+class Tie(NamedTuple):
+    """Launches and kernels that neither their names nor their places tell apart."""
 
-    def take(
-        host_class: Callable[[Launch], object], device_class: Callable[[Candidate], object]
-    ) -> None:
-        classes = defaultdict(list)
-        taken = set(paired.values())
-        for kernel in kernels:
-            if kernel.name not in taken:
-                classes[device_class(kernel)].append(kernel)
-        look_alikes = defaultdict(list)
-        for launch in launches:
-            if launch.key not in paired:
-                fitting = (k for k in classes[host_class(launch)] if _same_lines(k, launch, gcc))
-                look_alikes[tuple(fitting)].append(launch)
-        claimed = [kernel for group in look_alikes for kernel in group]
-        for group, theirs in look_alikes.items():
-            if len(group) == len(theirs) and all(claimed.count(kernel) == 1 for kernel in group):
-                paired.update(_in_order(group, theirs, gcc))
-
-    take(lambda launch: _exact(launch.name, gcc), lambda kernel: _exact(kernel.shown, gcc))
-    take(lambda launch: outline(launch.name, gcc), lambda kernel: outline(kernel.shown, gcc))
-    take(lambda launch: launch.stable, lambda kernel: names.hashed(kernel.name))
-    return paired
+    launches: list[Launch]
+    kernels: list[Launch]
 
 
-def _exact(text: str, gcc: bool) -> str:
-    text = _NOISE.sub("", text)
-    if gcc:
-        return text
-    # Clang names some lambdas by a number alone.
-    text = re.sub(r"\$_\d+", "{lambda}", text.replace("{unnamedtype}", "{lambda}"))
-    while (plainer := re.sub(r"\{lambda\([^{}]*(\{lambda\}[^{}]*)*\)\}", "{lambda}", text)) != text:
-        text = plainer
-    return text
+class Pairing(NamedTuple):
+    # From each launch to its kernel.
+    paired: dict[Launch, Launch]
+    ties: list[Tie]
 
 
-def outline(text: str, gcc: bool) -> str:
-    """Without functions' parameters, which compilers mangle differently and a line tells too."""
-    text = _PLAIN_SCOPE.sub("", _exact(text, gcc))
-
-    def bracketed(match: re.Match[str]) -> str:
-        start, end = match.span()
-        is_function = re.match(r"(const|volatile|&)*::", match.string[end:])
-        return "[]" if is_function and start else f"[{match[0][1:-1]}]"
-
-    while "(" in text and (plainer := _PARENTHESES.sub(bracketed, text)) != text:
-        text = plainer
-    return text
+# Says whether the device pass's path, and the host's, name one file.
+SameFile = Callable[[str, str], bool]
 
 
-def _same_lines(kernel: Candidate, launch: Launch, gcc: bool) -> bool:
-    """Outside a template, g++ says that a lambda is where its list of captures ends."""
+def pair(launches: Sequence[Launch], kernels: Sequence[Launch], same_file: SameFile) -> Pairing:
+    paired: dict[Launch, Launch] = {}
+    ties: list[Tie] = []
+
+    def take(name_of: Callable[[Launch], Hashable]) -> None:
+        taken = {*paired, *paired.values(), *(one for tie in ties for side in tie for one in side)}
+        groups: dict[Hashable, Tie] = defaultdict(lambda: Tie([], []))
+        for side, listed in enumerate((launches, kernels)):
+            for one in (one for one in listed if one not in taken):
+                groups[name_of(one)][side].append(one)
+        for group in groups.values():
+            found = _by_places(group, same_file)
+            paired.update(found.paired)
+            ties.extend(found.ties)
+
+    take(lambda one: (one.outline, one.object_outline))
+    # Inside a macro call of several lines, the compilers give __LINE__ different values.
+    take(lambda one: (type_names.without_integers(one.name), one.object_outline))
+    take(lambda one: one.outline)
+    # A name that the user wrote is enough, whatever the object is.
+    free = set(kernels) - set(paired.values())
+    names = Counter(one.outline for one in (*launches, *kernels))
+    by_name = {k.outline: k for k in free if "@" not in k.outline and names[k.outline] == 2}
+    paired |= {h: by_name[h.outline] for h in launches if h not in paired and h.outline in by_name}
+    return Pairing(paired, [tie for tie in ties if tie.launches[0] not in paired])
+
+
+def _by_places(group: Tie, same_file: SameFile) -> Pairing:
+    index = _by_line(group.kernels) if group.launches else {}
+    candidates = {}
+    for launch in group.launches:
+        lines = {0, *(t.place.line for t in launch.object.reachable() if t.place and not t.name)}
+        near = dict.fromkeys(kernel for line in sorted(lines) for kernel in index.get(line, ()))
+        fitting = [kernel for kernel in near if _same_places(kernel, launch, same_file)]
+        candidates[launch] = _closest(launch, fitting)
+    paired: dict[Launch, Launch] = {}
+    # A lambda in another's list of captures fits both, until the outer one is taken.
+    while certain := _certain(candidates):
+        paired |= certain
+        taken = set(certain.values())
+        left = (launch for launch in candidates if launch not in certain)
+        candidates = {h: [k for k in candidates[h] if k not in taken] for h in left}
+    tied = defaultdict(list)
+    for launch, fitting in candidates.items():
+        tied[frozenset(fitting)].append(launch)
+    claims = Counter(kernel for fitting in tied for kernel in fitting)
+    ties = []
+    for theirs in (theirs for fitting, theirs in tied.items() if fitting):
+        ours = candidates[theirs[0]]
+        by_name = {kernel.stable_name: kernel for kernel in ours}
+        # A lambda that only one pass sees would shift DPC++'s names, and the sets would differ.
+        if by_name.keys() == {launch.stable_name for launch in theirs}:
+            paired |= {launch: by_name[launch.stable_name] for launch in theirs}
+        else:
+            is_apart = all(claims[kernel] == 1 for kernel in ours)
+            ties.append(Tie(theirs, ours if is_apart else []))
+    return Pairing(paired, ties)
+
+
+def _certain(candidates: dict[Launch, list[Launch]]) -> dict[Launch, Launch]:
+    only = {launch: fitting[0] for launch, fitting in candidates.items() if len(fitting) == 1}
+    counts = Counter(only.values())
+    return {launch: kernel for launch, kernel in only.items() if counts[kernel] == 1}
+
+
+def _by_line(kernels: Sequence[Launch]) -> dict[int, list[Launch]]:
+    """Lists each kernel under the lines of its rarest lambda, or under 0 if it has none."""
+    lambdas = {kernel: list(_held_lambdas(kernel.object)) for kernel in kernels}
+    counts = Counter(found.place for held in lambdas.values() for found in held)
+    index = defaultdict(list)
+    for kernel, held in lambdas.items():
+        rarest = min(held, key=lambda found: counts[found.place], default=None)
+        first = rarest.place.line if rarest and rarest.place else 0
+        for line in range(
+            first, (rarest.head_end.line if rarest and rarest.head_end else first) + 1
+        ):
+            index[line].append(kernel)
+    return index
+
+
+def _held_lambdas(device: Type) -> Iterator[Type]:
+    if device.place:
+        yield device
+    for part in device.parts:
+        yield from _held_lambdas(part.type)
+
+
+def _closest(launch: Launch, kernels: list[Launch]) -> list[Launch]:
+    """Narrows look-alikes down by the facts that the compilers agree on only at times."""
+    facts: tuple[Callable[[Launch], object], ...] = (
+        lambda one: type_names.without_lambdas(one.name),
+        lambda one: type_names.without_numbers(one.name),
+        # Two classes in one function may have one name.
+        lambda one: launch.object.name and one.line,
+    )
+    for fact in facts if len(kernels) > 1 else ():
+        wanted = fact(launch)
+        kernels = [kernel for kernel in kernels if fact(kernel) == wanted] or kernels
+    return kernels
+
+
+def _same_places(kernel: Launch, launch: Launch, same_file: SameFile) -> bool:
     return all(
-        theirs.line == ours.line or (gcc and theirs.line == lambda_text.closing_line(ours))
-        for ours, theirs in _places(kernel.object, launch.object, set())
+        _is_within(theirs, ours.place, ours.head_end) and same_file(ours.place.file, theirs.file)
+        for ours, theirs in _lambdas_of_both(kernel.object, launch.object, set())
+        if ours.place
     )
 
 
-def _places(device: Type, host: Type, seen: set[Type]) -> Iterator[tuple[Place, Place]]:
-    """Of the lambdas that both objects hold or point to."""
+def _is_within(host: Place, start: Place, head_end: Place | None) -> bool:
+    """Clang tells no column. Outside a template, g++ tells where the list of captures ends."""
+    if not host.column:
+        return host.line == start.line
+    if not head_end:
+        return host.line == start.line and host.column >= start.column
+    return start[1:] <= host[1:] <= head_end[1:]
+
+
+def _lambdas_of_both(device: Type, host: Type, seen: set[Type]) -> Iterator[tuple[Type, Place]]:
+    """Yields each lambda that both objects hold or point to, with the host's place for it."""
     if device in seen or device.kind is not host.kind:
         return
     seen.add(device)
     if device.kind is not Kind.RECORD:
         if device.target and host.target:
-            yield from _places(device.target, host.target, seen)
+            yield from _lambdas_of_both(device.target, host.target, seen)
         return
     if device.place and host.place:
-        yield device.place, host.place
+        yield device, host.place
     for ours, theirs in counterparts(device, host):
         if theirs:
-            yield from _places(ours.type, theirs.type, seen)
-
-
-def _in_order(
-    kernels: Sequence[Candidate], launches: Sequence[Launch], gcc: bool
-) -> dict[int, str]:
-    if not gcc:
-        # Clang's numbers say nothing, but it instantiates as the device pass does.
-        by_size = sorted(kernels, key=lambda kernel: kernel.object.size)
-        by_key = sorted(launches, key=lambda launch: (launch.object.size, launch.key))
-        return {launch.key: kernel.name for launch, kernel in zip(by_key, by_size, strict=True)}
-    ours = defaultdict(list)
-    for kernel in kernels:
-        places = _places(kernel.object, launches[0].object, set())
-        ours[tuple(place for place, _ in places)].append(kernel)
-    theirs = defaultdict(list)
-    for launch in launches:
-        places = _places(kernels[0].object, launch.object, set())
-        theirs[tuple(place for _, place in places)].append(launch)
-    paired: dict[int, str] = {}
-    if len(ours) == len(theirs):
-        for written, on_host in zip(sorted(ours), sorted(theirs), strict=True):
-            paired.update(_by_numbers(ours[written], theirs[on_host], written))
-    return paired
-
-
-def _by_numbers(
-    kernels: Sequence[Candidate], launches: Sequence[Launch], written: Sequence[Place]
-) -> dict[int, str]:
-    """For lambdas at one very place, which a macro or the expansion of a pack has made."""
-    ours = {_numbers(kernel.shown): kernel.name for kernel in kernels}
-    theirs = {_numbers(launch.name): launch.key for launch in launches}
-    if not len(ours) == len(theirs) == len(kernels) == len(launches):
-        return {}
-    backwards: bool | None = False
-    if len(kernels) > 1 and names.has_pack(kernels[0].name):
-        # Clang instantiates a right fold from its end, and g++ from its start.
-        answers = set(map(lambda_text.is_expanded_backwards, written)) - {None}
-        backwards = answers.pop() if len(answers) == 1 else None
-    if backwards is None:
-        return {}
-    ranks = zip(sorted(theirs), sorted(ours, reverse=backwards), strict=True)
-    return {theirs[host]: ours[device] for host, device in ranks}
-
-
-def _numbers(text: str) -> tuple[int, ...]:
-    return tuple(map(int, _LAMBDA_NUMBER.findall(text)))
+            yield from _lambdas_of_both(ours.type, theirs.type, seen)

@@ -5,8 +5,9 @@ inline function one weak symbol can stand for two things. Each compiler's copies
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
+from sycl_tool.formats.dwarf_types import Signature
 from sycl_tool.formats.elf import STT_FUNC, ElfSymbol
 
 _LAMBDA_IN_FUNCTION = re.compile(r".Z.*(E|ENK?|Ed\d*_)Ul.*E\d*_")
@@ -26,15 +27,18 @@ def of_lambdas(symbols: Iterable[ElfSymbol]) -> list[str]:
     ]
 
 
-def that_return_lambdas(
-    symbols: Iterable[ElfSymbol], demangle: Callable[[Iterable[str]], Mapping[str, str]]
-) -> list[str]:
-    """The inline functions that hold a lambda which this object uses, and so may hand it out."""
-    listed = list(symbols)
-    lambdas = "\n".join(demangle(s.name for s in listed if "Ul" in s.name).values())
-    functions = demangle(s.name for s in listed if s.defined and s.weak and s.type == STT_FUNC)
+def inline_functions(symbols: Iterable[ElfSymbol]) -> set[str]:
+    return {s.name for s in symbols if s.defined and s.weak and s.type == STT_FUNC}
+
+
+def that_return_lambdas(signatures: Mapping[str, Signature]) -> list[str]:
+    """Returns the functions that hand out a lambda of their own.
+
+    Their return type is deduced, so every file that calls one has its definition too.
+    """
     return [
         name
-        for name, text in functions.items()
-        if text.removeprefix("auto ").removeprefix("decltype(auto) ") + "::{lambda" in lambdas
+        for name, signature in signatures.items()
+        if (lambdas := {found for found in signature.local_classes if not found.name})
+        and not lambdas.isdisjoint(signature.result.reachable())
     ]

@@ -1,132 +1,145 @@
-"""Judges a host object: which kernel each launch is, and whether its arguments arrive whole."""
+"""Compares the two passes: which kernel each launch is, and whether its arguments arrive whole."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple, Protocol
 
-from sycl_tool.compile.agreement import layouts, pairing
+from sycl_tool.compile.agreement import layouts, pairing, type_names
 from sycl_tool.compile.agreement.layouts import Difference
-from sycl_tool.compile.agreement.pairing import Candidate
-from sycl_tool.compile.agreement.reasons import Reason, Wording
-from sycl_tool.dpcpp import keys, names
-from sycl_tool.dpcpp.hooks import Hook
-from sycl_tool.dpcpp.integration import Arrangement, Binding, Integration
-from sycl_tool.dpcpp.launches import Launch, Launches
+from sycl_tool.compile.agreement.pairing import Launch, SameFile, Tie
+from sycl_tool.compile.reasons import Reason, Wording
+from sycl_tool.dpcpp import names
+from sycl_tool.dpcpp.integration import Integration
+from sycl_tool.dpcpp.record_dump import Dump
+from sycl_tool.dpcpp.slots import NO_KERNEL, Arrangement, Filling, Slots
 from sycl_tool.formats.layouts import Type
 
+# What include/sycl_tool/marks.hpp puts in place of a kernel's name.
+_DEVICE_GLOBAL = "__sycl_tool::device_global<"
+_CONSTANT = "__sycl_tool::specialization_constant<"
+_SLOT = "__sycl_tool::(anonymous namespace)::slot<", ">::value"
+_MARK = "__sycl_tool::(anonymous namespace)::mark<", ">::value"
 
-class DeviceView(NamedTuple):
-    # Each kernel's object by its name, in the order that the device pass met them.
-    objects: dict[str, Type]
-    # The classes that its code reads, unless it calls functions in other files.
-    used: set[str] | None
-    globals: list[Type]
+# What to write into each slot, by its symbol.
+Binding = dict[str, Filling]
 
 
-class Judge(NamedTuple):
+class MoreFacts(Protocol):
+    """Answers what names and places leave open, at the cost of reading the source again."""
+
+    def number_packs(self, objects: Sequence[Collection[Type]]) -> None: ...
+
+    def break_ties(self, ties: Sequence[Tie]) -> dict[Launch, Launch]: ...
+
+
+class Comparison(NamedTuple):
     code: Integration
-    views: Sequence[DeviceView]
-    # Each kernel's name, demangled.
-    shown: Mapping[str, str]
+    # One for each target.
+    dumps: Sequence[Dump]
     wording: Wording
-    gcc: bool
-    hook: Hook
+    same_file: SameFile
+    more_facts: MoreFacts
+    demangle: Callable[[Collection[str]], Mapping[str, str]]
 
-    def guess(self, last: Binding | None) -> Binding:
-        """`last` was right for this file before, and stands if it has the same unnamed kernels."""
-        spelled = self._spelled()
-        unnamed = [kernel for kernel in self.code.kernels if kernel.name not in spelled]
-        if last:
-            is_known = self.shown.keys() >= {*last.keys.values(), *last.arrangements}
-            if is_known and set(last.keys.values()) - spelled == {k.name for k in unnamed}:
-                return last
-        foreseen = keys.foreseen(((self.shown[k.name], k.size) for k in unnamed), gcc=self.gcc)
-        return Binding({key: k.name for key, k in zip(foreseen, unnamed, strict=True)}, {})
+    def of(self, slots: Slots) -> Binding | Reason:
+        launches, asked = self._host_side(slots)
+        kernels = self._device_side()
+        self.more_facts.number_packs([dump.objects.values() for dump in self.dumps])
+        paired, ties = pairing.pair(launches, kernels, self.same_file)
+        paired |= self.more_facts.break_ties(ties)
+        taken = set(paired.values())
+        left = [kernel for kernel in kernels if kernel not in taken]
+        lone = [one for one in launches if one not in paired and not _is_global(one)]
+        if reason := self._unpaired(lone, left, ties) or self._unseen(left, asked, kernels):
+            return reason
+        return self._binding(slots, paired)
 
-    def needs_dpcpp(self) -> Reason | None:
-        # A wrapper from SYCL's headers has the same reason as the kernel in it, and a worse place.
-        kernels = sorted(self.code.kernels, key=lambda kernel: _is_wrapper(self.shown[kernel.name]))
-        return next((self.wording.esimd(kernel) for kernel in kernels if kernel.esimd), None)
-
-    def unchecked(self) -> Reason | None:
-        """If no hook fits these headers, or the device pass's missed a kernel."""
-        for kernel in self.code.kernels:
-            if not self.hook or kernel.name not in self.views[-1].objects:
-                return self.wording.unchecked(self.wording.place(kernel.place))
-        return None
-
-    def judge(self, launches: Launches) -> Binding | Reason:
-        """The binding that this object should have been compiled with."""
-        spelled = {names.hashed(self.code.final_name(name)): name for name in self._spelled()}
-        named = {
-            one.key: spelled[one.bound]
-            for one in launches.made
-            if one.bound in spelled and not one.is_keyed
-        }
-        # A name may be launched with several types, on its way through SYCL's overloads.
-        unnamed = list({one.key: one for one in launches.made if one.key not in named}.values())
-        free = [kernel for kernel in self._candidates() if kernel.name not in named.values()]
-        paired = pairing.pair(unnamed, free, gcc=self.gcc)
-        left = [kernel for kernel in free if kernel.name not in paired.values()]
-        if lone := [launch for launch in unnamed if launch.key not in paired]:
-            return self._unpaired(lone, left)
-        if missed := self._missed_by_hook(launches, left):
-            return self.wording.unchecked(self.wording.place_of(missed.object))
-        for view in self.views:
-            if difference := layouts.compare_globals(view.globals, launches.globals, view.used):
-                return self.wording.global_differs(difference)
-        arrangements = {}
-        for launch in launches.made:
-            name = named.get(launch.key) or paired[launch.key]
-            outcome = self._compare(name, launch)
-            if isinstance(outcome, Reason):
-                return outcome
-            if outcome:
-                arrangements[name] = outcome
-        return Binding(paired, arrangements)
-
-    def _spelled(self) -> set[str]:
-        return {kernel.name for kernel in self.code.kernels if kernel.spelling}
-
-    def _candidates(self) -> list[Candidate]:
-        objects = self.views[-1].objects if self.views else {}
-        return [
-            Candidate(name, self.shown[name], objects[name])
-            for name in objects
-            if name in self.shown
-        ]
-
-    def _unpaired(self, lone: Sequence[Launch], left: Sequence[Candidate]) -> Reason:
-        launch = min(lone, key=lambda launch: _is_wrapper(launch.name))
-        return self.wording.unpaired(launch, is_absent=not left)
-
-    def _missed_by_hook(self, launches: Launches, left: Sequence[Candidate]) -> Candidate | None:
-        """A kernel that the host names, and that no hook saw launched."""
-        asked = {pairing.outline(name, self.gcc) for name in launches.only_asked}
-        # A wrong guess has put other kernels' names into the object.
-        guessed = {launch.bound for launch in launches.made}
-        strings = () if self.code.has_free_functions else launches.named
-        named = {name for name in strings if names.hashed(name) not in guessed}
-        for kernel in left:
-            is_named = self.code.final_name(kernel.name) in named
-            if is_named or pairing.outline(kernel.shown, self.gcc) in asked:
-                return kernel
-        return None
-
-    def _compare(self, name: str, launch: Launch) -> Arrangement | Reason | None:
-        outcomes = []
-        for view in self.views:
-            if not (device := view.objects.get(name)):
-                continue
-            outcome = layouts.compare(
-                device, launch.object, view.used, may_rearrange=self.hook.can_rearrange
+    def _host_side(self, slots: Slots) -> tuple[list[Launch], set[str]]:
+        """Returns the launches, and the outlines of the names that were only asked about."""
+        shown = self.demangle([*slots.positions, *(mark.symbol for mark in slots.marks)])
+        named = {slot: _between(shown[slot], *_SLOT) for slot in slots.positions}
+        # SYCL may pass one kernel along as several types, which are compared one by one later.
+        launches = {}
+        for mark in slots.marks:
+            object_name = _between(shown[mark.symbol], *_MARK).removeprefix(named[mark.slot] + ", ")
+            name, object_name = map(self._as_written, (named[mark.slot], object_name))
+            line = mark.object.place.line if mark.object.place else 0
+            launches[mark.slot] = Launch(
+                mark.slot, name, object_name, mark.object, mark.stable_name, line
             )
-            if isinstance(outcome, Difference):
-                return self.wording.differs(device, outcome, self.shown[name])
-            outcomes.append(outcome)
-        if len(set(outcomes)) > 1:
-            return self.wording.targets_differ(self.views[-1].objects[name])
-        return outcomes[0]
+        asked = (text for slot, text in named.items() if slot not in launches)
+        return list(launches.values()), {type_names.outline(self._as_written(n)) for n in asked}
+
+    def _device_side(self) -> list[Launch]:
+        objects = self.dumps[-1].objects if self.dumps else {}
+        lines = {kernel.name: kernel.place.line for kernel in self.code.kernels or ()}
+        shown = self.demangle([*objects, *(found.mangled for found in objects.values())])
+        found = []
+        for key, held in objects.items():
+            name, object_name = map(self._as_written, (shown[key], shown[held.mangled]))
+            found.append(Launch(key, name, object_name, held, names.hashed(key), lines.get(key, 0)))
+        return [one for one in found if one.key in lines or _is_global(one)]
+
+    def _as_written(self, name: str) -> str:
+        return type_names.with_spelled_types(name, lambda mangled: self.demangle([*mangled]))
+
+    def _unpaired(
+        self, lone: Sequence[Launch], left: Sequence[Launch], ties: Sequence[Tie]
+    ) -> Reason | None:
+        if not lone:
+            return None
+        launch = min(lone, key=lambda one: is_wrapper(one.name))
+        if any(launch in tie.launches for tie in ties):
+            return self.wording.look_alikes(launch)
+        objects = (k for k in left if k.object_outline == launch.object_outline)
+        return self.wording.no_kernel(launch, renamed=next(objects, None))
+
+    def _unseen(
+        self, left: Sequence[Launch], asked: Collection[str], kernels: Sequence[Launch]
+    ) -> Reason | None:
+        """Finds what crosses between host and device, and that one of our hooks did not see."""
+        for kernel in left:
+            if kernel.outline in asked:
+                return self.wording.unchecked(self.wording.place_of(kernel.object))
+            if _is_global(kernel):
+                return self.wording.unmatched_global(kernel)
+        expected = {
+            _DEVICE_GLOBAL: self.code.has_device_globals,
+            _CONSTANT: self.code.has_specialization_constants,
+        }
+        for prefix, is_expected in expected.items():
+            if is_expected and not any(kernel.name.startswith(prefix) for kernel in kernels):
+                return self.wording.unchecked_globals()
+        return None
+
+    def _binding(self, slots: Slots, paired: Mapping[Launch, Launch]) -> Binding | Reason:
+        described = {kernel.name: kernel for kernel in self.code.kernels or ()}
+        by_slot = {launch.key: kernel for launch, kernel in paired.items()}
+        binding = dict.fromkeys(slots.positions, Filling(NO_KERNEL))
+        arrangements: dict[str, Arrangement | None] = {}
+        for mark in (mark for mark in slots.marks if mark.slot in by_slot):
+            kernel = by_slot[mark.slot]
+            for dump in (dump for dump in self.dumps if kernel.key in dump.objects):
+                device = dump.objects[kernel.key]
+                is_kernel = not _is_global(kernel)
+                outcome = layouts.compare(device, mark.object, dump.used, may_rearrange=is_kernel)
+                if isinstance(outcome, Difference):
+                    return self.wording.differs(outcome, kernel if is_kernel else None)
+                if arrangements.setdefault(mark.slot, outcome) != outcome:
+                    return self.wording.targets_differ(device)
+            if kernel.key in described:
+                final = described[kernel.key]._replace(name=self.code.final_name(kernel.key))
+                binding[mark.slot] = Filling(final, arrangements[mark.slot])
+        return binding
 
 
-def _is_wrapper(shown: str) -> bool:
-    return shown.startswith("sycl::_V1::detail::")
+def is_wrapper(name: str) -> bool:
+    """A wrapper of SYCL's has the same fault as the kernel in it, and says less to the user."""
+    return name.startswith("sycl::_V1::detail::")
+
+
+def _is_global(launch: Launch) -> bool:
+    return launch.name.startswith((_DEVICE_GLOBAL, _CONSTANT))
+
+
+def _between(text: str, start: str, end: str) -> str:
+    return text.removeprefix(start).removesuffix(end).strip()

@@ -3,31 +3,24 @@
 import os
 import sys
 from collections.abc import Sequence
-from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import Command, Option
 from sycl_tool.compile.passes.flags import Flags, Given, PassFlags
-from sycl_tool.dpcpp import jobs
+from sycl_tool.dpcpp import edited_headers, jobs
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.toolchain import effective, probe
+from sycl_tool.toolchain.kinds import DPCPP, CompilerKind
 from sycl_tool.workspace import Workspace
 
 _SEARCHED_EARLY = ("-I", "-isystem")
 _COLOUR_OPTIONS = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-d", "-fno-color-d")
 
 
-class Dialect(Enum):
-    GCC = auto()
-    CLANG = auto()
-    # Clang's compiler proper, without its driver.
-    CC1 = auto()
-
-
 class Pass(NamedTuple):
-    dialect: Dialect
+    kind: CompilerKind
     program: Sequence[str]
     # All that a precompiled header depends on, apart from the user's macros.
     options: Sequence[str]
@@ -39,12 +32,8 @@ class Pass(NamedTuple):
     device: bool = False
     # Whether its debug information is only for us to read.
     is_stripped: bool = False
-
-    def depfile_options(self, path: Path, *, system_headers: bool) -> list[str]:
-        if self.dialect is not Dialect.CC1:
-            return ["-MD" if system_headers else "-MMD", "-MF", str(path), "-MT", "x"]
-        options = ["-dependency-file", str(path), "-MT", "x"]
-        return [*options, "-sys-header-deps"] if system_headers else options
+    # Whether its launches read slots, and so need no integration header.
+    has_slots: bool = False
 
 
 class Passes(NamedTuple):
@@ -52,17 +41,21 @@ class Passes(NamedTuple):
     flags: Flags
     plan: jobs.Plan
     colour: bool
+    # None if this version of SYCL's headers is unknown.
+    edited_headers: Path | None
 
     @classmethod
     def ask(cls, workspace: Workspace, command: Command) -> "Passes":
         given = Given.by(command, workspace.settings.device_flags)
         compiler = [probe.locate(workspace.host.program), *workspace.host.words[1:]]
         facts = probe.host_facts([*compiler, *given.for_facts()])
-        options = workspace.shortened(given.for_both_sides(clang=facts.clang))
-        flags = Flags(given, facts, effective.ask(compiler, options, clang=facts.clang))
+        options = workspace.shortened(given.for_both_sides(facts.kind))
+        flags = Flags(given, facts, effective.ask(compiler, options, facts.kind))
         device = flags.device()
         plan = jobs.ask(workspace, device.code, device.optional)
-        return cls(workspace, flags, plan, _wants_colour(command))
+        return cls(
+            workspace, flags, plan, _wants_colour(command), edited_headers.prepare(workspace)
+        )
 
     def device(self) -> list[Pass]:
         macros = self.flags.facts.macros
@@ -73,43 +66,49 @@ class Passes(NamedTuple):
             for job in self.plan.device
         ]
 
-    def host(self) -> Pass:
-        """By the project's compiler, which may be DPC++."""
-        return self.dpcpp_host() if self.flags.facts.dpcpp else self._own_host()
+    @property
+    def own_folders(self) -> list[str]:
+        """Returns the folders of our headers and of the edited copies of SYCL's."""
+        return [str(OVERLAY), *([str(self.edited_headers)] if self.edited_headers else [])]
 
-    def dpcpp_host(self, *, hooked: bool = True) -> Pass:
+    def host(self, *, with_slots: bool = True) -> Pass:
+        """Returns the pass of the project's compiler, which may be DPC++."""
+        if self.flags.facts.kind.is_dpcpp:
+            return self.dpcpp_host(with_slots=with_slots)
+        return self._with_slots(self._own_host()) if with_slots else self._own_host()
+
+    def dpcpp_host(self, *, with_slots: bool) -> Pass:
         flags = self.flags.dpcpp_host()
         own = jobs.ask(self.workspace, flags.code, flags.optional)
         # Device flags can change SYCL's macros, and with them which kernels exist.
         wanted = self.plan.macros
         macros = [f"-U{name}" for name in own.macros if name not in wanted]
         macros += _definitions({name: wanted[name] for name in wanted if name not in own.macros})
-        if hooked:
-            macros += self.plan.hook.options
-        return self._dpcpp([*own.host, *macros], flags)
+        run = self._dpcpp([*own.host, *macros], flags)
+        return self._with_slots(run) if with_slots else run
+
+    def _with_slots(self, run: Pass) -> Pass:
+        if not self.edited_headers:
+            return run
+        # The copies come after our own headers, and before DPC++'s.
+        at = run.options.index(str(OVERLAY)) + 1
+        added = ["-isystem", str(self.edited_headers), "-D__SYCL_TOOL_HOOK"]
+        return run._replace(options=[*run.options[:at], *added, *run.options[at:]], has_slots=True)
 
     def _own_host(self) -> Pass:
         host, facts = self.workspace.host, self.flags.facts
         flags = self.flags.own_host()
         options = [*flags.code, *_definitions(self.plan.macros)]
-        options += ["-D__SYCL_TOOL_OWN_HOST", *self.plan.hook.options, *self._first_folders(flags)]
+        options += ["-D__SYCL_TOOL_OWN_HOST", *self._first_folders(flags)]
         folders = [folder for folder in self.plan.folders if not jobs.is_clangs_own(folder)]
         for folder in folders:
             options += ["-idirafter", folder]
-        diagnostics = [*flags.warnings, "-Wno-unknown-pragmas"]
-        if facts.clang:
-            diagnostics.append("-Wno-unknown-attributes")
-        elif facts.gcc_version < 12:
-            # A later g++ is told which attributes to ignore by the integration header.
-            diagnostics.append("-Wno-attributes")
-        elif facts.gcc_version >= 15:
-            # It misreads a template of oneDPL's, which only matters if that is instantiated.
-            diagnostics.append("-Wno-template-body")
+        diagnostics = [*flags.warnings, *facts.kind.quiet_options(facts.gcc_version)]
         if self.colour:
             diagnostics.insert(0, "-fdiagnostics-color=always")
         identity = [*probe.identity(host.program), files.stamp(self.flags.effective.proper)]
         return Pass(
-            Dialect.CLANG if facts.clang else Dialect.GCC,
+            facts.kind,
             host.words,
             options,
             self._user_preprocessor(flags),
@@ -129,7 +128,9 @@ class Passes(NamedTuple):
         for folder in [*library, *built_in, *(f for f in theirs if f not in library + private)]:
             options += ["-internal-isystem", folder]
         # Last, since a conda prefix holds other libraries' headers too.
-        for folder in self.plan.folders if facts.clang else [*self.plan.folders, *private]:
+        for folder in (
+            self.plan.folders if facts.kind.takes_clang_options else [*self.plan.folders, *private]
+        ):
             options += ["-idirafter", folder]
         diagnostics = ["-fcolor-diagnostics"] if self.colour else []
         if flags.warnings:
@@ -139,9 +140,7 @@ class Passes(NamedTuple):
             ]
         preprocessor = self._user_preprocessor(flags)
         folders = [*theirs, *self.plan.folders]
-        return Pass(
-            Dialect.CC1, job[:2], options, preprocessor, diagnostics, dpcpp.identity, folders
-        )
+        return Pass(DPCPP, job[:2], options, preprocessor, diagnostics, dpcpp.identity, folders)
 
     def _first_folders(self, flags: PassFlags) -> list[str]:
         """Ours stand in front of DPC++'s, even where the project names DPC++'s itself."""

@@ -3,30 +3,17 @@
 import re
 from collections.abc import Iterable
 
-from sycl_tool.compile.passes.commands import Dialect, Pass
+from sycl_tool.compile.passes import flags
+from sycl_tool.compile.passes.commands import Pass
 
 _LEVEL = re.compile(r"-g(gdb)?\d?|-gdwarf(-\d)?|-gline-tables-only|-debug-info-kind=.*")
-_HIDES_TYPES = re.compile(
-    r"-g(?!cc).*|-flto.*|-fdebug-types-section|-+save-temps.*|-debug-info-kind=.*"
-)
-# Without these, a compiler leaves out the classes that it expects in another object.
-_WHOLE_CLASSES = {
-    Dialect.GCC: ["-femit-class-debug-always", "-femit-struct-debug-detailed=any"],
-    Dialect.CLANG: ["-fstandalone-debug"],
-    Dialect.CC1: ["-debug-info-kind=standalone"],
-}
-# Types are all that we read, and the rest costs time.
-_TYPES_ONLY = {
-    Dialect.GCC: [
-        "-g2",
-        "-gz=none",
-        "-fno-var-tracking",
-        "-fno-var-tracking-assignments",
-        "-fno-lto",
-    ],
-    Dialect.CLANG: ["-g2", "-fno-lto"],
-    Dialect.CC1: ["-dwarf-version=5"],
-}
+# Each of these would hide types from us, and gets the option that undoes it.
+_HIDING = {
+    "-g1": "-g2", "-ggdb1": "-g2", "-gline-tables-only": "-g2", "-gdwarf-2": "-gdwarf-4",
+    "-gdwarf-3": "-gdwarf-4", "-gdwarf64": "-gdwarf32", "-gz=zstd": "-gz=zlib",
+    "-gz=zlib-gnu": "-gz=zlib", "-fdebug-types-section": "-fno-debug-types-section",
+    "-dwarf-version=2": "-dwarf-version=4", "-dwarf-version=3": "-dwarf-version=4",
+}  # fmt: skip
 
 
 def is_asked_for(words: Iterable[str]) -> bool:
@@ -35,23 +22,32 @@ def is_asked_for(words: Iterable[str]) -> bool:
 
 
 def optimizes_at_link(run: Pass) -> bool:
-    words = (*run.identity, *run.options)
-    choices = [word for word in words if word.startswith(("-flto", "-fno-lto"))]
+    choices = [word for word in _words(run) if word.startswith(("-flto", "-fno-lto"))]
     return bool(choices) and choices[-1] != "-fno-lto"
 
 
-def readable(run: Pass) -> Pass:
-    """The same pass with debug information: the user's own, or ours, which is stripped again."""
-    if is_asked_for((*run.identity, *run.options)):
-        return run._replace(options=[*run.options, *_WHOLE_CLASSES[run.dialect]])
-    return _with_ours(run, run.options)
+def is_split(run: Pass) -> bool:
+    choices = [word for word in _words(run) if word.endswith(("-gsplit-dwarf", "-gno-split-dwarf"))]
+    return choices[-1:] == ["-gsplit-dwarf"]
 
 
-def twin(run: Pass) -> Pass:
-    """A pass that is only read, for where the real one's output cannot be."""
-    return _with_ours(run, [word for word in run.options if not _HIDES_TYPES.fullmatch(word)])
+def readable(run: Pass, *, lto: bool) -> Pass:
+    """Returns the pass with the user's debug information, or with ours, which is stripped again."""
+    words = _words(run)
+    is_stripped = not is_asked_for(words)
+    options = [*run.options, *(_HIDING[word] for word in words if word in _HIDING)]
+    if is_stripped:
+        options += [*run.kind.debug_types, *(["-gno-split-dwarf"] if is_split(run) else [])]
+    if is_stripped and not any(word in flags.COVERAGE for word in words):
+        options.append("-D__SYCL_TOOL_NO_DEBUGGER")
+    if lto:
+        # Only the machine code of such an object can be read.
+        options += ["-ffat-lto-objects", "-D__SYCL_TOOL_LTO"]
+    elif optimizes_at_link(run):
+        options.append("-fno-lto")
+    return run._replace(options=[*options, *run.kind.debug_whole_classes], is_stripped=is_stripped)
 
 
-def _with_ours(run: Pass, options: Iterable[str]) -> Pass:
-    ours = [*_TYPES_ONLY[run.dialect], *_WHOLE_CLASSES[run.dialect]]
-    return run._replace(options=[*options, *ours], is_stripped=True)
+def _words(run: Pass) -> tuple[str, ...]:
+    """Returns its options, with those that a wrapper adds."""
+    return (*run.identity, *run.options)

@@ -10,6 +10,7 @@ from sycl_tool.cmdline.command import Command, Option, parse_options, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.toolchain.effective import Effective
 from sycl_tool.toolchain.host import INCLUDE_VARIABLES
+from sycl_tool.toolchain.kinds import CompilerKind
 from sycl_tool.toolchain.probe import HostFacts
 
 # What is left to respell is Intel's own spelling, for a host compiler of Intel's.
@@ -58,9 +59,9 @@ class Given(NamedTuple):
         searching = (o for o in self.shared + self.host_only if o.name in _SEARCH_OPTIONS)
         return words_of([*_routed(self.shared, Route.BOTH), *searching])
 
-    def for_both_sides(self, *, clang: bool) -> list[str]:
+    def for_both_sides(self, kind: CompilerKind) -> list[str]:
         """Those that the host compiler gets, and whose effect the device pass must share."""
-        return words_of(_routed(self.shared, Route.PREPROCESSOR, *_own_routes(clang)))
+        return words_of(_routed(self.shared, Route.PREPROCESSOR, *_own_routes(kind)))
 
 
 class Flags(NamedTuple):
@@ -82,13 +83,11 @@ class Flags(NamedTuple):
 
     def own_host(self) -> PassFlags:
         shared, extra = self.given.shared, self.given.host_only
-        code = _routed(shared, *_own_routes(self.facts.clang)) + _code_of(extra)
+        kind = self.facts.kind
+        code = _parse(kind.default_options) + _routed(shared, *_own_routes(kind)) + _code_of(extra)
         # Clang's LTO objects are bare bitcode, which cannot hold device code.
-        if self.facts.clang and not any(option.name == "-ffat-lto-objects" for option in code):
+        if not kind.keeps_lto and not any(option.name == "-ffat-lto-objects" for option in code):
             code += _parse(["-fno-lto"])
-        if not self.facts.clang:
-            # With a unique symbol, such as SYCL's statics, dlclose would keep a library loaded.
-            code = _parse(["-fno-gnu-unique"]) + code
         return PassFlags(
             [self._standard, *_ieee(self._code + _code_of(extra)), *words_of(code)],
             _routed(shared + extra, Route.PREPROCESSOR),
@@ -152,8 +151,8 @@ class Flags(NamedTuple):
         return _parse([word for word in plain if word != "-ffast-math"])
 
 
-def _own_routes(clang: bool) -> tuple[Route, ...]:
-    return (*_OWN_ROUTES, Route.CLANG) if clang else _OWN_ROUTES
+def _own_routes(kind: CompilerKind) -> tuple[Route, ...]:
+    return (*_OWN_ROUTES, Route.CLANG) if kind.takes_clang_options else _OWN_ROUTES
 
 
 def _ieee(options: Sequence[Option], *model: str) -> list[str]:

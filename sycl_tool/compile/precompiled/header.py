@@ -11,18 +11,14 @@ from typing import NamedTuple
 from sycl_tool import cache, files, process
 from sycl_tool.cmdline.command import Option, words_of
 from sycl_tool.compile.passes import debug
-from sycl_tool.compile.passes.commands import Dialect, Pass
+from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.precompiled.prelude import Prelude, allows_sycl_first
 from sycl_tool.compile.precompiled.survey import Survey
 from sycl_tool.dpcpp.hooks import OVERLAY
+from sycl_tool.toolchain.kinds import GCC
 from sycl_tool.workspace import Workspace
 
 _KIND = "headers"
-_MAKING = {
-    Dialect.GCC: [],
-    Dialect.CLANG: ["-fpch-instantiate-templates"],
-    Dialect.CC1: ["-emit-pch", "-fpch-instantiate-templates"],
-}
 _ROOM_NEEDED = 300 << 20
 # After a failure, these are the compiles that try again; the last one repeats.
 _RETRIES = (4, 16, 64, 256)
@@ -53,7 +49,7 @@ class SyclFirst(NamedTuple):
     def as_text(self) -> list[str]:
         header = _header_of(self.run)
         # g++ must search for it, or it would not look for the precompiled form on the way.
-        name = str(header.relative_to(OVERLAY) if self.run.dialect is Dialect.GCC else header)
+        name = str(header.relative_to(OVERLAY) if self.run.kind is GCC else header)
         return ["-include", name, *self._after]
 
     def precompiled(self) -> list[str]:
@@ -103,13 +99,13 @@ class SyclFirst(NamedTuple):
     def _shows_in_object(self) -> bool:
         """Clang's debug information shows whether it was precompiled, so then it always is."""
         is_kept = debug.is_asked_for(self.run.options) and not self.run.is_stripped
-        return is_kept and self.run.dialect is not Dialect.GCC
+        return is_kept and self.run.kind.shows_precompiled_header
 
     def _compiled_in(self, folder: Path) -> Path:
         return folder / f"{_header_of(self.run).name}.gch"
 
     def _reading(self, folder: Path) -> list[str]:
-        if self.run.dialect is Dialect.GCC:
+        if self.run.kind is GCC:
             return ["-iquote", str(folder), *self.as_text]
         options = ["-include-pch", str(self._compiled_in(folder))]
         return [*options, "-D__SYCL_TOOL_PRECOMPILED", *self._after] if self.run.device else options
@@ -156,7 +152,8 @@ class SyclFirst(NamedTuple):
             self._failures.touch()
 
     def _make_in(self, folder: Path) -> bool:
-        command = [*self.survey.command, *_MAKING[self.run.dialect], "-w", "-x", "c++-header"]
+        command = [*self.survey.command, *self.run.kind.emit_precompiled_header]
+        command += ["-w", "-x", "c++-header"]
         with files.removed_after(folder / "draft") as draft:
             command += [str(_header_of(self.run)), "-o", str(draft)]
             if self.workspace.run(command, own_includes=True).code:

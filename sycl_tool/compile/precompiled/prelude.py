@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,14 +37,23 @@ class Prelude(NamedTuple):
     text: str
     reaches_sycl: bool
     failed: bool
+    # If asked for, every file that the source reads, with SYCL's own header left out.
+    later_files: Sequence[str] = ()
 
     @classmethod
-    def of(cls, workspace: Workspace, run: Pass, source: str) -> "Prelude":
+    def of(cls, workspace: Workspace, run: Pass, source: str, *, whole: bool = False) -> "Prelude":
         arguments = [*stopping_at_sycl(run).options, *words_of(run.preprocessor)]
-        arguments += ["-w", "-E", "-dD", "-x", "c++", source]
+        arguments += ["-w", "-E", "-dD", *(["-D__SYCL_TOOL_GOES_ON"] if whole else [])]
+        arguments += ["-x", "c++", source]
         said = workspace.run([*run.program, *workspace.shortened(arguments)], own_includes=True)
         before, reached, _ = said.output.partition(_REACHED)
-        return cls(before, bool(reached), bool(said.code) and not reached)
+        later = cls(said.output, True, False).files(system_headers=True) if whole else ()
+        return cls(before, bool(reached), bool(said.code) and not reached, later)
+
+    @property
+    def includes_sycl(self) -> bool:
+        """Also by one of its smaller headers, such as <sycl/detail/core.hpp>."""
+        return self.reaches_sycl or "/sycl/detail/kernel_desc.hpp" in self.text
 
     def files(self, *, system_headers: bool) -> list[str]:
         entered = (m for m in _MARKER.finditer(self.text) if "1" in m[3] and m[2][:1] != "<")

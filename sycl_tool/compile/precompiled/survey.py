@@ -71,7 +71,7 @@ def _take(
     workspace: Workspace, run: Pass, command: list[str], header: Path
 ) -> dict[str, Any] | None:
     rule = workspace.folder("survey") / "rule"
-    listing = run.depfile_options(rule, system_headers=True)
+    listing = run.kind.depfile_options(rule, system_headers=True)
     action = [*listing, "-w", "-E", "-dM", "-x", "c++", str(header)]
     result = workspace.run([*command, *action], own_includes=True)
     if result.code:

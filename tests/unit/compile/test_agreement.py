@@ -2,13 +2,13 @@
 
 import pytest
 
-from sycl_tool.compile.agreement import layouts
-from sycl_tool.compile.agreement.reasons import Reason, Wording
-from sycl_tool.compile.agreement.verdict import DeviceView, Judge
-from sycl_tool.dpcpp import names
-from sycl_tool.dpcpp.hooks import Hook
-from sycl_tool.dpcpp.integration import Arrangement, Integration, Kernel, Piece
-from sycl_tool.dpcpp.launches import Launch, Launches
+from sycl_tool.compile.agreement import layouts, members, pairing, type_names
+from sycl_tool.compile.agreement.pairing import Launch
+from sycl_tool.compile.agreement.verdict import Comparison
+from sycl_tool.compile.reasons import Wording
+from sycl_tool.dpcpp.integration import Integration, Kernel
+from sycl_tool.dpcpp.record_dump import Dump
+from sycl_tool.dpcpp.slots import Arrangement, Mark, Piece, Slots
 from sycl_tool.formats.layouts import Kind, Member, Place, Type
 
 INT, FLOAT = Type(Kind.SIGNED, "int", 4), Type(Kind.FLOAT, "float", 4)
@@ -51,54 +51,145 @@ def test_a_pointee_that_device_code_never_reads_may_differ():
     assert layouts.compare(*kernels, {"K"}, may_rearrange=True) is None
 
 
-def test_captures_are_rearranged_where_the_hook_can():
+def test_a_kernels_own_captures_are_rearranged():
     kernels = record("lambda", 3, a=INT, b=INT), record("", 3, __b=INT, __a=INT)
     wanted = Arrangement(8, (Piece(4, 0, 4), Piece(0, 4, 4)))
     assert layouts.compare(*kernels, None, may_rearrange=True) == wanted
     assert "capture `a`" in layouts.compare(*kernels, None, may_rearrange=False).what
 
 
-def judge(*lines, hook=Hook.UNTIL_2025_3, esimd=False, variables=()):
-    """Of a file with an unnamed kernel on each of these lines."""
-    objects = {f"_ZTS{n}": record("lambda", line, a=INT) for n, line in enumerate(lines, 1)}
+def packed(*members_and_types):
+    parts = [Member(name, 64 * n, 0, held) for n, (name, held) in enumerate(members_and_types)]
+    return Type(Kind.RECORD, "", 8 * len(parts), parts=parts, place=Place("k.cpp", 3, 1))
+
+
+def host_offsets(device, host):
+    return [theirs and theirs.offset for _, theirs in members.counterparts(device, host)]
+
+
+def test_a_packs_elements_pair_by_type_or_by_index_and_never_by_position():
+    assert host_offsets(
+        packed(("v", FLOAT), ("v", INT)), packed(("__v#0", INT), ("__v#1", FLOAT))
+    ) == [8, 0]
+    device, host = packed(("v", INT), ("v", INT)), packed(("__v#0", INT), ("__v#1", INT))
+    assert host_offsets(device, host) == [None, None]
+    members.number_packs(device, [[1, 0]])
+    assert host_offsets(device, host) == [8, 0]
+
+
+def launch(key, place, name="f()::{lambda()#1}", *, end=None, stable_name=0):
+    held = Type(Kind.RECORD, "", 1, place=Place(*place), head_end=end and Place("k.cpp", *end))
+    return Launch(key, name, "f()::{lambda()#1}", held, stable_name)
+
+
+def paired(launches, kernels):
+    found = pairing.pair(launches, kernels, str.__eq__)
+    return {host.key: device.key for host, device in found.paired.items()}, len(found.ties)
+
+
+def test_lambdas_pair_by_file_line_and_column():
+    places = [("a.hpp", 2, 5), ("b.hpp", 2, 5), ("a.hpp", 2, 30), ("a.hpp", 3, 5)]
+    kernels = [launch(n, place, end=(place[1], place[2] + 4)) for n, place in enumerate(places)]
+    launches = [launch(n, place) for n, place in reversed([*enumerate(places)])]
+    assert paired(launches, kernels) == ({n: n for n in range(4)}, 0)
+
+
+def test_a_lambda_in_anothers_captures_is_known_by_where_those_end():
     kernels = [
-        Kernel(name, "", found.size, esimd, found.place, "") for name, found in objects.items()
+        launch("outer", ("k.cpp", 1, 5), end=(2, 40)),
+        launch("inner", ("k.cpp", 1, 15), end=(1, 20)),
     ]
-    shown = {name: f"f()::{{lambda()#{n}}}" for n, name in enumerate(objects, 1)}
-    views = [DeviceView(objects, None, list(variables))]
-    wording = Wording("k.cpp", "g++", ("/sycl",))
-    return Judge(Integration("", "", kernels, {}), views, shown, wording, True, hook)
+    launches = [launch("first", ("k.cpp", 1, 20)), launch("second", ("k.cpp", 2, 40))]
+    assert paired(launches, kernels) == ({"first": "inner", "second": "outer"}, 0)
 
 
-def launches(*lines, bound=1, named=(), variables=()):
-    made = [
-        Launch(key, bound, 0, True, f"f()::{{lambda()#{key + 7}}}", record("", line, __a=INT))
-        for key, line in enumerate(lines)
-    ]
-    return Launches(made, [], set(named), list(variables))
+def test_lambdas_at_one_place_tie_unless_dpcpp_has_named_the_same_set():
+    def three(names):
+        return [launch(name, ("k.cpp", 1, 1), stable_name=name) for name in names]
+
+    assert paired(three([0, 0, 0]), three([1, 2, 3])) == ({}, 1)
+    assert paired(three([2, 1, 3]), three([1, 2, 3])) == ({1: 1, 2: 2, 3: 3}, 0)
+    assert paired(three([2, 3, 4]), three([1, 2, 3])) == ({}, 1)
 
 
-def test_launches_pair_by_their_lines_and_look_alikes_by_their_order():
-    assert judge(3, 5).judge(launches(5, 3)).keys == {0: "_ZTS2", 1: "_ZTS1"}
-    assert judge(3, 3).judge(launches(3, 3)).keys == {0: "_ZTS1", 1: "_ZTS2"}
+def test_names_from_line_numbers_pair_by_their_lambdas():
+    launches = [launch(n, ("k.cpp", n, 1), f"At<{n}>") for n in (11, 13)]
+    kernels = [launch(n + 2, ("k.cpp", n, 1), f"At<{n + 2}>") for n in (11, 13)]
+    assert paired(launches, kernels) == ({11: 13, 13: 15}, 0)
 
 
 @pytest.mark.parametrize(
-    ("verdict", "cause"),
+    ("gcc", "clang"),
     [
-        (judge(3).judge(launches(3, 4)), "which the device code does not have"),
-        (judge(3, 3).judge(launches(3)), "cannot be matched"),
-        (judge(3, 5).judge(launches(3, named=["_ZTS2"])), "cannot be checked"),
-        (judge(3, hook=Hook.NONE).unchecked(), "cannot be checked"),
-        (judge(3, esimd=True).needs_dpcpp(), "uses ESIMD"),
-        (judge(variables=[AB]).judge(launches(variables=[BA])), "device_global"),
+        ("f()::{lambda()#1}::operator()<int>() const::{lambda()#2}",
+         "f()::{lambda<typename $T0>()#3}::operator()<int>() const::{lambda()#1}"),
+        ("f<._anon_7>(._anon_7)::{lambda()#1}", "f<$_0>($_0)::{lambda()#1}"),
+        ("f<first::{lambda()#1}>(int)::{lambda()#1}", "f<{lambda()#2}>(int)::{lambda()#1}"),
+    ],
+)  # fmt: skip
+def test_two_compilers_names_have_one_outline(gcc, clang):
+    assert type_names.outline(gcc) == type_names.outline(clang)
+    assert type_names.outline(gcc) != type_names.outline(clang.replace("f", "g", 1))
+
+
+def test_the_lambdas_in_which_look_alikes_differ():
+    name = "wrap<ns::S<1, 2>::run(int) const::{{lambda()#{}}}, 3>()::{{lambda()#1}}"
+    (first,), (second,) = type_names.differing_lambdas([name.format(2), name.format(1)])
+    assert (type_names.number_of(first), type_names.outermost_name(first)) == (2, "S")
+    call = "auto ns::S<1, 2>::run(int) const::{lambda()#1}::operator()<int>(int) const"
+    assert type_names.closure_of(call) == second
+
+
+class NoMoreFacts:
+    def number_packs(self, objects):
+        pass
+
+    def break_ties(self, ties):
+        return {}
+
+
+def compared(kernels, launches, *, asked=(), footer=""):
+    """Each side maps its names to their objects. The names need no demangling here."""
+    ours = "__sycl_tool::(anonymous namespace)::"
+    slot = {name: f"{ours}slot<{name}>::value" for name in (*launches, *asked)}
+    marks = [Mark(f"{ours}mark<{n}, {n}>::value", slot[n], 0, held) for n, held in launches.items()]
+    for name, held in kernels.items():
+        held.mangled = name
+    described = [
+        Kernel(n, [], False, Place("k.cpp", 0, 0), "") for n in kernels if "global" not in n
+    ]
+    comparison = Comparison(
+        Integration("", footer, described, {}), [Dump(kernels, None)], Wording("k.cpp", "g++", ()),
+        str.__eq__, NoMoreFacts(), lambda names: {name: name for name in names},
+    )  # fmt: skip
+    return comparison.of(Slots(dict.fromkeys(slot.values(), 0), marks))
+
+
+def lambdas(*lines, capture="a"):
+    return {
+        f"f()::{{lambda()#{n}}}": record("", line, **{capture: INT}) for n, line in enumerate(lines)
+    }
+
+
+def test_each_slot_gets_the_kernel_of_its_line_and_a_spare_kernel_is_no_fault():
+    binding = compared(lambdas(3, 5, 7), lambdas(5, 3, capture="__a"), asked=["Other"])
+    assert [filling.kernel.name[-3:] for filling in binding.values()] == ["#1}", "#0}", ""]
+
+
+GLOBAL = "__sycl_tool::device_global<Pair>"
+
+
+@pytest.mark.parametrize(
+    ("reason", "wanted"),
+    [
+        (compared(lambdas(3), lambdas(3, 4)), "kernel-missing"),
+        (compared(lambdas(3, 3), lambdas(3, 3)), "look-alikes"),
+        (compared({"K": record("K")}, {}, asked=["K"]), "unsupported-dpcpp"),
+        (compared({GLOBAL: AB}, {GLOBAL: BA}), "layout-differs"),
+        (compared({GLOBAL: AB}, {}), "global-unmatched"),
+        (compared({}, {}, footer="device_global_map::add"), "unsupported-dpcpp"),
+        (compared({}, {}, footer="get_spec_constant_symbolic_ID_impl"), "unsupported-dpcpp"),
     ],
 )
-def test_reasons_to_leave(verdict, cause):
-    assert cause in verdict.cause
-
-
-def test_a_kernel_that_only_the_device_has_is_no_reason():
-    assert not isinstance(judge(3).judge(launches()), Reason)
-    guessed = launches(3, bound=names.hashed("_ZTS2"), named=["_ZTS2"])
-    assert judge(3, 5).judge(guessed).keys == {0: "_ZTS1"}
+def test_reasons_to_leave(reason, wanted):
+    assert reason.id == wanted

@@ -6,13 +6,14 @@ from sycl_tool.cmdline.command import Command, parse_options, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile.passes.flags import Flags, Given
 from sycl_tool.toolchain.effective import Effective
+from sycl_tool.toolchain.kinds import GCC
 from sycl_tool.toolchain.probe import HostFacts
 
 
 def flags_of(text, hidden="", macros=()):
     """`hidden` is what the host compiler says that it adds."""
     given = Given.by(Command.parse(text.split()), [])
-    seen = list(parse_options([*hidden.split(), *given.for_both_sides(clang=False)]))
+    seen = list(parse_options([*hidden.split(), *given.for_both_sides(GCC)]))
     preprocessor = [option for option in seen if option.route is Route.PREPROCESSOR]
     effective = Effective("cc1plus", preprocessor, [o for o in seen if o not in preprocessor])
     facts = HostFacts({"__cplusplus": "201703L", **dict.fromkeys(macros, "1")}, [])

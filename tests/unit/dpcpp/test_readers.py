@@ -17,24 +17,30 @@ each_version = pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: fo
 def test_the_integration_header(folder):
     header = (folder / "header.txt").read_text()
     kernels = integration.kernels(header, [NAMED, UNNAMED])
-    assert [(k.name, k.spelling, k.esimd) for k in kernels] == [
-        (NAMED, "Sum", False),
-        (UNNAMED, "", False),
+    assert [(k.name, k.place.line, k.esimd) for k in kernels] == [
+        (NAMED, 15, False),
+        (UNNAMED, 18, False),
     ]
-    for spoiled in (header.replace("KernelInfoData", "Renamed"), header.replace("getName", "name")):
+    assert [parameter.offset for parameter in kernels[0].parameters] == [0, 8, 16]
+    code = integration.Integration(header, "", kernels, {})
+    assert not any(integration.text_beyond_slots(code, ["SYCL_LANGUAGE_VERSION"]))
+    with_footer = integration.text_beyond_slots(code._replace(footer="int footer;"), [])
+    assert [word in with_footer.header for word in ("Sum;", "KernelInfo<", "detail")] == [0, 0, 1]
+    for old, new in (("KernelInfoData", "Renamed"), ("getName", "name"), ("_pointer", "_novel")):
         with pytest.raises(FormatError):
-            integration.kernels(spoiled, [NAMED, UNNAMED])
+            integration.kernels(header.replace(old, new), [NAMED, UNNAMED])
 
 
 @each_version
 def test_the_dump_of_layouts(folder):
     text = (folder / "layouts.txt").read_text()
     dump = record_dump.parse(text)
-    kernel = dump.kernels[names.hashed(NAMED)]
+    kernel = dump.objects[NAMED]
     assert [(m.name, m.offset) for m in kernel.members] == [("out", 0), ("data", 8), ("n", 16)]
     data = [(m.name, m.bit_offset, m.width) for m in kernel.members[1].type.target.members]
     assert data == [("tag", 0, 0), ("low", 8, 3), ("high", 11, 4), ("values", 32, 0)]
     assert (kernel.place.line, "Data" in dump.used) == (15, True)
+    assert (kernel.head_end[1:], kernel.mangled) == ((15, 23), "_ZTSZ5namedPiP4DatasEUlvE_")
     with pytest.raises(FormatError):
         record_dump.parse(text.replace("::opened<", "::renamed<"))
 

@@ -6,7 +6,7 @@
 
 #define getDefaultValue()                                                                          \
   __sycl_tool_unused();                                                                            \
-  static_assert(::__sycl_tool::marks_global<T>);                                                   \
+  static_assert(::__sycl_tool::marks<::__sycl_tool::specialization_constant<T>, T>);               \
   T getDefaultValue()
 #include_next <sycl/specialization_id.hpp>
 #undef getDefaultValue

@@ -7,6 +7,11 @@
 
 #include <sycl_tool/hash.hpp>
 
+// The hashes of the names of the types that must not be opened, each followed by a comma.
+#ifndef __SYCL_TOOL_CLOSED
+#define __SYCL_TOOL_CLOSED
+#endif
+
 namespace __sycl_tool {
 template <class T> struct bare { using type = T; };
 template <class T> struct bare<__attribute__((opencl_global)) T> : bare<T> {};
@@ -24,9 +29,24 @@ template <class T> constexpr bool is_complete<T, decltype(void(sizeof(T)))> = tr
 template <class T> constexpr bool is_pointer = false;
 template <class T> constexpr bool is_pointer<T *> = true;
 
-template <class T> constexpr hash_t name_of = hash(__builtin_sycl_unique_stable_name(T));
+template <class T> constexpr const char *mangled = __builtin_sycl_unique_stable_name(T);
+template <class T> constexpr hash_t name_of = hash(mangled<T>);
 template <class T> constexpr bool is_unnamed() {
   return __PRETTY_FUNCTION__[sizeof __PRETTY_FUNCTION__ - sizeof ")]"] == ')';
+}
+
+// A class is known by its name without template arguments, as record_dump.culprit reads it.
+template <class T> constexpr bool is_closed() {
+  constexpr hash_t closed[] = {__SYCL_TOOL_CLOSED 0};
+  if constexpr (closed[0] != 0 && (__is_class(T) || __is_union(T))) {
+    const char *start = __PRETTY_FUNCTION__;
+    while (*start++ != '=') {}
+    char name[sizeof __PRETTY_FUNCTION__] = {};
+    for (int i = 0; *++start != '<' && *start != ']'; ++i) name[i] = *start;
+    for (hash_t each : closed)
+      if (each == hash(name)) return true;
+  }
+  return false;
 }
 
 // A type is known by its name, or where names are not unique, by its place in its owner.
@@ -42,18 +62,32 @@ template <unsigned Count> using count = __make_integer_seq<indices, unsigned, Co
 template <class...> struct types {};
 
 // What the dump shows. `Kind` is a letter of dpcpp/record_dump.py.
-template <hash_t Name, hash_t Object> struct kernel {};
-template <hash_t Object> struct global {};
+template <hash_t Name, hash_t Object> struct launch {};
+template <hash_t Id, hash_t... EightLetters> struct spelled {};
 template <hash_t Id, char Kind, unsigned long Size, hash_t... Targets> struct described {};
 template <hash_t Id, unsigned Bases, class T, bool Abstract> struct opened { T object; };
 template <hash_t Id, unsigned Bases, class T> struct opened<Id, Bases, T, true> : T {};
+
+constexpr hash_t eight_letters(const char *text) {
+  hash_t word = 0;
+  for (int shift = 0; shift < 64 && *text; shift += 8) word |= hash_t((unsigned char)*text++) << shift;
+  return word;
+}
+
+template <class T, hash_t Id, unsigned... Word> void spell(indices<unsigned, Word...>) {
+  static_assert(sizeof(spelled<Id, eight_letters(mangled<T> + 8 * Word)...>) > 0);
+}
+
+// Shows a type's mangled name, which the dump does not by itself.
+template <class T, hash_t Id> void spell() { spell<T, Id>(count<(__builtin_strlen(mangled<T>) + 7) / 8>()); }
 
 template <class T, hash_t Id> void describe();
 
 template <hash_t Id, char Kind, unsigned long Size, class... Targets, unsigned... Index>
 void show(types<Targets...>, indices<unsigned, Index...>) {
   static_assert(sizeof(described<Id, Kind, Size, id<bare_t<Targets>>(Id, Index)...>) > 0);
-  (describe<bare_t<Targets>, id<bare_t<Targets>>(Id, Index)>(), ...);
+  // Clang limits the length of a fold, and not that of a list.
+  [[maybe_unused]] void (*instantiated[])() = {describe<bare_t<Targets>, id<bare_t<Targets>>(Id, Index)>..., nullptr};
 }
 
 template <hash_t Id, char Kind, unsigned long Size, class... Targets> void show() {
@@ -63,25 +97,23 @@ template <hash_t Id, char Kind, unsigned long Size, class... Targets> void show(
 template <class T, hash_t Id, unsigned... Base, unsigned... Field>
 void open(indices<unsigned, Base...>, indices<unsigned, Field...>) {
   static_assert(sizeof(opened<Id, sizeof...(Base), T, __is_abstract(T)>) > 0);
+  // Only a lambda with several captures can have captured a pack.
+  if constexpr (is_unnamed<T>() && sizeof...(Field) > 1) spell<T, Id>();
   show<Id, 'r', sizeof(T), decltype(__builtin_base_type(T, Base))...,
        decltype(__builtin_field_type(T, Field))...>();
 }
 
-#ifdef __SYCL_TOOL_NO_POINTEES
-template <class T> using pointee = void;
-#else
-template <class T> using pointee = T;
-#endif
-
 template <class T, hash_t Id> void describe() {
   if constexpr (__is_reference(T))
-    show<Id, 'p', sizeof(void *), pointee<__remove_reference_t(T)>>();
+    show<Id, 'p', sizeof(void *), __remove_reference_t(T)>();
+  else if constexpr (is_closed<T>())
+    show<Id, '?', 0>();
   else if constexpr (!is_complete<T> && __is_array(T))
     show<Id, 'a', 0, __remove_all_extents(T)>();
   else if constexpr (!is_complete<T>)
     show<Id, '?', 0>();
   else if constexpr (is_pointer<T>)
-    show<Id, 'p', sizeof(T), pointee<__remove_pointer(T)>>();
+    show<Id, 'p', sizeof(T), __remove_pointer(T)>();
   else if constexpr (__is_array(T))
     show<Id, 'a', sizeof(T), __remove_all_extents(T)>();
   else if constexpr (__is_class(T) || __is_union(T))
@@ -94,15 +126,13 @@ template <class T, hash_t Id> void describe() {
     show<Id, __is_floating_point(T) ? 'f' : 'o', sizeof(T)>();
 }
 
-template <class Name, class Kernel> void describe_kernel() {
-  constexpr hash_t object = id<bare_t<Kernel>>(name_of<Name>, 0);
-  static_assert(sizeof(kernel<name_of<Name>, object>) > 0);
-  describe<bare_t<Kernel>, object>();
-}
-
-template <class T> void describe_global() {
-  constexpr hash_t object = id<bare_t<T>>(name_of<types<T>>, 0);
-  static_assert(sizeof(global<object>) > 0);
-  describe<bare_t<T>, object>();
+template <class Name, class Object> void describe_launch() {
+#ifndef __SYCL_TOOL_DESCRIBES_NOTHING
+  constexpr hash_t object = id<bare_t<Object>>(name_of<Name>, 0);
+  static_assert(sizeof(launch<name_of<Name>, object>) > 0);
+  spell<Name, name_of<Name>>();
+  spell<bare_t<Object>, object>();
+  describe<bare_t<Object>, object>();
+#endif
 }
 } // namespace __sycl_tool

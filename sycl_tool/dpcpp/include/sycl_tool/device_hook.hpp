@@ -9,7 +9,7 @@
 #endif
 
 namespace __sycl_tool {
-template <class Name, class Kernel> void describe_kernel();
+template <class Name, class Kernel> void describe_launch();
 }
 
 namespace sycl {
@@ -18,7 +18,7 @@ namespace detail {
 template <class Name> struct __sycl_tool_hook {
   template <class Kernel> static void check() {
     CheckDeviceCopyable<Kernel>();
-    __sycl_tool::describe_kernel<Name, Kernel>();
+    __sycl_tool::describe_launch<Name, Kernel>();
   }
 };
 } // namespace detail

@@ -3,24 +3,48 @@
 #pragma GCC system_header
 #include <sycl_tool/hash.hpp>
 
+#if defined(__SYCL_TOOL_HOOK) && !defined(__SYCL_DEVICE_ONLY__)
+#include <sycl_tool/slots.hpp>
+#endif
+
 namespace __sycl_tool {
+// These stand where a launch has its kernel's name.
+template <class T> struct device_global;
+template <class T> struct specialization_constant;
+
+#if defined(__SYCL_DEVICE_ONLY__)
+template <class Name, class Object> void describe_launch();
+template <class Name, class Object> constexpr bool marks = (void(&describe_launch<Name, Object>), true);
+
+#elif defined(__SYCL_TOOL_HOOK)
+template <class Name> constexpr hash_t stable_name() {
+#ifdef __SYCL_TOOL_OWN_HOST
+  return 0;
+#else
+  return hash(__builtin_sycl_unique_stable_name(Name));
+#endif
+}
+
 namespace {
-// Its debug information shows a launch: the key of its name, the device's name that the key was
-// given, DPC++'s own name for it, and the kernel's object. dpcpp/launches.py reads it.
-template <hash_t Key, hash_t Bound, hash_t Stable, class Kernel> struct launched {
-  Kernel object;
+template <class Object> struct holder {
+  Object object;
 };
-template <class Launched> struct kept { __attribute__((used)) static inline Launched *mark; };
+// dpcpp/slots.py reads the first two members from the object's data, and the type of the last from
+// its debug information.
+template <class Object> struct launched {
+  const volatile position *slot;
+  hash_t stable_name;
+  holder<Object> *layout;
+};
+template <class Name, class Object> struct mark {
+  __attribute__((used)) static inline launched<Object> value{&slot<Name>::value, stable_name<Name>(), nullptr};
+};
 } // namespace
 
-// For the value of a device_global or a specialization constant, which no kernel's object holds.
-#if defined(__SYCL_DEVICE_ONLY__)
-template <class T> void describe_global();
-template <class T> constexpr bool marks_global = (void(&describe_global<T>), true);
-#elif defined(__SYCL_TOOL_HOOK)
-template <class T>
-constexpr bool marks_global = (void(&kept<launched<0, 0, 0, T>>::mark), sizeof(launched<0, 0, 0, T>) > 0);
+template <class Name, class Object>
+constexpr bool marks = (void(&mark<Name, Object>::value), sizeof(holder<Object>) > 0);
+
 #else
-template <class T> constexpr bool marks_global = true;
+template <class Name, class Object> constexpr bool marks = true;
 #endif
 } // namespace __sycl_tool

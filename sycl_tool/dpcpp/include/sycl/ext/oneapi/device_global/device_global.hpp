@@ -12,6 +12,7 @@
 #include <type_traits>
 
 #define is_trivially_destructible_v                                                                \
-  true_type::value && ::__sycl_tool::marks_global<T> && std::is_trivially_destructible_v
+  true_type::value && ::__sycl_tool::marks<::__sycl_tool::device_global<T>, T> &&                  \
+      std::is_trivially_destructible_v
 #include_next <sycl/ext/oneapi/device_global/device_global.hpp>
 #undef is_trivially_destructible_v

@@ -8,19 +8,19 @@ from sycl_tool import jobserver
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.precompiled import prelude
 from sycl_tool.compile.precompiled.prelude import Prelude
-from sycl_tool.compile.runner import Ran, Runner
+from sycl_tool.compile.runner import PassResult, Runner
 from sycl_tool.compile.unit import Unit
 
 
-class Look(NamedTuple):
+class Detection(NamedTuple):
     # One for each device pass.
     preludes: list[Prelude]
     has_device_code: bool
     # The host pass, if the source needs nothing more.
-    finished: Ran | None
+    finished: PassResult | None
 
 
-def look(passes: Passes, unit: Unit, output: Path) -> Look:
+def detect_device_code(passes: Passes, unit: Unit, output: Path) -> Detection:
     workspace = passes.workspace
     runner = Runner(workspace, unit, prelude.stopping_at_sycl(passes.host())).with_launcher()
     host_pass = partial(runner.compile_host, unit.stage, output)
@@ -35,12 +35,12 @@ def look(passes: Passes, unit: Unit, output: Path) -> Look:
             verdict, host_pass, workspace.settings.jobs
         )
     if has_device_code:
-        return Look(preludes, True, None)
+        return Detection(preludes, True, None)
     ran = ran or host_pass()
     if ran.result.code and prelude.has_stopped(ran.result.messages):
-        return Look(preludes, False, None)
+        return Detection(preludes, False, None)
     read = [path for p in preludes for path in p.files(system_headers=unit.lists_system_headers)]
-    return Look(preludes, False, Ran(ran.result, ran.read + read))
+    return Detection(preludes, False, PassResult(ran.result, ran.read + read))
 
 
 def _verdict(passes: Passes, unit: Unit) -> tuple[list[Prelude], bool]:

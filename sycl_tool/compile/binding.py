@@ -1,0 +1,109 @@
+"""Finishes a host object: fills its slots, and takes out the debug information that was ours."""
+
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from sycl_tool.cmdline.command import Stage
+from sycl_tool.compile.agreement import symbols
+from sycl_tool.compile.agreement.verdict import Binding
+from sycl_tool.compile.host import HostObject
+from sycl_tool.dpcpp import slots
+from sycl_tool.errors import FormatError, SyclToolError
+from sycl_tool.formats import dwarf_types
+from sycl_tool.formats.elf import Elf
+from sycl_tool.formats.view import View
+from sycl_tool.toolchain import binutils
+
+_LTO_OPTIONS = ".gnu.lto_.opts"
+_DEBUG_DIRECTIVE = re.compile(r"^\t(\.loc\b|\.file[ \t]+\d|#DEBUG_).*\n", re.MULTILINE)
+_DEBUG_SECTION = re.compile(
+    r"^\t\.section\t\.debug_.*\n(?:(?!\t\.(?:section|text|data|bss|ident)\b).*\n)*", re.MULTILINE
+)
+
+
+def bind(host: HostObject, binding: Binding) -> None:
+    """Changes the host object's data in place."""
+    if not host.data:
+        return
+    try:
+        if host.host_pass.unit.stage is Stage.ASSEMBLY:
+            host.data = _bound_assembly(host, binding)
+        elif host.host_pass.uses_lto and host.host_pass.includes_sycl:
+            host.data = _bound_for_lto(host, binding)
+        else:
+            host.data = _bound_object(host, binding)
+    except FormatError as error:
+        raise SyclToolError(
+            f"{host.host_pass.unit.source}: its host object cannot be given its kernels, as "
+            f"{error}. Set SYCL_TOOL_HOST_COMPILER=icpx for this file."
+        ) from None
+
+
+def _bound_object(host: HostObject, binding: Binding) -> bytes:
+    data = slots.fill_object(host.data, host.slots, binding) if binding else host.data
+    options = ["--strip-debug", "--keep-file-symbols"] if host.runner.run.is_stripped else []
+    if private := _private_symbols(host, binding):
+        facts = host.host_pass.passes.flags.facts
+        suffix = host.runner.run.kind.symbol_suffix(facts.gcc_version)
+        pairs = host.runner.workspace.folder("symbols") / "renamed"
+        pairs.write_bytes(os.fsencode("".join(f"{name} {name}.{suffix}\n" for name in private)))
+        options.append(f"--redefine-syms={pairs}")
+    # objcopy would spoil clang's table of symbols whose addresses matter.
+    return _objcopy(host, data, [*options, "-R", ".llvm_addrsig"]) if options else data
+
+
+def _private_symbols(host: HostObject, binding: Binding) -> list[str]:
+    listed = host.elf.symbols()
+    private = symbols.of_lambdas(listed)
+    has_left = host.runner.run.kind is not host.host_pass.passes.flags.facts.kind
+    if has_left or any(filling.arrangement for filling in binding.values()):
+        # Other objects may lay out this one's lambdas differently.
+        with suppress(FormatError):  # The file has been reported as unchecked.
+            inline = symbols.inline_functions(listed).difference(private)
+            described = dwarf_types.signatures(host.elf, host.split_debug, inline)
+            private += symbols.that_return_lambdas(described)
+    return list(dict.fromkeys(private))
+
+
+def _bound_assembly(host: HostObject, binding: Binding) -> bytes:
+    text = os.fsdecode(host.data)
+    if host.runner.run.is_stripped:
+        text = _DEBUG_SECTION.sub("", _DEBUG_DIRECTIVE.sub("", text))
+    return os.fsencode(slots.fill_assembly(text, binding) if binding else text)
+
+
+def _bound_for_lto(host: HostObject, binding: Binding) -> bytes:
+    """Joins the object with a second one that defines the table, both still unoptimized."""
+    workspace, data = host.runner.workspace, host.data
+    if host.runner.run.is_stripped:
+        # The intermediate code refers to its own debug sections, so those stay. -g0 keeps them out
+        # of a program that is linked without -g.
+        recorded = host.elf.contents(_LTO_OPTIONS)
+        recorded = re.sub(rb"'-g2?'", b"'-g0'", recorded)
+        data = Elf(View.of_bytes(data)).replaced({_LTO_OPTIONS: recorded})
+        data = _objcopy(host, data, ["-R", ".debug_*", "-R", ".rela.debug_*"])
+    if not binding:
+        return data
+    folder = workspace.folder("table")
+    source, table, own, joined = (folder / name for name in ("table.cpp", "t.o", "h.o", "j.o"))
+    source.write_text(slots.table_source(host.host_pass.table_symbol, binding))
+    own.write_bytes(data)
+    compiler, seed = host.runner.run.program, f"{host.host_pass.unit.id}-table"
+    options = ["-flto", "-ffat-lto-objects", "-fPIC", "-w", "-g0", "-c"]
+    options += host.runner.run.kind.reproducible_options({str(folder): "sycl-tool"}, seed)
+    workspace.run([*compiler, *options, str(source), "-o", str(table)]).check(compiler[0])
+    # The link must follow the user's options alone.
+    table.write_bytes(_objcopy(host, table.read_bytes(), ["-R", _LTO_OPTIONS]))
+    words = ["-r", "-nostdlib", "-fno-lto", "-fno-use-linker-plugin", str(own), str(table)]
+    workspace.run([*compiler, *words, "-o", str(joined)]).check("the partial link")
+    return joined.read_bytes()
+
+
+def _objcopy(host: HostObject, data: bytes, options: list[str]) -> bytes:
+    workspace = host.runner.workspace
+    path = Path(workspace.folder("objcopy"), "host.o")
+    path.write_bytes(data)
+    workspace.run([binutils.find("objcopy"), *options, str(path)]).check("objcopy")
+    return path.read_bytes()

@@ -1,0 +1,82 @@
+"""Decides whether a host object agrees with the device code, and if so what its slots get."""
+
+import functools
+import os
+import re
+import sys
+
+from sycl_tool.cmdline.command import Stage
+from sycl_tool.compile import diagnostics
+from sycl_tool.compile.agreement.verdict import Binding, Comparison, is_wrapper
+from sycl_tool.compile.device import DeviceCode
+from sycl_tool.compile.host import HostObject
+from sycl_tool.compile.reasons import Reason, Wording
+from sycl_tool.compile.syntax import SyntaxTrees
+from sycl_tool.compile.unit import Unit
+from sycl_tool.dpcpp.hooks import OVERLAY
+from sycl_tool.errors import FormatError
+from sycl_tool.toolchain.demangle import demangle
+
+# Types are compared by recursion, and clang lets them nest a thousand deep.
+_RECURSION_LIMIT = 10_000
+
+
+def compare(device: DeviceCode, host: HostObject) -> Binding | Reason:
+    unit, wording = host.host_pass.unit, wording_for(host)
+    if reason := _before_looking(device, host, wording):
+        return reason
+    if host.result.code:
+        return _rejection(host, wording)
+    if unit.stage is Stage.CHECK or not host.host_pass.includes_sycl:
+        return {}
+    # As the user's command has it, so that g++ emits every lambda's code.
+    plain = host.runner._replace(run=host.host_pass.command, first=None, launcher=())
+    trees = SyntaxTrees(device.runners, plain)
+    same_file = functools.cache(functools.partial(_same_file, unit))
+    comparison = Comparison(device.integration, device.dumps, wording, same_file, trees, demangle)
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    try:
+        return comparison.of(host.slots)
+    except FormatError as error:
+        return wording.unreadable(error)
+    except RecursionError:
+        return wording.too_deep()
+
+
+def wording_for(host: HostObject) -> Wording:
+    workspace = host.runner.workspace
+    name = "DPC++" if host.runner.run.kind.is_dpcpp else os.path.basename(workspace.host.program)
+    folders = str(OVERLAY), str(workspace.dpcpp.include / "sycl")
+    return Wording(host.host_pass.unit.source, name, folders)
+
+
+def _before_looking(device: DeviceCode, host: HostObject, wording: Wording) -> Reason | None:
+    """Returns a reason that the device pass alone has shown."""
+    kernels, command = device.integration.kernels, host.runner.run
+    if kernels is None:
+        return wording.unchecked(wording.whole_file)
+    if not command.kind.is_dpcpp and (esimd := [kernel for kernel in kernels if kernel.esimd]):
+        shown = demangle(kernel.name for kernel in esimd)
+        return wording.esimd(min(esimd, key=lambda kernel: is_wrapper(shown[kernel.name])).place)
+    for kernel in kernels:
+        if not command.has_slots or kernel.name not in device.dumps[-1].objects:
+            return wording.unchecked(wording.place_in_header(kernel.place))
+    if host.host_pass.is_unsupported:
+        return wording.unchecked(wording.whole_file)
+    return None
+
+
+def _rejection(host: HostObject, wording: Wording) -> Reason:
+    """The fallback shows the compiler's own error instead, unless DPC++ accepts the source."""
+    errors = diagnostics.errors(host.result.messages)
+    if not errors or "-Werror" in errors[0].text:
+        host.result._replace(stdout=b"").relay()
+    said = diagnostics.plain(host.result.messages)
+    return wording.rejected(errors[0], re.findall(rf"{re.escape(wording.source)}:(\d+)", said))
+
+
+def _same_file(unit: Unit, on_device: str, on_host: str) -> bool:
+    """The compilers spell a path differently, and only debug information has prefix maps."""
+    spellings = on_device, os.path.normpath(on_device), os.path.realpath(on_device)
+    paths = {os.path.realpath(path) for path in (on_device, *map(unit.mapped, spellings))}
+    return os.path.realpath(on_host) in paths

@@ -1,0 +1,151 @@
+"""Why a file's host code must leave the user's compiler, in the words that the user reads."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sycl_tool.compile.agreement import layouts
+from sycl_tool.compile.agreement.layouts import Difference
+from sycl_tool.compile.agreement.pairing import Launch
+from sycl_tool.compile.diagnostics import Headline
+from sycl_tool.formats.layouts import Place, Type
+
+_LIST_CAPTURES = "list the lambda's captures, as in [a, b], and leave out constants"
+_UPGRADE = "upgrade sycl-tool"
+
+
+class Reason(NamedTuple):
+    # It never changes, and the manual lists it.
+    id: str
+    place: Place
+    cause: str
+    fix: str
+    # False if nothing is known to be wrong, and only a check is missing.
+    is_fault: bool = True
+
+    @property
+    def _start(self) -> str:
+        line = f":{self.place.line}" if self.place.line else ""
+        return f"{self.place.file}{line}: {self.cause}"
+
+    def as_note(self, host: str) -> str:
+        return (
+            f"{self._start}, so this file's host code needs DPC++. "
+            f"To keep it on {host}, {self.fix}."
+        )
+
+    def as_warning(self) -> str:
+        return (
+            f"{self._start}, so nothing proves that host and device agree on this file's kernels. "
+            f"To have that checked, {self.fix}."
+        )
+
+    def as_refusal(self) -> str:
+        return (
+            f"{self._start}, so the kernel would not run, or would get wrong arguments. "
+            f"To fix this, {self.fix}."
+        )
+
+
+class Wording(NamedTuple):
+    """Makes the reasons of one source file."""
+
+    source: str
+    host: str
+    # Ours and SYCL's, where no place helps the user.
+    library_folders: tuple[str, ...]
+
+    def esimd(self, place: Place) -> Reason:
+        fix = "move it to a file of its own"
+        return Reason("esimd", self.place_in_header(place), "this kernel uses ESIMD", fix)
+
+    def unchecked(self, place: Place) -> Reason:
+        cause = "this kernel's layout cannot be checked with this version of DPC++"
+        return Reason("unsupported-dpcpp", place, cause, _UPGRADE, is_fault=False)
+
+    def unchecked_globals(self) -> Reason:
+        cause = (
+            "the type of a device_global or a specialization constant cannot be checked with this "
+            "version of DPC++"
+        )
+        return Reason("unsupported-dpcpp", self.whole_file, cause, _UPGRADE, is_fault=False)
+
+    def unreadable(self, error: object) -> Reason:
+        cause = f"the layouts in {self.host}'s object cannot be checked, as {error}"
+        fix = "drop the options that change its debug information"
+        return Reason("unreadable-object", self.whole_file, cause, fix, is_fault=False)
+
+    def too_deep(self) -> Reason:
+        cause = "a kernel's type is nested too deeply to be checked"
+        return Reason("type-too-deep", self.whole_file, cause, "flatten it", is_fault=False)
+
+    def look_alikes(self, launch: Launch) -> Reason:
+        cause = (
+            f"the kernel {launch.name} cannot be told from another that is written at the same "
+            "place"
+        )
+        fix = "give each of them a name, as in parallel_for<class MyKernel>(...)"
+        return Reason("look-alikes", self.place_of(launch.object), cause, fix, is_fault=False)
+
+    def no_kernel(self, launch: Launch, *, renamed: Launch | None) -> Reason:
+        start = f"{self.host} launches the kernel {launch.name}, which"
+        if renamed and renamed.outline != launch.outline:
+            cause = f"{start} the device pass names {renamed.name}"
+            fix = "give it a name that is the same for both compilers"
+            return Reason("kernel-name-differs", self.place_of(launch.object), cause, fix)
+        cause = f"{start} the device code does not have"
+        fix = "let the device pass see the same launch"
+        return Reason("kernel-missing", self.place_of(launch.object), cause, fix)
+
+    def unmatched_global(self, variable: Launch) -> Reason:
+        cause = (
+            f"a device_global or a specialization constant has the type {variable.object_name}, "
+            f"which could not be matched to a type of {self.host}'s"
+        )
+        fix = "give it a type with a name that is the same for both compilers"
+        return Reason("global-unmatched", self.whole_file, cause, fix, is_fault=False)
+
+    def differs(self, difference: Difference, kernel: Launch | None) -> Reason:
+        """`kernel` is None for the type of a global."""
+        owner, both = difference.owner, f"{self.host} and the device pass"
+        if owner.place:
+            cause = f"{both} lay out a lambda differently: {difference.what}"
+            place = self.place_of(owner, *([kernel.object] if kernel else []))
+            return Reason("captures-differ", place, cause, _LIST_CAPTURES)
+        user = "a device_global or a specialization constant has"
+        cause = (
+            f"{f'the kernel {kernel.name} reaches' if kernel else user} the type "
+            f"{layouts.shown(owner) or 'of its value'}, which {both} lay out differently: "
+            f"{difference.what}"
+        )
+        fix = "give that type the same definition for both compilers"
+        if difference.is_padding:
+            fix = "fill the padding in that type and its bases with explicit members"
+        place = self.place_of(kernel.object) if kernel else self.whole_file
+        return Reason("layout-differs", place, cause, fix)
+
+    def targets_differ(self, kernel: Type) -> Reason:
+        cause = "two device targets lay out this kernel's captures differently"
+        return Reason("targets-differ", self.place_of(kernel), cause, _LIST_CAPTURES)
+
+    def rejected(self, error: Headline, lines_in_source: Sequence[str]) -> Reason:
+        cause = f"{self.host} rejects this line, which DPC++ accepts ({error.text})"
+        if lines_in_source and error.file != self.source:
+            cause += f", on the way from {self.source}:{lines_in_source[0]}"
+        fix = f"use a newer {self.host}, or move the code that needs it to a file of its own"
+        return Reason("host-compiler-error", Place(error.file, error.line, 0), cause, fix)
+
+    @property
+    def whole_file(self) -> Place:
+        return Place(self.source, 0, 0)
+
+    def place_in_header(self, place: Place) -> Place:
+        """Completes a place from DPC++'s integration header, which has only a file's last name."""
+        in_source = os.path.basename(self.source) == place.file
+        return place._replace(file=self.source) if in_source else place
+
+    def place_of(self, *objects: Type) -> Place:
+        """Returns the place of the user's own lambda, inside any wrappers of SYCL's."""
+        places = (found.place for held in objects for found in held.reachable() if found.place)
+        own = (place for place in places if not place.file.startswith(self.library_folders))
+        return next(own, self.whole_file)

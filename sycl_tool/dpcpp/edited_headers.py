@@ -1,0 +1,122 @@
+"""Makes the copies of SYCL's headers in which a launch asks for its kernel at run time.
+
+DPC++'s headers read a kernel's name and arguments in constant expressions, so the host compiler
+would have to wait for the device pass. The copies differ in a few lines, and no line moves. Where
+an edit is missed, the host pass does not compile, and the file takes DPC++'s own route.
+"""
+
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from sycl_tool import cache, files
+from sycl_tool.workspace import Workspace
+
+_HEADERS = (
+    "sycl/detail/cg_types.hpp", "sycl/detail/compile_time_kernel_info.hpp",
+    "sycl/detail/get_device_kernel_info.hpp",
+    "sycl/detail/kernel_desc.hpp", "sycl/detail/kernel_launch_helper.hpp", "sycl/handler.hpp",
+    "sycl/kernel_bundle.hpp", "sycl/queue.hpp", "sycl/detail/id_queries_fit_in_int.hpp",
+    "sycl/detail/string.hpp",
+)  # fmt: skip
+_KERNEL_INFO = r"template <class KernelNameType> struct KernelInfo \{"
+# Every launch has this assertion. Our comparison of layouts replaces it.
+_SIZE_MESSAGE = "Unexpected kernel lambda size"
+_SIZE_CHECK = (
+    r"static_assert\([^;]*?== (?:\w+::getKernelSize(?:<KernelName>)?\(\)|Info\.KernelSize),"
+    rf'(\s*"{_SIZE_MESSAGE})'
+)
+_PREAMBLE = "#include <sycl_tool/slots.hpp>\n"
+_HAS_DEBUGGER = "::__sycl_tool::has_debugger"
+_ENTRY = "::__sycl_tool::entry_of<KernelName>()"
+# Every launch also has one of these, where the run time gets the kernel object.
+_HAND_OVERS = {
+    r"((?<!\*\)\()MHostKernel->getPtr\(\)|reinterpret_cast<char \*>\(KernelPtr\))": (
+        rf"::__sycl_tool::arguments_of({_ENTRY}, MHostKernel, \1)"
+    ),
+    r"(HostKernelRef<KernelType,[\w, ]*>)": r"::__sycl_tool::direct_kernel<KernelName, \1>",
+}
+_EDITS = {
+    _KERNEL_INFO: (
+        "template <class Name> struct KernelInfo"
+        " : ::__sycl_tool::kernel_info<Name, kernel_param_desc_t> {};"
+        " template <class> struct ReplacedKernelInfo {"
+    ),
+    _SIZE_CHECK: r"static_assert(::__sycl_tool::marks<KernelName, KernelType>,\1",
+    **_HAND_OVERS,
+    r"constexpr bool KernelHasName =[^;]*;": "constexpr bool KernelHasName = true;",
+    r"constexpr (\w+::string_view (?:Name|KernelNameStr|LambdaName)\b|bool HasSpecialCapt"
+    r"|auto Info = detail::CompileTimeKernelInfo|detail::code_location CodeLoc\b)": r"const \1",
+    # These only allow a property for ESIMD. A kernel that has it takes DPC++'s own route.
+    r"<(?:detail::isKernelESIMD<\w+>\(\)|Info\.IsESIMD)": "<false",
+    r'KI::isESIMD\(\)(\),\s*"Floating)': r"false\1",
+    # From here to the next comment, the edits only save the host compiler work.
+    r"(?m)^((?:  void )(?:throwIfActionIsCreated|throwOnKernelParameterMisuseHelper)\("
+    r"|  string &operator=\(std::string_view|checkValueRange\()": r"__attribute__((noinline)) \1",
+    r"detail::hasSpecialCaptures<KernelName>\(\)": f"{_ENTRY}.has_special_captures",
+    r"new detail::HostKernel<(KernelType, LambdaArgType, Dims>\(\s*std::forward)": (
+        r"::__sycl_tool::stored<\1"
+    ),
+    r"(void InstantiateKernelOnHost\(\) override \{)": rf"\1 if (!{_HAS_DEBUGGER}) return;",
+    r"(instantiateKernelOnHost\(\s*detail::)": rf"if ({_HAS_DEBUGGER}) \1",
+    # Since 2026, one variable holds all that a launch needs. It becomes a function.
+    r"inline constexpr (CompileTimeKernelInfoTy CompileTimeKernelInfo)(\{[^{}]*"
+    r"(?:\{[^{}]*\}[^{}]*)*\});": r"\1() { return \2; }",
+    r"(CompileTimeKernelInfo<\w+>)": r"\1()",
+}
+
+
+def prepare(workspace: Workspace) -> Path | None:
+    """Returns the folder with the copies, or None if this version of SYCL's headers is unknown."""
+    include, store = workspace.dpcpp.include, workspace.cache
+    name = cache.key("edited", _EDITS, [files.stamp(include / header) for header in _HEADERS])
+    copies = store.remember(name, lambda: _copies(include))
+    if not copies:
+        return None
+    if store.enabled:
+        with suppress(OSError):
+            return _written(copies, store.root / "edited" / cache.key(copies))
+    return _written(copies, workspace.folder("edited"))
+
+
+def edit(originals: dict[str, str]) -> dict[str, str]:
+    """Returns the texts that change. There are none unless every launch has been found."""
+    whole = "".join(originals.values())
+    launches = whole.count(_SIZE_MESSAGE)
+    found = len(re.findall(_SIZE_CHECK, whole)), len(re.findall("|".join(_HAND_OVERS), whole))
+    if not launches or found != (launches, launches) or not re.search(_KERNEL_INFO, whole):
+        return {}
+    edited = {}
+    for name, text in originals.items():
+        for pattern, replacement in _EDITS.items():
+            text = _replaced(pattern, replacement, text)
+        if text != originals[name]:
+            edited[name] = text
+    return edited
+
+
+def _replaced(pattern: str, replacement: str, text: str) -> str:
+    def with_as_many_lines(match: re.Match[str]) -> str:
+        new = match.expand(replacement)
+        return "\n" * (match[0].count("\n") - new.count("\n")) + new
+
+    return re.sub(pattern, with_as_many_lines, text)
+
+
+def _copies(include: Path) -> dict[str, str]:
+    present = (name for name in _HEADERS if (include / name).exists())
+    edited = edit({name: os.fsdecode((include / name).read_bytes()) for name in present})
+    # Messages and debug information then name the originals.
+    lines = {name: json.dumps(str(include / name), ensure_ascii=False) for name in edited}
+    return {name: f"{_PREAMBLE}#line 1 {lines[name]}\n{text}" for name, text in edited.items()}
+
+
+def _written(copies: dict[str, str], folder: Path) -> Path:
+    for name, text in copies.items():
+        path, data = folder / name, os.fsencode(text)
+        if not path.exists() or path.read_bytes() != data:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            files.write(path, data)
+    return folder

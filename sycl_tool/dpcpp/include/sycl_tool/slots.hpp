@@ -1,0 +1,107 @@
+// Lets host code be compiled before anything is known about its kernels.
+//
+// SYCL asks KernelInfo<Name> for a kernel's name and arguments. Here the answer comes from a slot,
+// one for each Name, which points into a table. dpcpp/slots.py writes the table and fills the slots
+// in the finished object.
+#pragma once
+#pragma GCC system_header
+
+#ifdef __SYCL_TOOL_LTO
+#include <typeinfo>
+#endif
+
+namespace __sycl_tool {
+// Bytes of a kernel object that the device expects at another offset.
+struct piece {
+  int host, device, size;
+};
+
+// One kernel of the table. A member that ends in `_at` counts bytes from the start of the entry.
+struct entry {
+  int name_at, file_at, function_at, line, column, is_esimd, has_special_captures;
+  int parameter_count, parameters_at;
+  // The size is 0 if host and device lay out the kernel object alike.
+  int rearranged_size, piece_count, pieces_at;
+
+  template <class T> const T *at(int offset) const {
+    return static_cast<const T *>(static_cast<const void *>(reinterpret_cast<const char *>(this) + offset));
+  }
+};
+
+#ifdef __SYCL_TOOL_NO_DEBUGGER
+constexpr bool has_debugger = false;
+#else
+constexpr bool has_debugger = true;
+#endif
+
+struct position {
+  const void *table;
+  int offset;
+};
+
+namespace {
+// The real table takes the place of this section's contents.
+#ifdef __clang__
+__attribute__((no_sanitize("address")))
+#endif
+__attribute__((section(".rodata.sycl_kernels"))) const int table_start = 0;
+
+// Its symbol shows the host compiler's own name for the type.
+template <class Name> struct slot {
+  __attribute__((used)) static inline volatile position value{&table_start, -1234567891};
+};
+
+#ifdef __SYCL_TOOL_LTO
+// Nothing can be written into the compiler's intermediate code, so there the table is a separate
+// variable, and a slot is looked up by its name. before_host_source.hpp defines this function.
+const int *linked_table();
+
+inline const entry *find_entry(const char *key) {
+  const char *volatile hidden_from_optimizer = reinterpret_cast<const char *>(linked_table());
+  const char *table = hidden_from_optimizer;
+  const int *row = reinterpret_cast<const int *>(table) + 1;
+  while (__builtin_strcmp(table + row[0], key) != 0) row += 2;
+  return reinterpret_cast<const entry *>(table + row[1]);
+}
+#endif
+
+template <class Name> const entry &entry_of() {
+#ifdef __SYCL_TOOL_LTO
+  static const entry *const found = (void(&slot<Name>::value), find_entry(typeid(slot<Name>).name()));
+  return *found;
+#else
+  const char *table = static_cast<const char *>(slot<Name>::value.table);
+  return *reinterpret_cast<const entry *>(table + slot<Name>::value.offset);
+#endif
+}
+} // namespace
+
+// Nothing here is constexpr, so a use at compile time that we do not know of fails to compile.
+template <class Name, class Parameter> struct kernel_info {
+  static const char *getName() { return text(&entry::name_at); }
+  static unsigned getNumParams() { return entry_of<Name>().parameter_count; }
+  static const Parameter &getParamDesc(int index) {
+    const entry &kernel = entry_of<Name>();
+    return kernel.at<Parameter>(kernel.parameters_at)[index];
+  }
+  static bool isESIMD() { return entry_of<Name>().is_esimd; }
+  static long getKernelSize() { return 0; }
+#ifdef NDEBUG
+  static const char *getFileName() { return ""; }
+  static const char *getFunctionName() { return ""; }
+  static unsigned getLineNumber() { return 0; }
+  static unsigned getColumnNumber() { return 0; }
+#else
+  static const char *getFileName() { return text(&entry::file_at); }
+  static const char *getFunctionName() { return text(&entry::function_at); }
+  static unsigned getLineNumber() { return entry_of<Name>().line; }
+  static unsigned getColumnNumber() { return entry_of<Name>().column; }
+#endif
+
+private:
+  static const char *text(int entry::*offset) {
+    const entry &kernel = entry_of<Name>();
+    return kernel.at<char>(kernel.*offset);
+  }
+};
+} // namespace __sycl_tool

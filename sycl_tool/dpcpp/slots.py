@@ -1,0 +1,157 @@
+"""Reads the slots of include/sycl_tool/slots.hpp from a host object, and fills them."""
+
+import os
+import struct
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sycl_tool.dpcpp.integration import Kernel
+from sycl_tool.errors import FormatError
+from sycl_tool.formats import dwarf_types
+from sycl_tool.formats.elf import Elf
+from sycl_tool.formats.layouts import Place, Type
+from sycl_tool.formats.view import View
+
+SECTION = ".rodata.sycl_kernels"
+_OURS = "_ZN11__sycl_tool12_GLOBAL__N_1"
+_SLOT, _MARK, _VALUE = _OURS + "4slotI", _OURS + "4markI", "5valueE"
+_UNFILLED = -1234567891
+# In a slot and in a mark, a number follows a pointer.
+_NUMBER_AT = 8
+_ENTRY = struct.Struct("<12i")
+NO_KERNEL = Kernel("", [], False, Place("", 0, 0), "")
+
+
+class Mark(NamedTuple):
+    """A launch of a kernel, or the value of a device_global or a specialization constant."""
+
+    symbol: str
+    slot: str
+    # The hash of DPC++'s name for the kernel, if DPC++ compiled the host code. Otherwise 0.
+    stable_name: int
+    object: Type
+
+
+class Slots(NamedTuple):
+    # Where in the object each slot lies, by its symbol.
+    positions: dict[str, int]
+    marks: list[Mark]
+
+
+class Piece(NamedTuple):
+    """Bytes of a kernel object that the device expects at another offset."""
+
+    host: int
+    device: int
+    size: int
+
+
+class Arrangement(NamedTuple):
+    size: int
+    pieces: tuple[Piece, ...]
+
+
+class Filling(NamedTuple):
+    kernel: Kernel
+    arrangement: Arrangement | None = None
+
+
+def read(elf: Elf, split: Elf | None) -> Slots:
+    try:
+        return _read(elf, split)
+    except (LookupError, AttributeError, struct.error):
+        raise FormatError("its debug information does not show every launch") from None
+
+
+def _read(elf: Elf, split: Elf | None) -> Slots:
+    # A sanitizer adds symbols with other endings.
+    positions = {name: at for name, at in elf.positions(_OURS).items() if name.endswith(_VALUE)}
+    slots = {name: at for name, at in positions.items() if name.startswith(_SLOT)}
+    places = {at: name for name, at in positions.items() if name.startswith(_MARK)}
+    if not places:
+        return Slots(slots, [])
+    slot_at = {at: name for name, at in slots.items()}
+    pointers = elf.pointers(places)
+    types = dwarf_types.variables(elf, split, "__sycl_tool", places)
+    marks = []
+    for at, symbol in places.items():
+        (stable_name,) = elf.view.unpack(struct.Struct("<Q"), at + _NUMBER_AT, "a launch")
+        holder = types[at].parts[-1].type.target
+        launched = (holder.parts if holder else [])[0].type
+        marks.append(Mark(symbol, slot_at[pointers[at]], stable_name, launched))
+    return Slots(slots, marks)
+
+
+def fill_object(data: bytes, slots: Slots, fillings: Mapping[str, Filling]) -> bytes:
+    table, offsets = _table(fillings)
+    filled = bytearray(data)
+    for symbol, at in slots.positions.items():
+        if struct.unpack_from("<i", data, at + _NUMBER_AT) != (_UNFILLED,):
+            raise FormatError("a slot has an unknown form")
+        struct.pack_into("<i", filled, at + _NUMBER_AT, offsets[symbol])
+    elf = Elf(View.of_bytes(bytes(filled)))
+    if [section.size for name, section in elf.sections if name == SECTION] != [4]:
+        raise FormatError("it has no place for the table of kernels")
+    return elf.replaced({SECTION: table})
+
+
+def fill_assembly(text: str, fillings: Mapping[str, Filling]) -> str:
+    table, offsets = _table(fillings)
+    for symbol, offset in offsets.items():
+        before, label, rest = text.partition(f"\n{symbol}:")
+        # Clang writes the number without a sign.
+        number = next((n for n in map(str, (_UNFILLED, _UNFILLED % 2**32)) if n in rest), "")
+        if not number:
+            raise FormatError("a slot has an unknown form")
+        text = before + label + rest.replace(number, str(offset), 1)
+    words = ",".join(str(word) for (word,) in struct.iter_unpack("<i", table[4:]))
+    return f'{text}\n\t.section {SECTION},"a",@progbits\n\t.long {words}\n'
+
+
+def table_source(name: str, fillings: Mapping[str, Filling]) -> str:
+    """Returns C++ that defines the table, for link-time optimization."""
+    keys = [f"{symbol[2:].removesuffix(_VALUE)}E" for symbol in fillings]
+    table, _ = _table(fillings, keys)
+    words = ",".join(str(word) for (word,) in struct.iter_unpack("<i", table))
+    attributes = '__attribute__((weak, visibility("hidden")))'
+    return f'extern "C" {{ {attributes} extern const int {name}[] = {{{words}}}; }}\n'
+
+
+def _table(
+    fillings: Mapping[str, Filling], keys: Sequence[str] = ()
+) -> tuple[bytes, dict[str, int]]:
+    """Returns the table and each slot's offset in it. With `keys`, it starts with an index."""
+    table = bytearray(4 + 8 * len(keys))
+    offsets = {}
+    for symbol, filling in fillings.items():
+        offsets[symbol] = len(table)
+        table += _entry(filling)
+    for row, (key, offset) in enumerate(zip(keys, offsets.values(), strict=False)):
+        struct.pack_into("<ii", table, 4 + 8 * row, len(table), offset)
+        table += _text(key)
+    return bytes(table), offsets
+
+
+def _entry(filling: Filling) -> bytes:
+    kernel = filling.kernel
+    size, pieces = filling.arrangement or Arrangement(0, ())
+    blocks = [
+        b"".join(struct.pack("<iii", *parameter) for parameter in kernel.parameters),
+        b"".join(struct.pack("<iii", *piece) for piece in pieces),
+        # A link knows a kernel's name by the zero before it.
+        bytes(4),
+        *map(_text, (kernel.name, kernel.place.file, kernel.function)),
+    ]
+    starts = [_ENTRY.size + sum(map(len, blocks[:index])) for index in range(len(blocks))]
+    parameters_at, pieces_at, _, *texts_at = starts
+    head = _ENTRY.pack(
+        *texts_at, kernel.place.line, kernel.place.column, kernel.esimd,
+        kernel.has_special_captures, len(kernel.parameters), parameters_at,
+        size, len(pieces), pieces_at,
+    )  # fmt: skip
+    return head + b"".join(blocks)
+
+
+def _text(text: str) -> bytes:
+    data = os.fsencode(text)
+    return data + bytes(4 - len(data) % 4)

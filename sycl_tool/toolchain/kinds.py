@@ -1,0 +1,124 @@
+"""All that differs between g++, clang++ and DPC++ as the compiler of a pass."""
+
+from collections.abc import Collection, Mapping, Sequence
+from os import PathLike
+
+
+class CompilerKind:
+    """The defaults are those of a driver that takes g++'s options."""
+
+    name: str
+    # A predefined macro that the kinds after it in KINDS lack.
+    macro: str
+    takes_clang_options = True
+    # Whether it is DPC++, which knows SYCL and Intel's options. Its passes run without its driver.
+    is_dpcpp = False
+    # Whether a SYCL file can take part in link-time optimization.
+    keeps_lto = False
+    # Whether its debug information gives the index of each captured element of a pack.
+    numbers_captured_packs = False
+    # Whether it has -ast-dump=json.
+    prints_syntax_trees = True
+    # Whether its debug information shows that a header was precompiled.
+    shows_precompiled_header = True
+
+    # Put before the user's options, which can undo them.
+    default_options: Sequence[str] = ()
+    # Makes it record its effective options under -###.
+    record_options: Sequence[str] = ()
+    # Debug information with types, and as little else as possible.
+    debug_types: Sequence[str]
+    # Without these, it leaves out the classes that it expects in another object.
+    debug_whole_classes: Sequence[str]
+    emit_object = "-c"
+    emit_precompiled_header: Sequence[str] = ()
+    # Lists missing headers as dependencies, in place of failing.
+    allow_missing_headers: Sequence[str] = ("-M", "-MG")
+    # For a source that is read through -include, so that a footer can follow it.
+    included_source_options: Sequence[str] = ()
+
+    def quiet_options(self, version: int) -> list[str]:
+        """Turns off the warnings about what only DPC++ understands."""
+        return []
+
+    def symbol_suffix(self, version: int) -> str:
+        """Compilers with the same suffix number and lay out lambdas alike."""
+        return "clang"
+
+    def depfile_options(self, path: PathLike[str], *, system_headers: bool) -> list[str]:
+        return ["-MD" if system_headers else "-MMD", "-MF", str(path), "-MT", "x"]
+
+    def reproducible_options(self, folders: Mapping[str, str], seed: str) -> list[str]:
+        """Keeps temporary folders and random numbers out of the object."""
+        return [f"-ffile-prefix-map={folder}={name}" for folder, name in folders.items()]
+
+    def frontend_options(self, words: Sequence[str]) -> list[str]:
+        """Passes options to the compiler proper."""
+        return list(words)
+
+
+class _Gcc(CompilerKind):
+    name, macro = "gcc", "__GNUC__"
+    takes_clang_options = prints_syntax_trees = shows_precompiled_header = False
+    keeps_lto = numbers_captured_packs = True
+    # With a unique symbol, such as SYCL's statics, dlclose would keep a library loaded.
+    default_options = ("-fno-gnu-unique",)
+    debug_types = ("-g2", "-gz=none", "-fno-var-tracking", "-fno-var-tracking-assignments")
+    debug_whole_classes = ("-femit-class-debug-always", "-femit-struct-debug-detailed=any")
+    included_source_options = ("-Wno-subobject-linkage",)
+
+    def quiet_options(self, version: int) -> list[str]:
+        if version < 12:
+            # A later g++ is told which attributes to ignore by before_host_source.hpp.
+            return ["-Wno-unknown-pragmas", "-Wno-attributes"]
+        # g++ 15 misreads a template of oneDPL's, which only matters if that is instantiated.
+        return ["-Wno-unknown-pragmas", *(["-Wno-template-body"] if version >= 15 else [])]
+
+    def symbol_suffix(self, version: int) -> str:
+        return f"gcc.{version}"
+
+    def reproducible_options(self, folders: Mapping[str, str], seed: str) -> list[str]:
+        return [*super().reproducible_options(folders, seed), f"-frandom-seed={seed}"]
+
+
+class _Clang(CompilerKind):
+    name, macro = "clang", "__clang__"
+    # Without it, clang numbers most lambdas only as it emits them, so no two runs agree.
+    default_options = ("-Xclang", "-fsycl-is-host", "-USYCL_LANGUAGE_VERSION")
+    record_options = ("-frecord-command-line",)
+    debug_types = ("-g2",)
+    debug_whole_classes = ("-fstandalone-debug",)
+    emit_precompiled_header = ("-fpch-instantiate-templates",)
+
+    def quiet_options(self, version: int) -> list[str]:
+        return ["-Wno-unknown-pragmas", "-Wno-unknown-attributes"]
+
+    def frontend_options(self, words: Sequence[str]) -> list[str]:
+        return [word for option in words for word in ("-Xclang", option)]
+
+
+class _Dpcpp(CompilerKind):
+    name, macro = "dpcpp", "__INTEL_LLVM_COMPILER"
+    is_dpcpp = True
+    record_options = ("-frecord-command-line",)
+    debug_types = ("-dwarf-version=5",)
+    debug_whole_classes = ("-debug-info-kind=standalone",)
+    emit_object = "-emit-obj"
+    emit_precompiled_header = ("-emit-pch", "-fpch-instantiate-templates")
+    allow_missing_headers = ("-MG",)
+
+    def depfile_options(self, path: PathLike[str], *, system_headers: bool) -> list[str]:
+        options = ["-dependency-file", str(path), "-MT", "x"]
+        return [*options, "-sys-header-deps"] if system_headers else options
+
+    def reproducible_options(self, folders: Mapping[str, str], seed: str) -> list[str]:
+        return [f"-fdebug-prefix-map={folder}={name}" for folder, name in folders.items()]
+
+
+GCC, CLANG, DPCPP = _Gcc(), _Clang(), _Dpcpp()
+KINDS = (DPCPP, CLANG, GCC)
+
+
+def defining(macros: Collection[str]) -> CompilerKind | None:
+    """Returns the kind of the compiler that predefines these macros."""
+    return next((kind for kind in KINDS if kind.macro in macros), None)

@@ -1,0 +1,130 @@
+"""Each launch gets its own kernel, from one host pass, and a fallback is itself safe."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import generator
+from support import (
+    HOSTS,
+    SOURCES,
+    STRICT,
+    SYCL,
+    TESTS,
+    build_and_run,
+    copy_project,
+    cxx,
+    need,
+    output_of,
+    program,
+    run,
+    script,
+    write,
+)
+
+REDUCTION = """*out = 0;
+q.parallel_for(sycl::range<1>(64), sycl::reduction(out, sycl::plus<>()),
+               [=](sycl::id<1>, auto &sum) { sum += ON_DEVICE(2); });"""
+GLOBAL = "static sycl::ext::oneapi::experimental::device_global<int> value;"
+
+
+@pytest.mark.parametrize("compiler", HOSTS.values(), ids=HOSTS)
+def test_look_alikes_and_packs_stay_on_the_host_compiler(compiler):
+    env = {"SYCL_TOOL_HOST_COMPILER": need(compiler), **STRICT}
+    wanted = "65 1526 123456789 123456789 16 12 487 12"
+    assert build_and_run(SOURCES / "look_alikes.cpp", "-std=c++20", env=env) == (wanted, "")
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "options"),
+    [
+        ("", REDUCTION, "-flto"),
+        (GLOBAL, "q.single_task([=] { value = 128; *out = ON_DEVICE(value); });", "-O0"),
+    ],
+    ids=["a reduction under -flto", "a footer"],
+)
+def test_a_first_compile_has_one_host_pass(before, body, options):
+    counting = '[[ " $* " = *main.cpp* && " $* " != *" -E "* ]] && echo >> passes\nexec g++ "$@"'
+    env = {"SYCL_TOOL_HOST_COMPILER": script("counts", counting), "SYCL_TOOL_CACHE": "off"}
+    assert build_and_run(program(body, before), options, env=env | STRICT) == ("128", "")
+    assert Path("passes").read_text() == "\n"
+    assert (".gnu.lto_" in run("readelf", "-SW", "main.o").stdout) == (options == "-flto")
+
+
+def test_assembly_has_its_kernels_and_no_debug_information():
+    source = program("q.single_task([=] { *out = ON_DEVICE(7); });")
+    cxx(*SYCL, "-S", source, env=STRICT)
+    assert ".debug_" not in Path("main.s").read_text()
+    cxx(*SYCL, "-fsycl-device-only", "-fsycl-targets=spir64,spir64_x86_64", source, "-o", "k.o")
+    cxx("main.s", "k.o")
+    assert output_of("a.out") == "7"
+
+
+def test_look_alikes_that_nothing_tells_apart_fall_back_with_that_cause():
+    before = """template <class T> int size(sycl::queue &q, int *out, T) {
+    q.single_task([=] { *out = ON_DEVICE(sizeof(T)); }).wait(); return *out; }
+    enum : char { small }; enum : long { large };"""
+    body = "const int first = size(q, out, large); *out = size(q, out, small) + 10 * first;"
+    result, said = build_and_run(program(body, before))
+    assert result == "81"
+    assert re.fullmatch(r"sycl-tool: note: main.cpp:3: .* cannot be told from another .*\n", said)
+
+
+def test_one_source_under_two_sets_of_options_keeps_both_local_kernels():
+    copy_project(TESTS / "cases/one_source_two_option_sets")
+    cxx(*SYCL, "-c", "k.cpp", "-o", "exact.o", env=STRICT)
+    cxx(*SYCL, "-ffast-math", "-c", "k.cpp", "-o", "fast.o", env=STRICT)
+    cxx("main.cpp", "exact.o", "fast.o")
+    assert output_of("a.out") == "1 2"
+
+
+@pytest.mark.parametrize("kind", ["REARRANGE", "FALL_BACK"])
+def test_an_explicit_instantiation_keeps_its_symbol(kind):
+    copy_project(TESTS / "cases/explicit_instantiation")
+    said = cxx(*SYCL, f"-D{kind}", "-c", "solver.cpp").stderr
+    assert ("needs DPC++" in said) == (kind == "FALL_BACK")
+    cxx("main.cpp", "solver.o")
+    assert output_of("a.out") == "13"
+
+
+def test_a_file_that_left_over_a_type_must_not_share_it_with_one_that_stayed():
+    copy_project(TESTS / "cases/fallback_splits_layout")
+    with open("kernel.cpp", "a") as source:
+        source.write("int plain() { return evaluate(Value()); }\n")
+    assert "needs DPC++" in cxx(*SYCL, "-c", "kernel.cpp").stderr
+    said = cxx("main.cpp", "kernel.o", ok=False).stderr
+    assert re.search(r"kernel.o, which shares evaluate\(Value const&\) with main.cpp, and g", said)
+
+    write({"other.cpp": '#include <cstdio>\nint plain();\nint main() { printf("%d", plain()); }'})
+    cxx("other.cpp", "kernel.o")
+    assert output_of("a.out") == "12"
+
+
+def test_an_endless_type_costs_only_its_own_check():
+    copy_project(TESTS / "cases/unchecked_pointees")
+    result, said = build_and_run("main.cpp")
+    assert result == "12"
+    assert re.search("reaches the type Level, .*\n.* lay out a lambda differently", said)
+
+
+def test_the_demangler_beside_the_host_compiler_is_used_and_must_work():
+    script("bin/c++filt", "exit 3")
+    wrapper = script("bin/g++", f'exec {need("g++")} "$@"')
+    env = {"SYCL_TOOL_HOST_COMPILER": wrapper}
+    said = cxx(*SYCL, "-c", program("q.single_task([] {});"), env=env, ok=False).stderr
+    assert "c++filt failed with exit code 3" in said
+
+
+@pytest.mark.parametrize(("seed", "hosts"), [(1, ["system g++", "clang++"]), (2, ["g++ 15"])])
+def test_generated_kernels_give_what_the_host_computes(seed, hosts):
+    made = generator.program(seed, sources=len(hosts), pieces=5)
+    counts, said = generator.outcome(made, [], ".", [need(HOSTS[name]) for name in hosts])
+    assert (counts, said) == (Counter(right=sum(made.kernels.values())), "")
+
+
+@pytest.mark.parametrize(("seed", "outcome"), [(0, "fell back"), (3, "refused")])
+def test_generated_types_that_differ_are_right_or_refused(seed, outcome):
+    made = generator.program(seed, sources=1, pieces=0, hazard=True)
+    assert list(generator.outcome(made, [], ".", ["g++"])[0]) == [outcome]

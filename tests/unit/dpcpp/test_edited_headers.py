@@ -1,0 +1,23 @@
+"""SYCL's headers are edited only where every launch in them is understood."""
+
+from sycl_tool.dpcpp import edited_headers
+
+INFO = "template <class KernelNameType> struct KernelInfo {};\n"
+CHECK = """static_assert(
+    sizeof(KernelType) == detail::getKernelSize<KernelName>(),
+    "Unexpected kernel lambda size");
+"""
+LAUNCH = CHECK + "pass(MHostKernel->getPtr());\n"
+
+
+def test_a_known_launch_is_edited_and_no_line_moves():
+    edited = edited_headers.edit({"info": INFO, "launch": LAUNCH + "last", "other": "int x;"})
+    assert list(edited) == ["info", "launch"]
+    assert "getKernelSize" not in edited["launch"]
+    assert edited["launch"].split("\n").index("last") == LAUNCH.count("\n")
+
+
+def test_a_launch_of_an_unknown_form_makes_the_headers_unknown():
+    for second in (CHECK, LAUNCH.replace("getKernelSize", "sizeOfKernel")):
+        assert edited_headers.edit({"info": INFO, "launch": LAUNCH + second}) == {}
+    assert edited_headers.edit({"launch": LAUNCH}) == {}
