@@ -31,6 +31,8 @@ class Cache:
         self.root = Path(settings.cache_dir, "v1")
         self.limit = settings.cache_size
         self.enabled = settings.cache and self._create()
+        # For each kind, whether each of this command's look-ups was a hit.
+        self.lookups: dict[str, list[bool]] = {kind: [] for kind in KINDS}
 
     def _create(self) -> bool:
         try:
@@ -99,6 +101,7 @@ class Cache:
 
     def count(self, kind: str, *, hit: bool) -> None:
         """A counter is a file's length: appending a byte is atomic and needs no lock."""
+        self.lookups[kind].append(hit)
         if self.enabled:
             with suppress(OSError), self._counter(kind, hit).open("ab") as counter:
                 counter.write(b".")

@@ -17,6 +17,7 @@ from sycl_tool.toolchain.kinds import CLANG, GCC, CompilerKind
 # Other imports wait until they are needed: most commands of a build need few of them.
 if TYPE_CHECKING:
     from sycl_tool.compile.unit import Treatment
+    from sycl_tool.records import Record
     from sycl_tool.toolchain.dpcpp import Dpcpp
     from sycl_tool.workspace import Workspace
 
@@ -64,10 +65,12 @@ def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
     only_asks = command.has(*_QUESTIONS) or (links and "--version" in command.linker_words())
     if only_asks or command.is_cut_short or not (links or (offloads and command.sources)):
         _hand_over(command, settings, compiler)
+    start = process.now()
     if not (offloads or command.has(*_OWN_LINKS) or _owes_libraries(command, settings, compiler)):
         from sycl_tool.link import plain
 
-        if plain.try_link(command, compiler, _for_host(command, settings, compiler)):
+        if plain.try_link(command, compiler, _for_host(command, settings, compiler), settings):
+            _record_link(command, settings, [], start, [])
             return
     _offload(command, settings, compiler)
 
@@ -173,15 +176,32 @@ def _offload(command: Command, settings: Settings, compiler: Compiler) -> None:
     from sycl_tool.workspace import open_workspace
 
     with open_workspace(settings, compiler) as workspace:
+        labels: dict[str, str] = {}
+        compiles: list[Record] = []
         if command.sources:
             from sycl_tool.compile.sources import compile_sources
 
             treatments = {s: _treatment(workspace, command, s) for s in command.sources}
-            command = compile_sources(workspace, command, treatments)
+            command, labels, compiles = compile_sources(workspace, command, treatments)
         if command.stage is Stage.LINK:
             from sycl_tool.link.flow import link
 
-            link(workspace, command)
+            start = process.now()
+            link(workspace, command, labels)
+            _record_link(command, settings, compiles, start, workspace.cache.lookups["images"])
+
+
+def _record_link(
+    command: Command,
+    settings: Settings,
+    compiles: "list[Record]",
+    start: process.Moment,
+    hits: list[bool],
+) -> None:
+    from sycl_tool import records
+
+    link = {**records.timed(start), "images": len(hits), "cached_images": sum(hits)}
+    records.write(settings, command.link_output, compiles, link)
 
 
 def _treatment(workspace: "Workspace", command: Command, source: Option) -> "Treatment":

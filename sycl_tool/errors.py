@@ -1,6 +1,9 @@
 """The failures that users see as a message instead of a traceback."""
 
 import sys
+from collections.abc import Iterable
+
+_MOST_LISTED = 12
 
 
 class SyclToolError(Exception):
@@ -21,6 +24,18 @@ class ReportedError(Exception):
 
     def __init__(self, code: int) -> None:
         self.code = code
+
+
+def shortened(text: str, limit: int = 300) -> str:
+    """Cuts the middle out of a long name. Its start and its end say the most."""
+    return text if len(text) <= limit else f"{text[: limit * 2 // 3]}...{text[-(limit // 3 - 3) :]}"
+
+
+def listed(names: Iterable[str]) -> str:
+    """Returns one indented line for each of the first names."""
+    lines = [f"\n  {shortened(name)}" for name in names]
+    more = f"\n  and {len(lines) - _MOST_LISTED} more" if len(lines) > _MOST_LISTED else ""
+    return "".join(lines[:_MOST_LISTED]) + more
 
 
 def say(kind: str, message: object) -> None:

@@ -7,6 +7,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from subprocess import PIPE
@@ -17,11 +18,25 @@ from sycl_tool.errors import ReportedError, SyclToolError, say
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _verbose = False
+_steps: list["Step"] = []
 _stopped_by = 0
 
 
 class _Stopped(BaseException):
     pass
+
+
+class Step(NamedTuple):
+    """One process that has run."""
+
+    name: str
+    start: float
+    seconds: float
+
+
+class Moment(NamedTuple):
+    time: float
+    steps_before: int
 
 
 class Result(NamedTuple):
@@ -66,24 +81,51 @@ def set_verbose(verbose: bool) -> None:
     _verbose = verbose
 
 
-def run(command: Sequence[str], env: Mapping[str, str | None] | None = None) -> Result:
-    """Runs a program with its output captured. `env` sets variables, or with None removes them."""
+def now() -> Moment:
+    return Moment(time.time(), len(_steps))
+
+
+def steps_since(moment: Moment) -> list[Step]:
+    return _steps[moment.steps_before :]
+
+
+def run(
+    command: Sequence[str], env: Mapping[str, str | None] | None = None, *, step: str = ""
+) -> Result:
+    """Runs a program with its output captured, and times it. Every process starts here.
+
+    `env` sets variables, or with None removes them. `step` names it in reports.
+    """
     if _stopped_by:
         raise _Stopped
-    _log(command)
+    _log(shlex.join(command))
     variables = {k: v for k, v in {**os.environ, **(env or {})}.items() if v is not None}
+    start = time.time()
     try:
         # Inherited descriptors stay open: they may be make's jobserver.
         child = subprocess.Popen(command, stdout=PIPE, stderr=PIPE, env=variables, close_fds=False)
     except OSError as error:
         raise _cannot_run(command, error) from None
     with child:
-        stdout, stderr = child.communicate()
+        try:
+            stdout, stderr = child.communicate()
+        except BaseException:
+            with suppress(ProcessLookupError):
+                _kill(child.pid)
+            raise
+    done = Step(step or os.path.basename(command[0]), start, time.time() - start)
+    _steps.append(done)
+    explain(f"{done.name} took {done.seconds:.2f} s")
     return Result(command, child.returncode, stdout, stderr)
 
 
+def explain(text: str) -> None:
+    """Prints a comment among the commands, under SYCL_TOOL_VERBOSE."""
+    _log("# " + text.replace("\n", " "))
+
+
 def become(command: Sequence[str]) -> NoReturn:
-    _log(command)
+    _log(shlex.join(command))
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:
@@ -120,9 +162,9 @@ def run_main(main: Callable[[], None]) -> int:
     return 0
 
 
-def _log(command: Sequence[str]) -> None:
+def _log(line: str) -> None:
     if _verbose:
-        sys.stderr.buffer.write(os.fsencode(shlex.join(command) + "\n"))
+        sys.stderr.buffer.write(os.fsencode(line + "\n"))
         sys.stderr.flush()
 
 

@@ -25,6 +25,7 @@ class Settings(NamedTuple):
     cache: bool
     cache_dir: str
     cache_size: int
+    records_dir: str
     jobs: int
     verbose: bool
     # A file that the build system rewrites when a setting changes; objects depend on it.
@@ -52,6 +53,8 @@ def load(given: Mapping[str, str] | None = None) -> Settings:
         cache=parse_switch(text("CACHE") or "on", PREFIX + "CACHE"),
         cache_dir=os.path.abspath(os.path.expanduser(text("CACHE_DIR") or default_cache)),
         cache_size=_parse_size(text("CACHE_SIZE") or "5G"),
+        records_dir=text("RECORDS_DIR")
+        and os.path.abspath(os.path.expanduser(text("RECORDS_DIR"))),
         jobs=_parse_jobs(text("JOBS") or "0"),
         verbose=parse_switch(text("VERBOSE") or "off", PREFIX + "VERBOSE"),
         stamp=text("STAMP"),

@@ -25,8 +25,6 @@ class Workspace:
         self.compiler = compiler
         self.cache = cache
         self.scratch = scratch
-        # How messages name the objects that we made on the way to a link.
-        self.labels: dict[str, str] = {}
 
     @cached_property
     def dpcpp(self) -> dpcpp.Dpcpp:
@@ -43,7 +41,9 @@ class Workspace:
     def folder(self, name: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.scratch))
 
-    def run(self, command: Sequence[str], *, own_includes: bool = False) -> process.Result:
+    def run(
+        self, command: Sequence[str], *, own_includes: bool = False, step: str = ""
+    ) -> process.Result:
         """Runs a tool in English, since we read it, and with its temporary files among ours.
 
         `own_includes` hides CPATH and its kin, for a command that already spells them out.
@@ -51,7 +51,7 @@ class Workspace:
         env: dict[str, str | None] = {"LANGUAGE": "C", "TMPDIR": str(self.scratch)}
         if own_includes:
             env |= dict.fromkeys(INCLUDE_VARIABLES)
-        return process.run(command, env)
+        return process.run(command, env, step=step)
 
     def shortened(self, arguments: Sequence[str]) -> list[str]:
         """The arguments, in a response file if they are too long for a command line."""

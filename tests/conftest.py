@@ -45,6 +45,7 @@ def _environment(shared):
     for name in ("MAKEFLAGS", "MAKELEVEL", "CXX", "CC"):
         os.environ.pop(name, None)
     os.environ["SYCL_TOOL_CACHE_DIR"] = str(shared / "cache")
+    os.environ["XDG_STATE_HOME"] = str(shared / "state")
     os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
 
 

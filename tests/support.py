@@ -149,6 +149,15 @@ def check_in_editor(source, database):
     assert "0 errors" in said
 
 
+def report(folder=".", **options):
+    return json.loads(run("sycl-tool", "report", "--json", folder, **options).stdout)
+
+
+def kernel_rows(path):
+    listed = json.loads(run("sycl-tool", "inspect", "--kernels", "--json", path).stdout)["kernels"]
+    return sorted(listed, key=lambda row: (row["line"] or 0, row["name"]))
+
+
 def kernel_source(name, result):
     macros = f"#define KERNEL_FUNCTION {name}\n#define KERNEL_RESULT {result}\n"
     return f'{macros}#include "{SOURCES}/kernel.cpp"\n'

@@ -232,7 +232,7 @@ def test_verbose_steps_can_be_pasted_into_a_shell():
     part.unlink()
     run("sh", "-ec", f"{device}\n{host}")
     assert part.read_bytes() == made
-    assert b"_ZTSN7kernels3oneE" in Path("my file.o-sycl-tmp").read_bytes()
+    assert b"slotIN7kernels3oneE" in Path("my file.o-sycl-tmp").read_bytes()
 
 
 def test_clangs_lto_leaves_room_for_device_code():

@@ -151,12 +151,9 @@ class TestEachLinker:
         self.link(linker, caller("via"), Path("libvia.so").absolute(), library)
 
     def test_lto_member(self, linker, built):
+        """lld cannot optimize g++'s intermediate code, and takes the machine code beside it."""
         members = archive("liblto.a", built("lto"), built("two"))
-        if linker == "lld":
-            # It has no plug-in for GCC.
-            assert "lto" in cxx(linker_option(linker), caller("lto"), members, ok=False).stderr
-        else:
-            self.link(linker, "-flto", caller("lto"), members, prints="7", kernels=["kernels::lto"])
+        self.link(linker, "-flto", caller("lto"), members, prints="7", kernels=["kernels::lto"])
 
     def test_odd_names(self, linker, built):
         member = shutil.copy(built("one"), "a very long näme (1) $x.o")

@@ -63,13 +63,12 @@ def test_assembly_has_its_kernels_and_no_debug_information():
 
 
 def test_look_alikes_that_nothing_tells_apart_fall_back_with_that_cause():
-    before = """template <class T> int size(sycl::queue &q, int *out, T) {
-    q.single_task([=] { *out = ON_DEVICE(sizeof(T)); }).wait(); return *out; }
-    enum : char { small }; enum : long { large };"""
-    body = "const int first = size(q, out, large); *out = size(q, out, small) + 10 * first;"
+    inner = "run([out, v = 1] { *out = ON_DEVICE(v); })"
+    before = "#define NESTED run([out, v = " + inner + "] { *out = v + 5; })"
+    body = "auto run = [&](auto kernel) { q.single_task(kernel).wait(); return *out; };\nNESTED;"
     result, said = build_and_run(program(body, before))
-    assert result == "81"
-    assert re.fullmatch(r"sycl-tool: note: main.cpp:3: .* cannot be told from another .*\n", said)
+    assert result == "6"
+    assert re.fullmatch(r"sycl-tool: note: main.cpp:6: .* cannot be told from another .*\n", said)
 
 
 def test_one_source_under_two_sets_of_options_keeps_both_local_kernels():

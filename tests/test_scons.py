@@ -23,6 +23,7 @@ from support import (
     main_source,
     need,
     output_of,
+    report,
     run,
     script,
     targets_of,
@@ -38,8 +39,11 @@ def scons(*arguments, **options):
 
 def test_the_hello_sample():
     copy_project(ROOT / "samples/hello")
-    scons()
+    assert scons().splitlines() == ["g++ -fsycl -o hello.o -c hello.cpp", "g++ -o hello hello.o"]
     assert output_of("hello").startswith("Hello from")
+    told = report()
+    assert [(one["source"], one["host_passes"]) for one in told["compiles"]] == [("hello.cpp", 1)]
+    assert [link["output"] for link in told["links"]] == [str(Path("hello").absolute())]
 
 
 def test_a_tree_of_sconscripts():

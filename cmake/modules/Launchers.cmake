@@ -3,6 +3,7 @@
 # Once more round, so that targets from the project's own deferred calls are there too.
 function(_sycl_tool_finish_last)
   cmake_language(DEFER CALL _sycl_tool_finish)
+  cmake_language(DEFER CALL _sycl_tool_hide_flags)
 endfunction()
 
 function(_sycl_tool_finish)
@@ -74,14 +75,9 @@ function(_sycl_tool_finish_target target folder)
     _sycl_tool_find_lenders("${target}")
   endif()
 
-  # An editor's clang takes a raw -fsycl to mean the device pass, and has no SYCL headers.
   get_target_property(for_editors "${target}" EXPORT_COMPILE_COMMANDS)
-  get_property(options TARGET "${target}" PROPERTY COMPILE_OPTIONS)
-  get_directory_property(flags DIRECTORY "${folder}" DEFINITION CMAKE_CXX_FLAGS)
-  if(for_editors AND "${flags};${options};" MATCHES "-fsycl[ ;>]")
-    _sycl_tool_fact(INCLUDE_DIR include_dir)
-    target_compile_options("${target}" PRIVATE
-      "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-fno-sycl -DSYCL_TOOL_FOR_EDITORS;-idirafter${include_dir}>")
+  if(for_editors AND CXX IN_LIST languages)
+    _sycl_tool_serve_editors("${target}" "${folder}")
   endif()
 endfunction()
 

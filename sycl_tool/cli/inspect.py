@@ -17,9 +17,13 @@ _Json = dict[str, Any]
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE")
     parser.add_argument("--json", action="store_true", help="print it for programs to read")
+    parser.add_argument("--kernels", action="store_true", help="show one row for each kernel")
 
 
 def run(arguments: Namespace) -> None:
+    if arguments.kernels:
+        _print_kernels(arguments.file, as_json=arguments.json)
+        return
     members = [_member(item) for item in inputs.open_inputs(arguments.file)]
     kernels = [kernel for m in members for part in m["parts"] for kernel in part["kernels"]]
     shown = demangle(kernel["symbol"] for kernel in kernels)
@@ -31,6 +35,16 @@ def run(arguments: Namespace) -> None:
         print(json.dumps(report, indent=2))
     else:
         _print_tree(report)
+
+
+def _print_kernels(path: str, *, as_json: bool) -> None:
+    from sycl_tool.cli import kernels
+
+    rows = kernels.rows(path)
+    if as_json:
+        print(json.dumps({"file": path, "kernels": rows}, indent=2))
+    else:
+        print("\n".join(kernels.table(rows)) if rows else f"{path} has no kernels.")
 
 
 def _member(item: Input) -> _Json:

@@ -30,6 +30,8 @@ _SWITCHES = {"--shared": "-shared", "--static": "-static", "--pie": "-pie", "--c
 _ENABLE = "ENABLE"
 # Marks the option before it as one for compile_commands.json only.
 _FOR_EDITORS = "FOR_EDITORS"
+# Makes an option of Intel's look like a macro, since editors read commands with a plain clang.
+HIDDEN = f"-D{settings.PREFIX}OPTION="
 _HALVES = ("-fsycl-device-only", "-fsycl-host-only")
 # Options that only an offload compiler understands.
 _OFFLOAD_ROUTES = (Route.DPCPP, Route.DEVICE_LINK, Route.OPENMP, Route.RESPELLED, Route.LIBRARY)
@@ -103,7 +105,8 @@ class Command(NamedTuple):
     def parse(cls, arguments: Sequence[str]) -> "Command":
         options: list[Option] = []
         given = {}
-        for option in parse_options(response.expand(arguments)):
+        words = response.expand(arguments)
+        for option in parse_options(word.removeprefix(HIDDEN) for word in words):
             name, _, value = option.value.removeprefix(settings.PREFIX).partition("=")
             ours = option.name == "-D" and option.value.startswith(settings.PREFIX)
             if ours and name == _FOR_EDITORS:
@@ -115,6 +118,7 @@ class Command(NamedTuple):
         command = cls(tuple(options), given, None)
         untouched = not given and not any(map(_is_ours, options))
         untouched &= f"-D{settings.PREFIX}{_FOR_EDITORS}" not in arguments
+        untouched &= not any(word.startswith(HIDDEN) for word in words)
         return command._replace(verbatim=arguments) if untouched else command
 
     def settings(self) -> settings.Settings:

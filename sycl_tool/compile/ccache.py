@@ -3,14 +3,18 @@
 import os
 import shlex
 import sys
+from pathlib import Path
 
 from sycl_tool import cache, files, process, settings
 from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile import dependencies, inputs
 from sycl_tool.compile.passes.commands import Passes
-from sycl_tool.compile.unit import Unit
+from sycl_tool.compile.reason import Reason
+from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.formats import depfile
+from sycl_tool.formats.fat import Binary
+from sycl_tool.formats.layouts import Place
 from sycl_tool.toolchain import probe
 from sycl_tool.workspace import Workspace
 
@@ -53,13 +57,23 @@ def compile_cached(workspace: Workspace, unit: Unit) -> None:
         "CCACHE_PREFIX": "",
         **dict.fromkeys(("CCACHE_NODEPEND", "CCACHE_NODIRECT", "CCACHE_COMPILER")),
     }
-    process.run([ccache, str(script), *workspace.shortened(arguments)], env).relay()
+    process.run([ccache, str(script), *workspace.shortened(arguments)], env, step="ccache").relay()
     read = depfile.prerequisites(os.fsdecode(rule.read_bytes()))
     if command.has("-MMD"):
         system = probe.host_facts(host.words).include_folders
         system += [str(workspace.dpcpp.prefix), str(files.PACKAGE)]
         read = [path for path in read if not os.path.realpath(path).startswith(tuple(system))]
     dependencies.write(workspace, unit, read)
+
+
+def stored_route(unit: Unit) -> CompileOutput:
+    """Reads from an object that ccache has restored how it was once compiled."""
+    found = Binary.at(Path(unit.output)).notes if os.path.isfile(unit.output) else []
+    reason = None
+    if name := next((note.fell_back for note in found if note.fell_back), ""):
+        cause = "ccache restored an object whose host code DPC++ had compiled"
+        reason = Reason(name, Place(unit.source, 0, 0), cause, "see the note that it printed")
+    return CompileOutput(None, [], has_device_code=bool(found), fell_back=reason)
 
 
 def _identity(workspace: Workspace, unit: Unit) -> str:

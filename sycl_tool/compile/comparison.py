@@ -10,9 +10,10 @@ from sycl_tool.compile import diagnostics
 from sycl_tool.compile.agreement.verdict import Binding, Comparison, is_wrapper
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.host import HostObject
-from sycl_tool.compile.reasons import Reason, Wording
+from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.syntax import SyntaxTrees
 from sycl_tool.compile.unit import Unit
+from sycl_tool.compile.wording import Wording
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import FormatError
 from sycl_tool.toolchain.demangle import demangle

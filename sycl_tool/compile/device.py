@@ -1,14 +1,16 @@
 """Runs the device pass for each target, and reads what the passes have made."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import cache, files, jobserver
+from sycl_tool.compile import diagnostics
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import PassResult, Runner
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp import integration, names, packaging, record_dump
@@ -18,10 +20,12 @@ from sycl_tool.dpcpp.jobs import DeviceJob
 from sycl_tool.dpcpp.record_dump import Dump
 from sycl_tool.errors import FormatError, say
 from sycl_tool.formats import bitcode
+from sycl_tool.formats.layouts import Place
 from sycl_tool.formats.parts import Part
 from sycl_tool.toolchain import extras
 from sycl_tool.workspace import Workspace
 
+_STEP = "device pass"
 _NEW_DRIVER = "--offload-new-driver"
 # Each costs another device pass. After so many, no type of the file is looked into.
 _MOST_CLOSED_TYPES = 8
@@ -35,6 +39,12 @@ class DeviceCode(NamedTuple):
     integration: Integration
     warnings: str
     read: list[str]
+    # By the hash of a kernel's name, the calls that lead to its first launch, innermost first.
+    callers: Mapping[int, list[Place]] = {}
+
+    @property
+    def not_precompiled(self) -> Reason | None:
+        return next((run.not_precompiled for run in self.runners if run.not_precompiled), None)
 
 
 class _DevicePass(NamedTuple):
@@ -72,15 +82,15 @@ def _run(runner: Runner, prelude: Prelude, job: DeviceJob) -> _DevicePass:
     runner = runner.reading_sycl_first(prelude)._replace(before=describing)
     action = [f"-fsycl-int-header={folder}/header", f"-fsycl-int-footer={folder}/footer"]
     action += [*record_dump.OPTIONS, "-emit-llvm-bc", "-o", f"{folder}/part.bc"]
-    ran = runner.compile(action)
+    ran = runner.compile(action, _STEP)
     closed: list[str] = []
     while ran.result.code and record_dump.blames_description(ran.result.messages):
         culprit = record_dump.culprit(ran.result.messages, closed)
         if not culprit or len(closed) == _MOST_CLOSED_TYPES:
-            closed, ran = [], runner.compile([*action, record_dump.DESCRIBE_NOTHING])
+            closed, ran = [], runner.compile([*action, record_dump.DESCRIBE_NOTHING], _STEP)
             break
         closed.append(culprit)
-        ran = runner.compile([*action, record_dump.closing(closed)])
+        ran = runner.compile([*action, record_dump.closing(closed)], _STEP)
     plain = runner._replace(before=[*describing, record_dump.DESCRIBE_NOTHING])
     return _DevicePass(job, plain, ran, folder, closed)
 
@@ -88,7 +98,8 @@ def _run(runner: Runner, prelude: Prelude, job: DeviceJob) -> _DevicePass:
 def _gather(workspace: Workspace, unit: Unit, passes: Sequence[_DevicePass]) -> DeviceCode:
     for done in passes:
         if done.ran.result.code:
-            extras.relay(done.ran.result._replace(stdout=b""))
+            said = diagnostics.without_launches(done.ran.result.messages)
+            extras.relay(done.ran.result._replace(stdout=b"", stderr=os.fsencode(said)))
     for name in dict.fromkeys(name for done in passes for name in done.closed):
         say(
             "note",
@@ -106,8 +117,9 @@ def _gather(workspace: Workspace, unit: Unit, passes: Sequence[_DevicePass]) -> 
         [_dump(done, part) for done, part in both],
         [done.runner for done in passes],
         Integration(header, footer, _kernels(header, bare[-1]), renamed),
-        "".join(done.ran.result.messages for done in passes),
+        "".join(diagnostics.without_launches(done.ran.result.messages) for done in passes),
         [path for done in passes for path in done.ran.read],
+        diagnostics.launches(passes[-1].ran.result.messages),
     )
 
 

@@ -4,8 +4,17 @@ import os
 import re
 from typing import NamedTuple
 
+from sycl_tool.formats.layouts import Place
+
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 _HEADLINE = re.compile(r"(.+?):(\d+):(?:\d+:)? (warning|remark|(?:fatal )?error): (.*)")
+# It ends with the note on the attribute, and that note's excerpt.
+_LAUNCH = re.compile(
+    r"^(?:In file included from <built-in>.*\n)*.*warning: .*__sycl_tool_launch(?s:.*?)"
+    r"note: .*from 'diagnose_if'.*\n(?:(?:\x1b\[\d+m)* +\d* \|.*\n)*",
+    re.MULTILINE,
+)
+_CALLER = re.compile(r"^(.+?):(\d+):\d+: note: in instantiation", re.MULTILINE)
 
 
 class Headline(NamedTuple):
@@ -31,6 +40,21 @@ def _headline(line: str) -> Headline | None:
 def errors(messages: str) -> list[Headline]:
     found = map(_headline, messages.splitlines())
     return [headline for headline in found if headline and headline.kind.endswith("error")]
+
+
+def launches(messages: str) -> dict[int, list[Place]]:
+    """Returns the calls that lead to each launch, innermost first, by the hash of its name."""
+    found = {}
+    for text in map(plain, _LAUNCH.findall(messages)):
+        if name := re.search(r"show_callers<(\d+)", text):
+            found[int(name[1])] = [Place(f, int(n), 0) for f, n in _CALLER.findall(text)]
+    return found
+
+
+def without_launches(messages: str) -> str:
+    """Takes out the warnings of include/sycl_tool/describe.hpp, and the count that has them."""
+    rest, count = _LAUNCH.subn("", messages)
+    return re.sub(r"(?m)^\d+ warnings? (generated.\n|and )", "", rest) if count else rest
 
 
 def only_in(device: str, host: str) -> str:

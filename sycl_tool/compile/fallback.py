@@ -11,7 +11,7 @@ from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.host import HostObject
 from sycl_tool.compile.passes import flags
 from sycl_tool.compile.precompiled import prelude
-from sycl_tool.compile.reasons import Reason
+from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import Runner
 from sycl_tool.errors import SyclToolError, say
 
@@ -40,6 +40,7 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
     if isinstance(binding, Reason):
         host, binding = _unchecked(device, host, binding), {}
     host.read += own.read
+    host.fell_back = reason
     if unit.stage is Stage.OBJECT and own.data:
         host.disputed = shared_types.disputed(own, host, reason, name)
     say("note", note + (" It gets no coverage data." if unit.command.has(*flags.COVERAGE) else ""))

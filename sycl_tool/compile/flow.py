@@ -8,6 +8,7 @@ from sycl_tool.compile import dependencies, inputs
 from sycl_tool.compile.detect_device_code import Detection, detect_device_code
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.preprocess import preprocess
+from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.toolchain import extras
 from sycl_tool.workspace import Workspace
@@ -22,7 +23,6 @@ def compile_fat_object(passes: Passes, unit: Unit, found: Detection, draft: Path
     from sycl_tool.compile.fallback import fall_back
     from sycl_tool.compile.host import HostPass, run_passes
     from sycl_tool.compile.packing import pack
-    from sycl_tool.compile.reasons import Reason
 
     # Plan the host pass, with the project's own compiler.
     host_pass = HostPass(passes, unit, passes.host(), draft)
@@ -39,7 +39,7 @@ def compile_fat_object(passes: Passes, unit: Unit, found: Detection, draft: Path
     return pack(device, host)
 
 
-def compile_sycl(workspace: Workspace, unit: Unit) -> None:
+def compile_sycl(workspace: Workspace, unit: Unit) -> CompileOutput:
     passes = Passes.ask(workspace, unit.command)
     unit = inputs.identified(passes, unit)
     if unit.stage is Stage.PREPROCESS:
@@ -59,6 +59,7 @@ def compile_sycl(workspace: Workspace, unit: Unit) -> None:
     dependencies.write(workspace, unit, made.read)
     if made.output is not None:
         files.write(unit.output, made.output)
+    return made
 
 
 def _compile_with_host_code(passes: Passes, unit: Unit, draft: Path) -> CompileOutput:

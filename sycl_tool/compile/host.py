@@ -13,6 +13,7 @@ from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.passes import debug
 from sycl_tool.compile.passes.commands import Pass, Passes
 from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import Runner
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp import integration, slots
@@ -57,6 +58,8 @@ class HostPass:
         command = self.command
         if not self.includes_sycl:
             return Runner(self.passes.workspace, self.unit, command).with_launcher()
+        quiet = [*command.kind.quiet_for_sycl, *command.diagnostics]
+        command = command._replace(diagnostics=quiet)
         if self.unit.stage is not Stage.CHECK:
             command = debug.readable(command, lto=self.uses_lto)
         runner = Runner(self.passes.workspace, self.unit, command).with_launcher()
@@ -103,6 +106,8 @@ class HostObject:
     result: process.Result
     read: list[str]
     data: bytes
+    # Why this compiler stands in for the project's, if it does.
+    fell_back: Reason | None = None
     # The symbols that g++'s objects must not share with this one, each with the reason.
     disputed: dict[str, str] = field(default_factory=dict)
 

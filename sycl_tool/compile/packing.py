@@ -12,8 +12,11 @@ from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.precompiled.prelude import Prelude
 from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.dpcpp import names
+from sycl_tool.dpcpp.short_names import short_name
 from sycl_tool.formats import elf, fat, notes
+from sycl_tool.formats.layouts import Place
 from sycl_tool.formats.parts import FREE_FUNCTION
+from sycl_tool.toolchain.demangle import demangle
 
 
 def pack(code: DeviceCode, host: HostObject) -> CompileOutput:
@@ -21,27 +24,30 @@ def pack(code: DeviceCode, host: HostObject) -> CompileOutput:
     passes, unit = host.host_pass.passes, host.host_pass.unit
     extra = os.fsencode(diagnostics.only_in(code.warnings, host.result.messages))
     host.result._replace(stdout=b"", stderr=extra + host.result.stderr).relay()
-    read = code.read + host.read
+    not_precompiled = host.runner.not_precompiled or code.not_precompiled
+    made = CompileOutput(None, code.read + host.read, True, host.fell_back, not_precompiled)
     if unit.stage is not Stage.OBJECT:
-        return CompileOutput(None if unit.stage is Stage.CHECK else host.data, read)
-    note = _note(passes, unit, code)._replace(disputed=host.disputed)
+        return made if unit.stage is Stage.CHECK else made._replace(output=host.data)
+    fell_back = host.fell_back.id if host.fell_back else ""
+    note = _note(passes, unit, code)._replace(disputed=host.disputed, fell_back=fell_back)
     if unit.command.has("-fsycl-host-only"):
-        sections = [notes.section([note._replace(parts=[], kernels={})])]
+        sections = [notes.section([note._replace(parts=[], kernels={}, launches={})])]
     else:
         sections = [*fat.device_sections(code.parts), notes.section([note])]
-    return CompileOutput(elf.with_sections(host.data, sections), read)
+    return made._replace(output=elf.with_sections(host.data, sections))
 
 
 def compile_device_only(passes: Passes, unit: Unit) -> CompileOutput:
     preludes = [Prelude.of(passes.workspace, run, unit.source) for run in passes.device()]
     code = device.compile_all(passes, unit, preludes)
     sys.stderr.write(code.warnings)
+    made = CompileOutput(None, code.read, True, not_precompiled=code.not_precompiled)
     if unit.stage is Stage.CHECK:
-        return CompileOutput(None, code.read)
+        return made
     if len(code.parts) == 1:
-        return CompileOutput(code.parts[0].data, code.read)
+        return made._replace(output=code.parts[0].data)
     note = notes.section([_note(passes, unit, code)])
-    return CompileOutput(elf.with_sections(fat.carrier(code.parts), [note]), code.read)
+    return made._replace(output=elf.with_sections(fat.carrier(code.parts), [note]))
 
 
 def _note(passes: Passes, unit: Unit, code: DeviceCode) -> notes.Note:
@@ -60,4 +66,26 @@ def _note(passes: Passes, unit: Unit, code: DeviceCode) -> notes.Note:
         for name in (name for name in part.kernels if FREE_FUNCTION in name):
             # DPC++ does not say where a free function is written, so its code stands for that.
             kernels[notes.digest(name)] = "", unit.id
-    return notes.Note([part.digest for part in code.parts], passes.flags.device_link(), kernels)
+    digests, launches = [part.digest for part in code.parts], _launches(passes, unit, code)
+    return notes.Note(digests, passes.flags.device_link(), kernels, launches=launches)
+
+
+def _launches(passes: Passes, unit: Unit, code: DeviceCode) -> dict[str, tuple[str, str, int]]:
+    """Gives each kernel a short name and a place in the user's code, for `sycl-tool inspect`."""
+    libraries = (*passes.own_folders, *passes.plan.folders)
+    shown = demangle(kernel.name for kernel in code.integration.kernels or ())
+    source, found = os.path.normpath(unit.source), {}
+    for kernel in code.integration.kernels or ():
+        name, written = kernel.name, kernel.place
+        held = code.dumps[-1].objects.get(name)
+        # A wrapper holds the user's lambda, and a wrapper's caller is further from the launch.
+        lambdas = [one.place for one in lambdas_in(held) if one.place] if held else []
+        places = [*lambdas, *code.callers.get(names.hashed(name), ())]
+        if written.file == os.path.basename(source):
+            places.append(written._replace(file=source))  # Under -w, no caller is known.
+        own = [place for place in places if not place.file.startswith(libraries)]
+        in_source = (place for place in own if os.path.normpath(place.file) == source)
+        place = next(in_source, own[0] if own else Place(unit.source, 0, 0))
+        key = notes.digest(code.integration.final_name(name))
+        found[key] = short_name(shown[name]), unit.mapped(os.path.normpath(place.file)), place.line
+    return found

@@ -7,6 +7,7 @@ from pathlib import Path
 from sycl_tool import files
 from sycl_tool.cmdline.command import Command, Option, Stage, words_of
 from sycl_tool.cmdline.table import Route
+from sycl_tool.compile.runner import HOST_PASS
 from sycl_tool.compile.unit import Language, Treatment, Unit
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import depfile
@@ -36,7 +37,7 @@ def compile_plain(workspace: Workspace, unit: Unit, treatment: Treatment) -> Non
 
     def run(*more: str) -> None:
         arguments = workspace.shortened([*words, *more, "-x", language, unit.source])
-        workspace.run([*compiler.command, *arguments]).relay()
+        workspace.run([*compiler.command, *arguments], step=HOST_PASS).relay()
 
     if command.stage is Stage.LINK:
         with files.removed_after(unit.draft) as draft:

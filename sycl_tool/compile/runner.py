@@ -10,12 +10,14 @@ from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.precompiled.header import SyclFirst
 from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp.integration import GENERATED, HostText
 from sycl_tool.formats import depfile
 from sycl_tool.workspace import Workspace
 
 _ACTIONS = {Stage.CHECK: "-fsyntax-only", Stage.ASSEMBLY: "-S"}
+HOST_PASS = "host pass"
 _FOOTER_MAIN = "sycl-footer.cpp"
 
 
@@ -31,6 +33,7 @@ class Runner(NamedTuple):
     first: SyclFirst | None = None
     # The options that read it precompiled.
     precompiled: Sequence[str] = ()
+    not_precompiled: Reason | None = None
     # Such as distcc.
     launcher: Sequence[str] = ()
     # The options for the headers of ours that come before the source.
@@ -64,13 +67,13 @@ class Runner(NamedTuple):
         header = ["-include", str(folder / "header.hpp")]
         return self._replace(before=[*before, *header], generated=folder)
 
-    def compile(self, action: Sequence[str]) -> PassResult:
+    def compile(self, action: Sequence[str], step: str) -> PassResult:
         before, tail = self.before, [*self._main_file(), *action]
         if not self.first:
-            return self._start(before, tail)
-        ran = self._start([*(self.precompiled or self.first.as_text), *before], tail)
+            return self._start(before, tail, step)
+        ran = self._start([*(self.precompiled or self.first.as_text), *before], tail, step)
         if self.precompiled and self.first.may_be_to_blame(ran.result):
-            ran = self._start([*self.first.as_text, *before], tail)
+            ran = self._start([*self.first.as_text, *before], tail, step)
             if not ran.result.code:
                 self.first.discard()
         if self.unit.lists_system_headers:
@@ -83,12 +86,14 @@ class Runner(NamedTuple):
         if stage is not Stage.CHECK:
             action += ["-o", str(output)]
         temporary = {str(self.generated): "sycl-tool"} if self.generated else {}
-        return self.compile([*action, *kind.reproducible_options(temporary, self.unit.id)])
+        return self.compile(
+            [*action, *kind.reproducible_options(temporary, self.unit.id)], HOST_PASS
+        )
 
     def preprocess(self, action: Sequence[str]) -> PassResult:
-        return self._start([], [*action, "-x", "c++", self.unit.source])
+        return self._start([], [*action, "-x", "c++", self.unit.source], "preprocess")
 
-    def _start(self, before: Sequence[str], tail: Sequence[str]) -> PassResult:
+    def _start(self, before: Sequence[str], tail: Sequence[str], step: str) -> PassResult:
         run = self.run
         rule = self.workspace.folder("rule") / "rule.d"
         arguments = [*run.options, *before, *words_of(run.preprocessor), *run.diagnostics]
@@ -97,7 +102,7 @@ class Runner(NamedTuple):
             *tail,
         ]
         command = [*self.launcher, *run.program, *self.workspace.shortened(arguments)]
-        result = self.workspace.run(command, own_includes=True)
+        result = self.workspace.run(command, own_includes=True, step=step)
         if result.code and not rule.exists():
             return PassResult(result, [])
         return PassResult(result, depfile.prerequisites(os.fsdecode(rule.read_bytes())))

@@ -2,51 +2,94 @@
 
 import os
 import sys
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from sycl_tool import files
+from sycl_tool import files, process, records
 from sycl_tool.cmdline.command import Command, Option, Stage
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile import ccache, plain
 from sycl_tool.compile.flow import compile_sycl
-from sycl_tool.compile.unit import Language, Treatment, Unit, stem_of
+from sycl_tool.compile.runner import HOST_PASS
+from sycl_tool.compile.unit import CompileOutput, Language, Treatment, Unit, stem_of
 from sycl_tool.errors import SyclToolError
+from sycl_tool.records import Record
 from sycl_tool.workspace import Workspace
+
+
+class Compiled(NamedTuple):
+    # With objects in place of its sources, if it goes on to link.
+    command: Command
+    # From each of those objects to its source, which is how messages name it.
+    labels: dict[str, str]
+    records: list[Record]
 
 
 def compile_sources(
     workspace: Workspace, command: Command, treatments: Mapping[Option, Treatment]
-) -> Command:
-    """Returns the command with objects in place of its sources, for one that goes on to link."""
+) -> Compiled:
     if command.stage is not Stage.LINK:
         if len(command.sources) > 1 and command.has("-o") and command.stage is not Stage.CHECK:
             raise SyclToolError("-o names one output for several sources. Compile them apart.")
         for source in command.sources:
-            _compile(workspace, Unit.alone(command, source), treatments[source])
-        return command
+            unit = Unit.alone(command, source)
+            record = _compile(workspace, unit, treatments[source])
+            if command.stage in (Stage.OBJECT, Stage.ASSEMBLY):
+                records.write(workspace.settings, unit.output, [record], None)
+        return Compiled(command, {}, [])
     program = command.value("-o") or "a"
     files.check_output(command.link_output, [o.value for o in command.inputs])
-    options = []
+    options, labels, recorded = [], {}, []
     for option in command.without("-x").options:
         if option in command.sources:
             stem = stem_of(option.value)
             made = str(workspace.folder("object") / f"{stem}.o")
             named = made if files.is_stream(program) else f"{program}-{stem}.o"
-            _compile(
-                workspace, Unit(command, option, Stage.OBJECT, made, named), treatments[option]
-            )
-            workspace.labels[made] = option.value
+            unit = Unit(command, option, Stage.OBJECT, made, named)
+            recorded.append(_compile(workspace, unit, treatments[option]))
+            labels[made] = option.value
             option = Option(Route.INPUT, "", made, (made,))
         options.append(option)
-    return Command(tuple(options), command.given, None)
+    return Compiled(Command(tuple(options), command.given, None), labels, recorded)
 
 
-def _compile(workspace: Workspace, unit: Unit, treatment: Treatment) -> None:
+def _compile(workspace: Workspace, unit: Unit, treatment: Treatment) -> Record:
+    start = process.now()
     if treatment.language is not Language.SYCL:
         plain.compile_plain(workspace, unit, treatment)
-        return
+        made = CompileOutput(None, [], has_device_code=treatment.language is Language.OPENMP)
+        return _record(unit, made, start)
+    readable = _with_readable_source(workspace, unit)
+    if not (ccache.is_launcher(workspace) and ccache.can_store(unit)):
+        return _record(unit, compile_sycl(workspace, readable), start)
+    ccache.compile_cached(workspace, readable)
+    # After a miss, the compile behind ccache has left its own record.
+    inner = records.of(workspace.settings, unit.output)
+    if inner and inner["compiles"] and inner["compiles"][0]["start"] >= start.time:
+        return {**inner["compiles"][0], "start": start.time, "seconds": time.time() - start.time}
+    return {**_record(unit, ccache.stored_route(unit), start), "ccache_hit": True}
+
+
+def _record(unit: Unit, made: CompileOutput, start: process.Moment) -> Record:
+    if made.not_precompiled:
+        process.explain(
+            f"no precompiled header ({made.not_precompiled.id}): {made.not_precompiled}"
+        )
+    return {
+        "source": unit.source,
+        "has_device_code": made.has_device_code,
+        "host_passes": sum(step.name == HOST_PASS for step in process.steps_since(start)),
+        "fell_back": made.fell_back and made.fell_back.as_record(),
+        "not_precompiled": made.not_precompiled and made.not_precompiled.as_record(),
+        "ccache_hit": False,
+        **records.timed(start),
+    }
+
+
+def _with_readable_source(workspace: Workspace, unit: Unit) -> Unit:
     if files.is_stream(unit.source) and not os.path.isdir(unit.source):
         # Every pass reads the source, and a pipe can be read once.
         copy = workspace.folder("stdin") / "stdin.cpp"
@@ -57,7 +100,4 @@ def _compile(workspace: Workspace, unit: Unit, treatment: Treatment) -> None:
         raise SyclToolError(f"{unit.source}: there is no such source file.")
     if unit.stage is not Stage.CHECK:
         files.check_output(unit.output, [unit.source])
-    if ccache.is_launcher(workspace) and ccache.can_store(unit):
-        ccache.compile_cached(workspace, unit)
-    else:
-        compile_sycl(workspace, unit)
+    return unit

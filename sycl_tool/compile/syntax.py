@@ -16,6 +16,7 @@ from sycl_tool.formats import clang_ast, gimple
 from sycl_tool.formats.layouts import Place, Type
 from sycl_tool.toolchain.demangle import demangle
 
+_STEP = "syntax tree"
 # Clang picks what it prints by a part of the name, so the wanted names get this prefix.
 _PREFIX = "__sycl_tool_shown_"
 # Only under its own name does `main` have no parameters in a symbol.
@@ -122,7 +123,7 @@ def _positions(runner: Runner, closures: Collection[str]) -> dict[str, int]:
     else:
         dump = runner.workspace.folder("syntax") / "dump"
         action = ["-w", "-O0", "-g0", "-fno-lto", f"{gimple.DUMP_OPTION}{dump}", "-S"]
-        if runner.compile([*action, "-o", f"{dump}.s"]).result.code or not dump.exists():
+        if runner.compile([*action, "-o", f"{dump}.s"], _STEP).result.code or not dump.exists():
             return {}
         by_symbol = gimple.lambda_positions(os.fsdecode(dump.read_bytes()))
     shown = demangle(by_symbol)
@@ -138,7 +139,7 @@ def _clangs_lambdas(runner: Runner, names: Collection[str]) -> list[clang_ast.La
     renaming = [f"-D{name}={_PREFIX}{name}" for name in sorted(names) if name]
     action = ["-w", "-fsyntax-only", *runner.run.kind.frontend_options(dumping), *renaming]
     # The new names must reach into every header, so none may be precompiled.
-    result = runner._replace(first=None).compile(action).result
+    result = runner._replace(first=None).compile(action, _STEP).result
     try:
         return [] if result.code else clang_ast.lambdas(result.output)
     except FormatError:

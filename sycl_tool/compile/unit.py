@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import Command, Option, Stage
+from sycl_tool.compile.reason import Reason
 from sycl_tool.toolchain.host import Compiler
 
 _SUFFIXES = {Stage.ASSEMBLY: ".s", Stage.OBJECT: ".o"}
@@ -26,10 +27,13 @@ class Treatment(NamedTuple):
 
 
 class CompileOutput(NamedTuple):
-    """The bytes of a compile's output, and the files that its passes read."""
+    """The bytes of a compile's output, the files that its passes read, and its route."""
 
     output: bytes | None
     read: list[str]
+    has_device_code: bool = False
+    fell_back: Reason | None = None
+    not_precompiled: Reason | None = None
 
 
 @dataclass(frozen=True)

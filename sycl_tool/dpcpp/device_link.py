@@ -13,7 +13,8 @@ _UNDEFINED = re.compile(r"^.*Undefined function (\S+) found in.*\n?", re.MULTILI
 _CHATTER = re.compile(
     r"^(Platform name|Device name|Driver version|OpenCL (version|program)|Setting target CPU"
     r"|(Compilation|Linking|Device build) (started|done)|Options used by backend|Build succeeded"
-    r"|Kernel .* was (successfully|not) vectorized|Done\.|Compilation from IR|\s*$).*\n?",
+    r"|Kernel .* was (successfully|not) vectorized|Done\.|Compilation from IR|"
+    r".*-Rdebug-disables-optimization|\s*$).*\n?",
     re.MULTILINE,
 )
 # Names that a back end or the run time defines.
@@ -38,15 +39,21 @@ def undefined(said: str, image: bytes | None, parts: Sequence[Part]) -> list[str
     return list(dict.fromkeys([*warned, *left]))
 
 
-def unfit_kernels(workspace: Workspace, part: Part) -> list[str]:
-    """Those that DPC++'s own table of devices rules out for the part's target."""
-    folder, tool = workspace.folder("unfit"), workspace.dpcpp.tool
-    module = folder / "part"
+def as_bitcode(workspace: Workspace, part: Part) -> Path:
+    """Writes the part into a new folder, as LLVM bitcode."""
+    module = workspace.folder("module") / "part"
     module.write_bytes(part.data)
-    if part.encoding == SPIRV:
-        command = [tool("llvm-spirv"), "-r", "--spirv-preserve-auxdata", str(module)]
-        module = folder / "part.bc"
-        workspace.run([*command, "-o", str(module)]).check("llvm-spirv")
+    if part.encoding != SPIRV:
+        return module
+    command = [workspace.dpcpp.tool("llvm-spirv"), "-r", "--spirv-preserve-auxdata", str(module)]
+    workspace.run([*command, "-o", f"{module}.bc"]).check("llvm-spirv")
+    return module.with_suffix(".bc")
+
+
+def unfit_kernels(workspace: Workspace, part: Part) -> list[str]:
+    """Returns the kernels that DPC++'s own table of devices rules out for the part's target."""
+    module = as_bitcode(workspace, part)
+    folder, tool = module.parent, workspace.dpcpp.tool
     every, fit = folder / "every.table", folder / "fit.table"
     # It sorts kernels into modules by what they need, and lists for a target those that fit it.
     command = [tool("sycl-post-link"), "-split=source", "-symbols", str(module)]

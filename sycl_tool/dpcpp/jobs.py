@@ -66,7 +66,7 @@ def link_configuration(workspace: Workspace, target: Target) -> str:
     def ask() -> str:
         source = workspace.folder("plan") / "source.cpp"
         source.touch()
-        words = ["-###", "-fsycl", "-fsycl-link", f"-fsycl-targets={target.name}", str(source)]
+        words = ["-###", "-fsycl", f"-fsycl-targets={target.name}", str(source)]
         said = workspace.run([str(workspace.dpcpp.compiler), *words]).messages
         links = (job for job in probe.parse_jobs(said) if str(source) not in job)
         temporary = re.compile(rf"{re.escape(str(workspace.scratch))}/[^,]*")

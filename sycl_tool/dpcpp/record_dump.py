@@ -9,7 +9,11 @@ from sycl_tool.dpcpp import names
 from sycl_tool.errors import FormatError
 from sycl_tool.formats.layouts import Kind, Member, Place, Type
 
-OPTIONS = ("-fdump-record-layouts", "-fdump-record-layouts-canonical")
+OPTIONS = (
+    "-fdump-record-layouts",
+    "-fdump-record-layouts-canonical",
+    "-ftemplate-backtrace-limit=32",
+)
 DESCRIBE_NOTHING = "-D__SYCL_TOOL_DESCRIBES_NOTHING"
 _KINDS = {
     "s": Kind.SIGNED, "u": Kind.UNSIGNED, "f": Kind.FLOAT, "e": Kind.ENUM, "p": Kind.POINTER,
@@ -80,7 +84,7 @@ def closing(classes: Iterable[str]) -> str:
 
 
 def _first_error(messages: str) -> str:
-    return "".join(messages.split("error: ")[:2])
+    return "".join(messages.split("error: ")[1:2]).partition("warning: ")[0]
 
 
 def _letters(numbers: str) -> str:

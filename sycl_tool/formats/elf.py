@@ -192,6 +192,14 @@ class Elf:
                 ]
         return found
 
+    def function_sizes(self) -> dict[str, int]:
+        names = self.contents(".strtab")
+        whole = self._symbols[: len(self._symbols) - len(self._symbols) % _SYMBOL.size]
+        entries = _SYMBOL.iter_unpack(whole)
+        return {
+            string_at(names, at): size for at, info, *_, size in entries if info & 15 == STT_FUNC
+        }
+
     def undefined(self, table: int = SHT_SYMTAB) -> list[str]:
         """Quicker than `symbols`, since most of an object's are defined."""
         found = []

@@ -24,9 +24,14 @@ class Note(NamedTuple):
     # From a kernel name's digest to two more: of the place where the kernel is written, and of
     # the compile if the kernel is that compile's own, else "".
     kernels: dict[str, tuple[str, str]]
+    # Earlier releases neither write nor read the rest.
     # If DPC++ compiled the host code in another compiler's place: the symbols whose types the two
-    # lay out differently, each with what differs. Earlier releases ignore this.
+    # lay out differently, each with what differs.
     disputed: Mapping[str, str] = {}
+    # The id of the reason for which it did so.
+    fell_back: str = ""
+    # From a kernel name's digest to a short name, and the file and line of its launch.
+    launches: Mapping[str, tuple[str, str, int]] = {}
 
 
 def digest(data: bytes | str) -> str:
@@ -55,6 +60,11 @@ def _parse(line: bytes) -> Note:
             [[str(option[0]), *map(str, option[1:])] for option in fields["link_options"]],
             {name: (str(place), str(owner)) for name, (place, owner) in fields["kernels"].items()},
             {name: str(cause) for name, cause in fields.get("disputed", {}).items()},
+            str(fields.get("fell_back", "")),
+            {
+                key: (str(n), str(f), int(at))
+                for key, (n, f, at) in fields.get("launches", {}).items()
+            },
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise FormatError(f"its {NOTES_SECTION} section is corrupt") from None

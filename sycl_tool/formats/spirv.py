@@ -1,6 +1,7 @@
 """Reads the length and the symbols of a SPIR-V module."""
 
 import struct
+from collections import defaultdict
 from collections.abc import Iterator
 
 from sycl_tool.errors import FormatError
@@ -9,7 +10,7 @@ from sycl_tool.formats.view import string_at
 
 MAGIC = b"\x03\x02\x23\x07"
 _HEADER_SIZE = 20
-_ENTRY_POINT, _VARIABLE, _DECORATE = 15, 59, 71
+_ENTRY_POINT, _FUNCTION, _CALL, _VARIABLE, _DECORATE = 15, 54, 57, 59, 71
 _LINKAGE_ATTRIBUTES = struct.pack("<I", 41)
 _EXPORT, _IMPORT = 0, 1
 _BINDINGS = {_EXPORT: Linkage.STRONG, _IMPORT: Linkage.UNDEFINED}
@@ -36,6 +37,30 @@ def symbols(data: bytes) -> list[DeviceSymbol]:
                 name, DeviceSymbol(name, _BINDINGS.get(operands[-4], Linkage.INLINE), role)
             )
     return list(found.values())
+
+
+def kernel_sizes(data: bytes) -> dict[str, int]:
+    """Returns the bytes of each kernel's instructions, with those of all that it calls."""
+    entries, function = {}, b""
+    sizes: dict[bytes, int] = defaultdict(int)
+    callees = defaultdict(list)
+    for opcode, operands in _instructions(data, 0, ()):
+        if opcode == _ENTRY_POINT:
+            entries[string_at(operands, 8)] = operands[4:8]
+        elif opcode == _FUNCTION:
+            function = operands[4:8]
+        elif opcode == _CALL:
+            callees[function].append(operands[8:12])
+        sizes[function] += 4 + len(operands)
+    found = {}
+    for name, entry in entries.items():
+        reached = [entry]
+        for caller in reached:
+            reached += [
+                callee for callee in dict.fromkeys(callees[caller]) if callee not in reached
+            ]
+        found[name] = sum(sizes[one] for one in reached)
+    return found
 
 
 def import_of(name: bytes) -> bytes:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 
 from sycl_tool.dpcpp import names
-from sycl_tool.errors import SyclToolError
+from sycl_tool.errors import SyclToolError, shortened
 from sycl_tool.formats import bitcode, notes
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.fingerprint import Fingerprints
@@ -17,6 +17,7 @@ from sycl_tool.formats.target import SYCL
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain.demangle import demangle
 
+_MOST_LINES = 12
 _KERNEL_OBJECT = "_ZTVN4sycl3_V16detail10HostKernel"
 _LOCAL_NAME = re.compile(r"_ZTSZ.*E(\d+[A-Za-z_]\w*)")
 
@@ -59,10 +60,12 @@ def refuse_undefined(undefined: Iterable[str], parts: Sequence[Part], selection:
         else:
             fix = "Define it under `omp declare target`, and link that file."
         lines.append(
-            f"nothing defines {shown} for {target.name}; device code in {users} uses it. {fix}"
+            f"nothing defines {shortened(shown)} for {target.name}; device code in "
+            f"{shortened(users)} uses it. {fix}"
         )
     if lines:
-        raise SyclToolError("\n".join(lines))
+        more = [f"{len(lines) - _MOST_LINES} more are undefined."] * (len(lines) > _MOST_LINES)
+        raise SyclToolError("\n".join(lines[:_MOST_LINES] + more))
 
 
 def refuse_name_clashes(selection: Selection) -> None:
@@ -145,6 +148,6 @@ def _refuse_merged_host_code(holders: dict[str, list[tuple[Part, Binary]]]) -> N
 
 def _clash(name: str, first: str, second: str) -> SyclToolError:
     return SyclToolError(
-        f"two different kernels are named {demangle([name])[name]}, in {first} and in {second}, "
-        "so one would run in place of the other. Rename one of them."
+        f"two different kernels are named {shortened(demangle([name])[name])}, in {first} and "
+        f"in {second}, so one would run in place of the other. Rename one of them."
     )

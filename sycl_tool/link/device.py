@@ -57,7 +57,7 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
                 "and only SYCL and OpenMP can be linked. Link it with its own compiler."
             )
     audit.refuse_name_clashes(selection)
-    disputed.refuse_shared_types(link.workspace, selection)
+    disputed.refuse_shared_types(link, selection)
     if not code.of(SYCL):
         return []
     targets.check(link.workspace.dpcpp, link.workspace.settings.targets)

@@ -6,20 +6,20 @@ When a file leaves the project's compiler, its note lists the symbols through wh
 import os
 from collections.abc import Iterator
 
-from sycl_tool.errors import SyclToolError
+from sycl_tool.errors import SyclToolError, shortened
 from sycl_tool.formats import elf, inputs
 from sycl_tool.formats.fat import Binary
+from sycl_tool.link.host import HostLink
 from sycl_tool.link.plain import may_hold_device_code
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain.demangle import demangle
-from sycl_tool.workspace import Workspace
 
 _SYSTEM = ("/usr/", "/lib/", "/lib64/")
 
 
-def refuse_shared_types(workspace: Workspace, selection: Selection) -> None:
+def refuse_shared_types(link: HostLink, selection: Selection) -> None:
     owners = [b for b in (*selection.taken, *selection.shared) if any(n.disputed for n in b.notes)]
-    for other in _by_other_compilers(workspace, selection) if owners else ():
+    for other in _by_other_compilers(link, selection) if owners else ():
         symbols = {s.name for s in other.host_symbols if s.binding != elf.STB_LOCAL}
         symbols |= other.elf.dynamic_names()
         for owner in (owner for owner in owners if owner.label != other.label):
@@ -27,19 +27,20 @@ def refuse_shared_types(workspace: Workspace, selection: Selection) -> None:
             if shared := sorted(symbols & causes.keys()):
                 raise SyclToolError(
                     f"DPC++ compiled the host code of {owner.label}, which shares "
-                    f"{demangle(shared[:1])[shared[0]]} with {other.label}, and {causes[shared[0]]}"
-                    ". The two would get wrong arguments from each other. Give that type one "
-                    "layout for both compilers, or build both files with DPC++ as their compiler."
+                    f"{shortened(demangle(shared[:1])[shared[0]])} with {other.label}, and "
+                    f"{causes[shared[0]]}. The two would get wrong arguments from each other. "
+                    "Give that type one layout for both compilers, or build both files with "
+                    "DPC++ as their compiler."
                 )
 
 
-def _by_other_compilers(workspace: Workspace, selection: Selection) -> Iterator[Binary]:
-    toolchain = str(workspace.dpcpp.prefix)
+def _by_other_compilers(link: HostLink, selection: Selection) -> Iterator[Binary]:
+    toolchain = str(link.workspace.dpcpp.prefix)
     for path in selection.read:
         real = os.path.realpath(path)
         is_users = not real.startswith((*_SYSTEM, toolchain)) and "/sysroot/" not in real
         for item in inputs.open_inputs(path) if is_users and may_hold_device_code(path) else ():
             if item.view.head(len(elf.MAGIC)) == elf.MAGIC:
-                binary = Binary.open(item._replace(alias=workspace.labels.get(item.path, "")))
+                binary = Binary.open(item._replace(alias=link.labels.get(item.path, "")))
                 if b"DPC++" not in binary.elf.contents(".comment"):
                     yield binary

@@ -1,5 +1,6 @@
 """A whole link: select, audit, link the device code, run the user's own command, and verify."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from sycl_tool import files
@@ -17,8 +18,8 @@ from sycl_tool.toolchain import extras
 from sycl_tool.workspace import Workspace
 
 
-def link(workspace: Workspace, command: Command) -> None:
-    host = HostLink.of(workspace, command)
+def link(workspace: Workspace, command: Command, labels: Mapping[str, str]) -> None:
+    host = HostLink.of(workspace, command)._replace(labels=labels)
     files.check_output(host.output, [option.value for option in command.inputs])
     if command.has("-fsycl-prelink"):
         partial.prelink(workspace, command)

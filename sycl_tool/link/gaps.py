@@ -6,7 +6,7 @@ from functools import partial
 
 from sycl_tool import cache
 from sycl_tool.dpcpp import device_link
-from sycl_tool.errors import SyclToolError, say
+from sycl_tool.errors import SyclToolError, listed, say
 from sycl_tool.formats import finished_images
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import JIT
@@ -50,4 +50,4 @@ def _unfit(workspace: Workspace, part: Part) -> list[str]:
 
 
 def _listed(names: Iterable[str]) -> str:
-    return "".join(f"\n  {name}" for name in demangle(names).values())
+    return listed(demangle(names).values())

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +26,8 @@ class HostLink(NamedTuple):
     relocatable: bool
     # Host symbols whose members must come in because device code needs them.
     forced: tuple[str, ...] = ()
+    # How messages name the objects that this command has compiled on its way to the link.
+    labels: Mapping[str, str] = {}
 
     @classmethod
     def of(cls, workspace: Workspace, command: Command) -> "HostLink":
@@ -57,7 +59,8 @@ class HostLink(NamedTuple):
             arguments += ["-Xlinker", "-o", "-Xlinker", str(output)]
         program = compiler.command if launcher else compiler.words
         return self.workspace.run(
-            [*program, *self.workspace.shortened([*arguments, "-o", str(output)])]
+            [*program, *self.workspace.shortened([*arguments, "-o", str(output)])],
+            step="link" if launcher else "trial link",
         )
 
     def assembled(self, text: str) -> Path:

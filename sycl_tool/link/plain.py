@@ -10,17 +10,22 @@ from sycl_tool.cmdline.command import Command
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import depfile, elf, inputs
 from sycl_tool.formats.view import View
+from sycl_tool.settings import Settings
 from sycl_tool.toolchain.host import Compiler
 
 # Every link reads these, and they hold thousands of members.
 _SYSTEM_ARCHIVE = re.compile(r"/usr/.*/lib(gcc\w*|c|c_nonshared|m-[\d.]+|mvec|stdc\+\+\w*)\.a")
+# The symbols of the run times for SYCL and for OpenMP offload, and of Intel's compiler.
+_OURS_TO_ADD = re.compile(r"sycl::|4sycl|__tgt_|__kmpc_|_intel_|__svml_|dependency-file")
 
 
 def may_hold_device_code(path: str) -> bool:
     return os.path.isfile(path) and not _SYSTEM_ARCHIVE.fullmatch(path)
 
 
-def try_link(command: Command, compiler: Compiler, arguments: list[str]) -> bool:
+def try_link(
+    command: Command, compiler: Compiler, arguments: list[str], settings: Settings
+) -> bool:
     """Runs the user's link as it is, and lets it stand if nothing that it read has device code."""
     named = set(filter(may_hold_device_code, likely_inputs(command)))
     # A pipe can be read only once, and the full link may have to follow.
@@ -31,19 +36,41 @@ def try_link(command: Command, compiler: Compiler, arguments: list[str]) -> bool
     if not listing:
         listing = f"/proc/{os.getpid()}/fd/{os.memfd_create('inputs')}"
         words.append(f"-Wl,--dependency-file={listing}")
-    result = process.run(words)
-    if result.code:
+    result = process.run(words, step="link")
+    if result.code and _may_succeed_in_full(command, compiler, settings, result.messages):
         return False
     read = []
     with suppress(OSError), open(listing, "rb") as file:
         read = depfile.linker_inputs(os.fsdecode(file.read()))
     output = command.link_output
-    if _any_device_code(filter(may_hold_device_code, set(read) - named)) or _has_sycl(output):
+    unnamed = filter(may_hold_device_code, set(read) - named)
+    if _any_device_code(unnamed) or (not result.code and _has_sycl(output)):
         if os.path.isfile(output) and not files.is_stream(output):
             os.unlink(output)
         return False
+    if result.code:
+        from sycl_tool.toolchain import extras
+
+        extras.relay(result)
     result.relay()
     return True
+
+
+def _may_succeed_in_full(
+    command: Command, compiler: Compiler, settings: Settings, said: str
+) -> bool:
+    """Says whether a failed link lacks something that only we add, or fails on our own option."""
+    from sycl_tool.toolchain import dpcpp
+
+    if _OURS_TO_ADD.search(said):
+        return True
+    with suppress(SyclToolError):
+        found = dpcpp.find(settings.compiler, compiler.program)
+        names = (word[2:] for word in command.linker_words() if word.startswith("-l"))
+        missed = (name for name in names if name.lstrip(":") in said)
+        candidates = (f for n in missed for f in (n.lstrip(":"), f"lib{n}.so", f"lib{n}.a"))
+        return any(map(found.library, filter(None, candidates)))
+    return False
 
 
 def likely_inputs(command: Command) -> Iterator[str]:

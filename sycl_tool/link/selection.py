@@ -65,7 +65,7 @@ def select(link: HostLink) -> Selection:
         if items and items[0].member is None and _is_sycl_library(items[0]):
             shared.append(Binary.open(items[0]))
         for item, entry in _judge(link, real, items, counts):
-            binary = Binary.open(item._replace(alias=link.workspace.labels.get(item.path, "")))
+            binary = Binary.open(item._replace(alias=link.labels.get(item.path, "")))
             if entry:
                 taken.append((rank[entry], entry, binary))
             elif item.member is not None:

@@ -87,7 +87,7 @@ def _link_and_store(workspace: Workspace, name: str, group: Group) -> bytes:
     command = [str(workspace.dpcpp.compiler), "-fsycl", "-fsycl-link", "-fPIC"]
     command += ["-Qunused-arguments", f"-fsycl-targets={group.target.name}"]
     command += [word for option in group.options for word in option]
-    result = workspace.run([*command, *map(str, carriers), "-o", str(output)])
+    result = workspace.run([*command, *map(str, carriers), "-o", str(output)], step="device link")
     said = result.output + result.messages
     image = None if result.code or not output.exists() else output.read_bytes()
     undefined = device_link.undefined(said, image, [member.part for member in group.members])

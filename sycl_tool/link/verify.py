@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from sycl_tool.errors import SyclToolError
+from sycl_tool.errors import SyclToolError, listed
 from sycl_tool.formats import finished_images, inputs
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.target import SYCL
@@ -48,5 +48,5 @@ def _kernels(binaries: Iterable[Binary]) -> Iterable[str]:
 
 
 def _refusal(file: str, kernels: set[str], fix: str) -> SyclToolError:
-    listed = "".join(f"  {name}\n" for name in demangle(sorted(kernels)).values())
-    return SyclToolError(f"{file} has no device image for these kernels:\n{listed}{fix}")
+    names = listed(demangle(sorted(kernels)).values())
+    return SyclToolError(f"{file} has no device image for these kernels:{names}\n{fix}")

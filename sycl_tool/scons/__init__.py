@@ -10,7 +10,7 @@ import SCons.SConf
 import SCons.Tool
 import SCons.Tool.cxx
 
-from sycl_tool.scons import bundle, check, commands
+from sycl_tool.scons import bundle, check, commands, display
 
 # Each command, the variable that names its program, and what kind of command it is.
 _COMMANDS = {
@@ -42,8 +42,11 @@ def generate(env: Any, **variables: Any) -> None:
         if needed not in env:
             env.Tool(tool)
     env.SetDefault(SYCL_ENABLE=True)
-    for program, kind in _COMMANDS.values():
-        env[f"_SYCL_{program}"] = commands.Start(program, kind)
+    for name, (program, kind) in _COMMANDS.items():
+        env[f"_SYCL_{program}"] = start = commands.Start(program, kind)
+        env.SetDefault(**{f"{name}STR": display.Shown(name, start)})
+    for name in display.FLAG_VARIABLES:
+        env[f"_SYCL_{name}"] = display.FlagsForEditors(name)
     _route_commands(env)
     _outlast_later_tools()
     _add_suffix(env)
@@ -54,9 +57,12 @@ def generate(env: Any, **variables: Any) -> None:
 
 
 def _route_commands(env: Any) -> None:
-    for name, (program, _) in _COMMANDS.items():
+    for name, (program, kind) in _COMMANDS.items():
         if isinstance(env[name], str) and "$_SYCL_" not in env[name]:
             env[name] = re.sub(rf"\${program}\b", f"$_SYCL_{program}", env[name], count=1)
+            if kind == commands.CXX and "$_SYCL_" in env[name]:
+                flags = "|".join(display.FLAG_VARIABLES)
+                env[name] = re.sub(rf"\$(?=({flags})\b)", "$_SYCL_", env[name])
     for name in ("LINKCOM", "SHLINKCOM", "LDMODULECOM", "ARCOM"):
         # The shell takes a command as one argument, of at most 128 kB.
         if isinstance(env[name], str) and "TEMPFILE" not in env[name]:
@@ -90,6 +96,7 @@ def _add_suffix(env: Any) -> None:
 def _add_prelink_builder(env: Any) -> None:
     env["_SYCL_PRELINK"] = commands.Start("CXX", commands.LINK)
     env["SYCLPRELINKCOM"] = "$_SYCL_PRELINK -fsycl-prelink -o $TARGET $SOURCES"
+    env.SetDefault(SYCLPRELINKCOMSTR="sycl-tool prelink -o $TARGET $SOURCES")
     env["BUILDERS"]["PrelinkedLibrary"] = SCons.Builder.Builder(
         action=SCons.Action.Action("$SYCLPRELINKCOM", "$SYCLPRELINKCOMSTR"),
         prefix="$LIBPREFIX",

@@ -12,7 +12,7 @@ from typing import Any
 from SCons.Errors import UserError
 from SCons.Subst import Literal
 
-from sycl_tool import files, settings
+from sycl_tool import files, records, settings
 from sycl_tool.cmdline.command import Command, parse_options
 from sycl_tool.cmdline.table import MARKS, Route
 from sycl_tool.errors import SyclToolError
@@ -26,7 +26,7 @@ _FLAGS = {
     CXX: "$CXXFLAGS $CCFLAGS $SHCXXFLAGS $SHCCFLAGS",
 }
 # These change no output, so they stay out of the build signature.
-_UNSIGNED = ("CACHE", "CACHE_DIR", "CACHE_SIZE", "JOBS", "VERBOSE")
+_UNSIGNED = ("CACHE", "CACHE_DIR", "CACHE_SIZE", "RECORDS_DIR", "JOBS", "VERBOSE")
 # What they name is signed instead.
 _PATHS = ("COMPILER", "HOST_COMPILER", "OPENMP_COMPILER")
 
@@ -35,7 +35,7 @@ class Start:
     """A construction variable that stands where $CXX or $LINK stood."""
 
     def __init__(self, program: str, kind: str) -> None:
-        self._program = program
+        self.program = program
         self._kind = kind
 
     def __call__(self, target: Any, source: Any, env: Any, for_signature: bool) -> Any:
@@ -44,17 +44,27 @@ class Start:
         except SyclToolError as error:
             raise UserError(str(error)) from None
 
+    def shown(self, env: Any) -> str:
+        """Returns what SCons prints in place of our words."""
+        is_sycl = self._kind == CXX and is_enabled(env)
+        return f"${self.program}" + (" -fsycl" if is_sycl else "")
+
+    def _is_ours(self, env: Any) -> bool:
+        is_sycl = self._kind == CXX and is_enabled(env)
+        return self._kind == LINK or is_sycl or _has_marks(env.subst(_FLAGS[self._kind]))
+
     def _words(self, target: Any, source: Any, env: Any, for_signature: bool) -> Any:
-        enabled = self._kind == CXX and settings.parse_switch(_text(env, "ENABLE"), "SYCL_ENABLE")
-        if self._kind != LINK and not enabled and not _has_marks(env.subst(_FLAGS[self._kind])):
-            return f"${self._program}"
+        enabled = self._kind == CXX and is_enabled(env)
+        if not self._is_ours(env):
+            return f"${self.program}"
         given = _given(env)
-        program = env.subst(f"${self._program}", target=target, source=source)
+        program = env.subst(f"${self.program}", target=target, source=source)
         found = find_dpcpp(env)
         named = (program, given.get("HOST_COMPILER"), given.get("OPENMP_COMPILER"))
         compilers = [_located(env, Compiler.parse(text)) for text in named if text]
         given["STAMP"] = signature.of_compilers(found, _variables(env), *compilers)
-        given["CACHE_DIR"] = settings.load(given).cache_dir
+        chosen = settings.load(given)
+        given["CACHE_DIR"], given["RECORDS_DIR"] = chosen.cache_dir, records.folders(chosen)[0]
         if found:
             given["COMPILER"] = str(found.compiler)
         if enabled:
@@ -86,6 +96,14 @@ class SearchPath:
             words += flags.for_side("-Xarch_host")
         folders = (o.value for o in parse_options(words) if o.name in ("-I", "-isystem", "-iquote"))
         return (*self._usual(env, *arguments), *map(env.Dir("#").Dir, folders))
+
+
+def is_enabled(env: Any) -> bool:
+    return settings.parse_switch(_text(env, "ENABLE"), "SYCL_ENABLE")
+
+
+def is_verbose(env: Any) -> bool:
+    return settings.parse_switch(_given(env).get("VERBOSE", "off"), "SYCL_VERBOSE")
 
 
 def find_dpcpp(env: Any) -> dpcpp.Dpcpp | None:

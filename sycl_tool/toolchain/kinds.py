@@ -24,6 +24,8 @@ class CompilerKind:
 
     # Put before the user's options, which can undo them.
     default_options: Sequence[str] = ()
+    # Silences what it would say of SYCL's own headers.
+    quiet_for_sycl: Sequence[str] = ()
     # Makes it record its effective options under -###.
     record_options: Sequence[str] = ()
     # Debug information with types, and as little else as possible.
@@ -63,6 +65,8 @@ class _Gcc(CompilerKind):
     keeps_lto = numbers_captured_packs = True
     # With a unique symbol, such as SYCL's statics, dlclose would keep a library loaded.
     default_options = ("-fno-gnu-unique",)
+    # Passing a sycl::vec of 64 bytes brings a note on the ABI of GCC 4.6.
+    quiet_for_sycl = ("-Wno-psabi",)
     debug_types = ("-g2", "-gz=none", "-fno-var-tracking", "-fno-var-tracking-assignments")
     debug_whole_classes = ("-femit-class-debug-always", "-femit-struct-debug-detailed=any")
     included_source_options = ("-Wno-subobject-linkage",)

@@ -10,8 +10,8 @@ from typing import Protocol
 
 from sycl_tool.compile.agreement import layouts
 from sycl_tool.compile.agreement.layouts import Difference
-from sycl_tool.compile.reasons import Reason
-from sycl_tool.errors import FormatError
+from sycl_tool.compile.reason import Reason
+from sycl_tool.errors import FormatError, shortened
 from sycl_tool.formats import dwarf_types
 from sycl_tool.formats.dwarf_types import Signature
 from sycl_tool.formats.elf import STB_LOCAL, Elf
@@ -57,10 +57,12 @@ def compare(
         first, second = ([s.result, *s.parameters] for s in (ours[symbol], theirs[symbol]))
         for dpcpps, own in zip(first, second, strict=False):
             if isinstance(difference := _difference(dpcpps, own), Difference):
-                name = f"the type {difference.owner.name}" if difference.owner.name else "a lambda"
+                name = difference.owner.name and f"the type {shortened(difference.owner.name)}"
                 what = difference.what.replace("on the host", f"for {compiler}")
                 what = what.replace("on the device", "for DPC++")
-                found[symbol] = f"{compiler} and DPC++ lay out {name} differently: {what}"
+                found[symbol] = (
+                    f"{compiler} and DPC++ lay out {name or 'a lambda'} differently: {what}"
+                )
     return dict(sorted(found.items()))
 
 

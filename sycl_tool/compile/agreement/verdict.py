@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 from sycl_tool.compile.agreement import layouts, pairing, type_names
 from sycl_tool.compile.agreement.layouts import Difference
 from sycl_tool.compile.agreement.pairing import Launch, SameFile, Tie
-from sycl_tool.compile.reasons import Reason, Wording
+from sycl_tool.compile.reason import Reason
+from sycl_tool.compile.wording import Wording
 from sycl_tool.dpcpp import names
 from sycl_tool.dpcpp.integration import Integration
 from sycl_tool.dpcpp.record_dump import Dump

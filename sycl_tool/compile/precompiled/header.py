@@ -156,7 +156,7 @@ class SyclFirst(NamedTuple):
         command += ["-w", "-x", "c++-header"]
         with files.removed_after(folder / "draft") as draft:
             command += [str(_header_of(self.run)), "-o", str(draft)]
-            if self.workspace.run(command, own_includes=True).code:
+            if self.workspace.run(command, own_includes=True, step="precompile").code:
                 return False
             draft.replace(self._compiled_in(folder))
         return True

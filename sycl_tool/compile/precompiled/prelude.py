@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,11 +73,11 @@ class Prelude(NamedTuple):
                 return True
         return False
 
-    def files_mention_sycl(self, source: str, wrappers: str) -> bool:
-        """Also in the branches that this pass did not take."""
-        own = (path for path in self.files(system_headers=True) if not path.startswith(wrappers))
-        paths = filter(os.path.isfile, (source, *own))
-        return any(_SYCL_IN_SOURCE.search(Path(path).read_bytes()) for path in paths)
+
+def mention_sycl(paths: Iterable[str], wrappers: str) -> bool:
+    """Looks also into the branches that a pass did not take."""
+    own = (path for path in paths if not path.startswith(wrappers) and os.path.isfile(path))
+    return any(_SYCL_IN_SOURCE.search(Path(path).read_bytes()) for path in own)
 
 
 def stopping_at_sycl(run: Pass) -> Pass:

@@ -5,7 +5,7 @@ import pytest
 from sycl_tool.compile.agreement import layouts, members, pairing, type_names
 from sycl_tool.compile.agreement.pairing import Launch
 from sycl_tool.compile.agreement.verdict import Comparison
-from sycl_tool.compile.reasons import Wording
+from sycl_tool.compile.wording import Wording
 from sycl_tool.dpcpp.integration import Integration, Kernel
 from sycl_tool.dpcpp.record_dump import Dump
 from sycl_tool.dpcpp.slots import Arrangement, Mark, Piece, Slots

@@ -126,6 +126,14 @@ template <class T, hash_t Id> void describe() {
     show<Id, __is_floating_point(T) ? 'f' : 'o', sizeof(T)>();
 }
 
+// The notes below this warning show the calls that lead to a launch. compile/diagnostics.py reads
+// them, and takes them out of the messages.
+#pragma clang diagnostic push
+#pragma clang diagnostic warning "-Wuser-defined-warnings"
+__attribute__((diagnose_if(true, "__sycl_tool_launch", "warning"))) inline void warn(hash_t) {}
+template <hash_t Name, class Hash = hash_t> void show_callers() { warn(Hash(Name)); }
+#pragma clang diagnostic pop
+
 template <class Name, class Object> void describe_launch() {
 #ifndef __SYCL_TOOL_DESCRIBES_NOTHING
   constexpr hash_t object = id<bare_t<Object>>(name_of<Name>, 0);
@@ -133,6 +141,7 @@ template <class Name, class Object> void describe_launch() {
   spell<Name, name_of<Name>>();
   spell<bare_t<Object>, object>();
   describe<bare_t<Object>, object>();
+  show_callers<name_of<Name>>();
 #endif
 }
 } // namespace __sycl_tool

@@ -8,43 +8,12 @@ from sycl_tool.compile.agreement import layouts
 from sycl_tool.compile.agreement.layouts import Difference
 from sycl_tool.compile.agreement.pairing import Launch
 from sycl_tool.compile.diagnostics import Headline
+from sycl_tool.compile.reason import Reason
+from sycl_tool.errors import shortened
 from sycl_tool.formats.layouts import Place, Type
 
 _LIST_CAPTURES = "list the lambda's captures, as in [a, b], and leave out constants"
 _UPGRADE = "upgrade sycl-tool"
-
-
-class Reason(NamedTuple):
-    # It never changes, and the manual lists it.
-    id: str
-    place: Place
-    cause: str
-    fix: str
-    # False if nothing is known to be wrong, and only a check is missing.
-    is_fault: bool = True
-
-    @property
-    def _start(self) -> str:
-        line = f":{self.place.line}" if self.place.line else ""
-        return f"{self.place.file}{line}: {self.cause}"
-
-    def as_note(self, host: str) -> str:
-        return (
-            f"{self._start}, so this file's host code needs DPC++. "
-            f"To keep it on {host}, {self.fix}."
-        )
-
-    def as_warning(self) -> str:
-        return (
-            f"{self._start}, so nothing proves that host and device agree on this file's kernels. "
-            f"To have that checked, {self.fix}."
-        )
-
-    def as_refusal(self) -> str:
-        return (
-            f"{self._start}, so the kernel would not run, or would get wrong arguments. "
-            f"To fix this, {self.fix}."
-        )
 
 
 class Wording(NamedTuple):
@@ -81,16 +50,16 @@ class Wording(NamedTuple):
 
     def look_alikes(self, launch: Launch) -> Reason:
         cause = (
-            f"the kernel {launch.name} cannot be told from another that is written at the same "
-            "place"
+            f"the kernel {shortened(launch.name)} cannot be told from another that is written "
+            "at the same place"
         )
         fix = "give each of them a name, as in parallel_for<class MyKernel>(...)"
         return Reason("look-alikes", self.place_of(launch.object), cause, fix, is_fault=False)
 
     def no_kernel(self, launch: Launch, *, renamed: Launch | None) -> Reason:
-        start = f"{self.host} launches the kernel {launch.name}, which"
+        start = f"{self.host} launches the kernel {shortened(launch.name)}, which"
         if renamed and renamed.outline != launch.outline:
-            cause = f"{start} the device pass names {renamed.name}"
+            cause = f"{start} the device pass names {shortened(renamed.name)}"
             fix = "give it a name that is the same for both compilers"
             return Reason("kernel-name-differs", self.place_of(launch.object), cause, fix)
         cause = f"{start} the device code does not have"
@@ -99,8 +68,8 @@ class Wording(NamedTuple):
 
     def unmatched_global(self, variable: Launch) -> Reason:
         cause = (
-            f"a device_global or a specialization constant has the type {variable.object_name}, "
-            f"which could not be matched to a type of {self.host}'s"
+            f"a device_global or a specialization constant has the type "
+            f"{shortened(variable.object_name)}, which could not be matched to one of {self.host}'s"
         )
         fix = "give it a type with a name that is the same for both compilers"
         return Reason("global-unmatched", self.whole_file, cause, fix, is_fault=False)
@@ -113,10 +82,12 @@ class Wording(NamedTuple):
             place = self.place_of(owner, *([kernel.object] if kernel else []))
             return Reason("captures-differ", place, cause, _LIST_CAPTURES)
         user = "a device_global or a specialization constant has"
+        if kernel:
+            user = f"the kernel {shortened(kernel.name)} reaches"
         cause = (
-            f"{f'the kernel {kernel.name} reaches' if kernel else user} the type "
-            f"{layouts.shown(owner) or 'of its value'}, which {both} lay out differently: "
-            f"{difference.what}"
+            f"{user} the type "
+            f"{shortened(layouts.shown(owner)) or 'of its value'}, which {both} lay out "
+            f"differently: {difference.what}"
         )
         fix = "give that type the same definition for both compilers"
         if difference.is_padding:
@@ -129,7 +100,7 @@ class Wording(NamedTuple):
         return Reason("targets-differ", self.place_of(kernel), cause, _LIST_CAPTURES)
 
     def rejected(self, error: Headline, lines_in_source: Sequence[str]) -> Reason:
-        cause = f"{self.host} rejects this line, which DPC++ accepts ({error.text})"
+        cause = f"{self.host} rejects this line, which DPC++ accepts ({shortened(error.text)})"
         if lines_in_source and error.file != self.source:
             cause += f", on the way from {self.source}:{lines_in_source[0]}"
         fix = f"use a newer {self.host}, or move the code that needs it to a file of its own"
