@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar, cast
@@ -23,6 +23,14 @@ _T = TypeVar("_T")
 
 def key(*parts: object) -> str:
     return hashlib.sha256(json.dumps([__version__, *parts]).encode()).hexdigest()[:32]
+
+
+def digest(contents: Iterable[bytes]) -> str:
+    whole = hashlib.sha256()
+    for data in contents:
+        whole.update(len(data).to_bytes(8, "little"))
+        whole.update(data)
+    return whole.hexdigest()[:32]
 
 
 class Cache:
@@ -52,13 +60,13 @@ class Cache:
         except OSError:
             return None
         self.touch(path)
-        digest, data = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
-        return data if digest == _digest(name, data) else None
+        checksum, data = stored[:_DIGEST_SIZE], stored[_DIGEST_SIZE:]
+        return data if checksum == _checksum(name, data) else None
 
     def put(self, kind: str, name: str, data: bytes) -> None:
         if self.enabled:
             with suppress(OSError):
-                files.write(self.root / kind / name, _digest(name, data) + data)
+                files.write(self.root / kind / name, _checksum(name, data) + data)
 
     def remember(
         self, name: str, probe: Callable[[], _T], fresh: Callable[[_T], bool] = lambda _: True
@@ -79,6 +87,25 @@ class Cache:
         except OSError as error:
             return not isinstance(error, FileExistsError)
         return True
+
+    def tally(self, name: str, *, add: bool = True) -> int:
+        """Counts one more of something, and returns the sum. It is evicted like any entry."""
+        path = self.root / "probes" / f"{name}.count"
+        with suppress(OSError), path.open("ab") as counter:
+            counter.write(b"." if add else b"")
+        return _size(path)
+
+    def content_of(self, stamp: str) -> str:
+        """Turns a file's stamp into a digest, which is the same after a copy. Other text stays."""
+        path = stamp.rsplit(" ", files.STAMP_NUMBERS)[0]
+        if files.stamp(path) != stamp or not os.path.isfile(path):
+            return stamp
+
+        def read() -> str:
+            with open(path, "rb") as file:
+                return digest(iter(lambda: file.read(1 << 20), b""))
+
+        return self.remember(key("content", stamp), read) if self.enabled else stamp
 
     def touch(self, entry: Path) -> None:
         with suppress(OSError):
@@ -137,7 +164,7 @@ class Cache:
         _remove(self.root)
 
 
-def _digest(name: str, data: bytes) -> bytes:
+def _checksum(name: str, data: bytes) -> bytes:
     return hashlib.sha256(name.encode() + data).digest()
 
 

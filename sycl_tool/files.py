@@ -9,6 +9,8 @@ from pathlib import Path
 from sycl_tool.errors import SyclToolError
 
 PACKAGE = Path(__file__).resolve().parent
+# How many numbers follow the path in a stamp.
+STAMP_NUMBERS = 4
 
 
 def shipped(name: str) -> Path:
@@ -63,6 +65,11 @@ def publish(draft: Path, output: str) -> None:
         write(output, draft.read_bytes())
     else:
         shutil.move(draft, output)
+
+
+def contents(path: str) -> bytes:
+    """Returns nothing for a name that is no file's, such as one that `#line` has given."""
+    return Path(path).read_bytes() if os.path.isfile(path) else b""
 
 
 def stamp(path: str | Path) -> str:

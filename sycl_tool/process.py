@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from subprocess import PIPE
 from typing import NamedTuple, NoReturn
 
@@ -90,20 +90,28 @@ def steps_since(moment: Moment) -> list[Step]:
 
 
 def run(
-    command: Sequence[str], env: Mapping[str, str | None] | None = None, *, step: str = ""
+    command: Sequence[str],
+    env: Mapping[str, str | None] | None = None,
+    *,
+    step: str = "",
+    stdin: str | None = None,
 ) -> Result:
     """Runs a program with its output captured, and times it. Every process starts here.
 
-    `env` sets variables, or with None removes them. `step` names it in reports.
+    `env` sets variables, or with None removes them. `step` names it in reports, and `stdin`
+    names a file for it to read.
     """
     if _stopped_by:
         raise _Stopped
-    _log(shlex.join(command))
+    _log(shlex.join(command) + (f" < {shlex.quote(stdin)}" if stdin else ""))
     variables = {k: v for k, v in {**os.environ, **(env or {})}.items() if v is not None}
     start = time.time()
     try:
         # Inherited descriptors stay open: they may be make's jobserver.
-        child = subprocess.Popen(command, stdout=PIPE, stderr=PIPE, env=variables, close_fds=False)
+        with open(stdin, "rb") if stdin else nullcontext() as source:
+            child = subprocess.Popen(
+                command, stdin=source, stdout=PIPE, stderr=PIPE, env=variables, close_fds=False
+            )
     except OSError as error:
         raise _cannot_run(command, error) from None
     with child:

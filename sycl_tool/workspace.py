@@ -42,7 +42,12 @@ class Workspace:
         return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.scratch))
 
     def run(
-        self, command: Sequence[str], *, own_includes: bool = False, step: str = ""
+        self,
+        command: Sequence[str],
+        *,
+        own_includes: bool = False,
+        step: str = "",
+        stdin: str | None = None,
     ) -> process.Result:
         """Runs a tool in English, since we read it, and with its temporary files among ours.
 
@@ -51,7 +56,7 @@ class Workspace:
         env: dict[str, str | None] = {"LANGUAGE": "C", "TMPDIR": str(self.scratch)}
         if own_includes:
             env |= dict.fromkeys(INCLUDE_VARIABLES)
-        return process.run(command, env, step=step)
+        return process.run(command, env, step=step, stdin=stdin)
 
     def shortened(self, arguments: Sequence[str]) -> list[str]:
         """The arguments, in a response file if they are too long for a command line."""

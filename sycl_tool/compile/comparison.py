@@ -31,7 +31,7 @@ def compare(device: DeviceCode, host: HostObject) -> Binding | Reason:
     if unit.stage is Stage.CHECK or not host.host_pass.includes_sycl:
         return {}
     # As the user's command has it, so that g++ emits every lambda's code.
-    plain = host.runner._replace(run=host.host_pass.command, first=None, launcher=())
+    plain = host.runner._replace(run=host.host_pass.command, header=None, launcher=())
     trees = SyntaxTrees(device.runners, plain)
     same_file = functools.cache(functools.partial(_same_file, unit))
     comparison = Comparison(device.integration, device.dumps, wording, same_file, trees, demangle)

@@ -79,7 +79,7 @@ def compile_all(passes: Passes, unit: Unit, preludes: Sequence[Prelude]) -> Devi
 def _run(runner: Runner, prelude: Prelude, job: DeviceJob) -> _DevicePass:
     folder = runner.workspace.folder("device")
     describing = ["-include", str(OVERLAY / "sycl_tool/describe.hpp")]
-    runner = runner.reading_sycl_first(prelude)._replace(before=describing)
+    runner = runner.with_precompiled_header(prelude)._replace(before=describing)
     action = [f"-fsycl-int-header={folder}/header", f"-fsycl-int-footer={folder}/footer"]
     action += [*record_dump.OPTIONS, "-emit-llvm-bc", "-o", f"{folder}/part.bc"]
     ran = runner.compile(action, _STEP)

@@ -63,7 +63,7 @@ class HostPass:
         if self.unit.stage is not Stage.CHECK:
             command = debug.readable(command, lto=self.uses_lto)
         runner = Runner(self.passes.workspace, self.unit, command).with_launcher()
-        return runner.reading_sycl_first(self._prelude)
+        return runner.with_precompiled_header(self._prelude)
 
     @cached_property
     def _prelude(self) -> Prelude:
@@ -75,7 +75,7 @@ class HostPass:
         if not self.includes_sycl:
             return False
         libraries = str(OVERLAY), str(self.passes.workspace.dpcpp.include / "sycl")
-        read = (self.unit.source, *self._prelude.later_files)
+        read = (self.unit.source, *self._prelude.all_files)
         own = (
             Path(path) for path in read if not path.startswith(libraries) and "/c++/" not in path
         )

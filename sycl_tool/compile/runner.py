@@ -8,12 +8,14 @@ from typing import NamedTuple
 from sycl_tool import process
 from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.compile.passes.commands import Pass
-from sycl_tool.compile.precompiled.header import SyclFirst
+from sycl_tool.compile.precompiled.header import Header, choose
 from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.precompiled.written import NAME
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp.integration import GENERATED, HostText
 from sycl_tool.formats import depfile
+from sycl_tool.formats.layouts import Place
 from sycl_tool.workspace import Workspace
 
 _ACTIONS = {Stage.CHECK: "-fsyntax-only", Stage.ASSEMBLY: "-S"}
@@ -30,9 +32,7 @@ class Runner(NamedTuple):
     workspace: Workspace
     unit: Unit
     run: Pass
-    first: SyclFirst | None = None
-    # The options that read it precompiled.
-    precompiled: Sequence[str] = ()
+    header: Header | None = None
     not_precompiled: Reason | None = None
     # Such as distcc.
     launcher: Sequence[str] = ()
@@ -46,13 +46,19 @@ class Runner(NamedTuple):
             return self
         return self._replace(launcher=self.workspace.host.launcher)
 
-    def reading_sycl_first(self, prelude: Prelude | None = None) -> "Runner":
-        """Where that is safe. A launcher, or -save-temps, needs the source whole, as text."""
-        if self.launcher or any("-save-temps" in word for word in self.run.options):
+    def with_precompiled_header(self, prelude: Prelude) -> "Runner":
+        if not prelude.includes_sycl:
             return self
-        prelude = prelude or Prelude.of(self.workspace, self.run, self.unit.source)
-        first = SyclFirst.where_safe(self.workspace, self.run, prelude)
-        return self._replace(first=first, precompiled=first.precompiled()) if first else self
+        if self.launcher or any("-save-temps" in word for word in self.run.options):
+            cause = "a launcher such as distcc, or -save-temps, needs the source whole, as text"
+            place = Place(self.unit.source, 0, 0)
+            return self._replace(
+                not_precompiled=Reason("needs-text", place, cause, "use ccache, or no launcher")
+            )
+        chosen = choose(self.workspace, self.run, self.unit.source, prelude)
+        if isinstance(chosen, Reason):
+            return self._replace(not_precompiled=chosen)
+        return self._replace(header=chosen)
 
     def reading(self, text: HostText, before: Sequence[str]) -> "Runner":
         """Returns a runner that reads this text around the source."""
@@ -64,21 +70,38 @@ class Runner(NamedTuple):
             # The main file follows every -include, but only an included file is a system header.
             (folder / "footer.hpp").write_bytes(os.fsencode(text.footer))
             (folder / _FOOTER_MAIN).write_text(f'#line 1 "{GENERATED}"\n#include "footer.hpp"\n')
-        header = ["-include", str(folder / "header.hpp")]
-        return self._replace(before=[*before, *header], generated=folder)
+        before = [*before, "-include", str(folder / "header.hpp")]
+        return self._replace(before=before, generated=folder)
 
     def compile(self, action: Sequence[str], step: str) -> PassResult:
         before, tail = self.before, [*self._main_file(), *action]
-        if not self.first:
+        if not (precompiled := self.header):
             return self._start(before, tail, step)
-        ran = self._start([*(self.precompiled or self.first.as_text), *before], tail, step)
-        if self.precompiled and self.first.may_be_to_blame(ran.result):
-            ran = self._start([*self.first.as_text, *before], tail, step)
-            if not ran.result.code:
-                self.first.discard()
-        if self.unit.lists_system_headers:
-            return PassResult(ran.result, [*self.first.survey.files, *ran.read])
-        return ran
+        ran = self._start([*precompiled.options, *self._skipping(precompiled), *before], tail, step)
+        if precompiled.may_be_to_blame(ran.result):
+            plain = self._start(before, tail, step)
+            if (plain.result.code, plain.result.stderr) != (
+                ran.result.code,
+                precompiled.messages + ran.result.stderr,
+            ):
+                precompiled.discard()
+            return plain
+        if str(precompiled.folder / NAME) in ran.read and not self.run.kind.can_skip_lines:
+            precompiled.discard()  # g++ has found it unfit, and has read the source as text.
+            return ran
+        survey = precompiled.survey
+        read = survey.files if self.unit.lists_system_headers else survey.user_files
+        result = ran.result._replace(stderr=precompiled.messages + ran.result.stderr)
+        return PassResult(result, [*read, *(path for path in ran.read if not path.endswith(NAME))])
+
+    def _skipping(self, precompiled: Header) -> list[str]:
+        """Returns the options that blank the source's lines which the header holds."""
+        if not (count := precompiled.survey.lines):
+            return []
+        rest = Path(self.unit.source).read_bytes().split(b"\n")[count:]
+        path = self.workspace.folder("rest") / "source"
+        path.write_bytes(b"\n" * count + b"\n".join(rest))
+        return self.run.kind.replacing(self.unit.source, str(path))
 
     def compile_host(self, stage: Stage, output: Path) -> PassResult:
         kind = self.run.kind

@@ -1,7 +1,14 @@
 """All that differs between g++, clang++ and DPC++ as the compiler of a pass."""
 
-from collections.abc import Collection, Mapping, Sequence
-from os import PathLike
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from sycl_tool import files
+
+_OVERLAY = "overlay.json"
 
 
 class CompilerKind:
@@ -21,6 +28,10 @@ class CompilerKind:
     prints_syntax_trees = True
     # Whether its debug information shows that a header was precompiled.
     shows_precompiled_header = True
+    # Whether a precompiled header's `#pragma GCC diagnostic` lines lose their effect.
+    forgets_warning_pragmas = False
+    # Whether it can be given a source with some lines left out, under the source's own name.
+    can_skip_lines = True
 
     # Put before the user's options, which can undo them.
     default_options: Sequence[str] = ()
@@ -47,7 +58,7 @@ class CompilerKind:
         """Compilers with the same suffix number and lay out lambdas alike."""
         return "clang"
 
-    def depfile_options(self, path: PathLike[str], *, system_headers: bool) -> list[str]:
+    def depfile_options(self, path: os.PathLike[str], *, system_headers: bool) -> list[str]:
         return ["-MD" if system_headers else "-MMD", "-MF", str(path), "-MT", "x"]
 
     def reproducible_options(self, folders: Mapping[str, str], seed: str) -> list[str]:
@@ -58,11 +69,28 @@ class CompilerKind:
         """Passes options to the compiler proper."""
         return list(words)
 
+    def precompiled_header_options(self, header: str) -> list[str]:
+        return ["-include-pch", f"{header}.gch"]
+
+    def replacing(self, name: str, path: str) -> list[str]:
+        """Returns the options with which the file `name` has the contents of `path`."""
+        return self.frontend_options(["-remap-file", f"{name};{path}"])
+
+    @contextmanager
+    def as_source(self, path: Path, name: str) -> Iterator[tuple[list[str], str | None]]:
+        """Gives the arguments that compile `path` as if it lay at `name`, and a file for stdin."""
+        yield ["-"], str(path)
+
+    def include_root(self, source: str) -> str:
+        """Returns a folder for `as_source` in which includes get the same paths as in `source`."""
+        return "."
+
 
 class _Gcc(CompilerKind):
     name, macro = "gcc", "__GNUC__"
     takes_clang_options = prints_syntax_trees = shows_precompiled_header = False
-    keeps_lto = numbers_captured_packs = True
+    can_skip_lines = False
+    keeps_lto = numbers_captured_packs = forgets_warning_pragmas = True
     # With a unique symbol, such as SYCL's statics, dlclose would keep a library loaded.
     default_options = ("-fno-gnu-unique",)
     # Passing a sycl::vec of 64 bytes brings a note on the ABI of GCC 4.6.
@@ -81,6 +109,23 @@ class _Gcc(CompilerKind):
     def symbol_suffix(self, version: int) -> str:
         return f"gcc.{version}"
 
+    def precompiled_header_options(self, header: str) -> list[str]:
+        return ["-include", header]
+
+    @contextmanager
+    def as_source(self, path: Path, name: str) -> Iterator[tuple[list[str], str | None]]:
+        text = path.read_bytes()
+        if not re.search(rb'(?m)^#include "[^/]', text):
+            yield [str(path)], None
+            return
+        # It cannot precompile stdin, and only a file in this folder leaves a path as it is.
+        with files.removed_after(Path(f".{os.urandom(6).hex()}{name}")) as copy:
+            copy.write_bytes(text)
+            yield [str(copy)], None
+
+    def include_root(self, source: str) -> str:
+        return ""
+
     def reproducible_options(self, folders: Mapping[str, str], seed: str) -> list[str]:
         return [*super().reproducible_options(folders, seed), f"-frandom-seed={seed}"]
 
@@ -92,7 +137,7 @@ class _Clang(CompilerKind):
     record_options = ("-frecord-command-line",)
     debug_types = ("-g2",)
     debug_whole_classes = ("-fstandalone-debug",)
-    emit_precompiled_header = ("-fpch-instantiate-templates",)
+    emit_precompiled_header = ("-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
 
     def quiet_options(self, version: int) -> list[str]:
         return ["-Wno-unknown-pragmas", "-Wno-unknown-attributes"]
@@ -108,15 +153,33 @@ class _Dpcpp(CompilerKind):
     debug_types = ("-dwarf-version=5",)
     debug_whole_classes = ("-debug-info-kind=standalone",)
     emit_object = "-emit-obj"
-    emit_precompiled_header = ("-emit-pch", "-fpch-instantiate-templates")
+    emit_precompiled_header = ("-emit-pch", "-fpch-instantiate-templates", "-fno-pch-timestamp")
     allow_missing_headers = ("-MG",)
 
-    def depfile_options(self, path: PathLike[str], *, system_headers: bool) -> list[str]:
+    def depfile_options(self, path: os.PathLike[str], *, system_headers: bool) -> list[str]:
         options = ["-dependency-file", str(path), "-MT", "x"]
         return [*options, "-sys-header-deps"] if system_headers else options
 
     def reproducible_options(self, folders: Mapping[str, str], seed: str) -> list[str]:
         return [f"-fdebug-prefix-map={folder}={name}" for folder, name in folders.items()]
+
+    def precompiled_header_options(self, header: str) -> list[str]:
+        # It looks for the file that the header was made from.
+        overlay = os.path.join(os.path.dirname(header), _OVERLAY)
+        return ["-ivfsoverlay", overlay, *super().precompiled_header_options(header)]
+
+    @contextmanager
+    def as_source(self, path: Path, name: str) -> Iterator[tuple[list[str], str | None]]:
+        import json  # A command that is only handed on does not need it.
+
+        file = {"type": "file", "name": os.path.abspath(name), "external-contents": path.name}
+        overlay = {"version": 0, "use-external-names": False, "overlay-relative": True}
+        text = json.dumps({**overlay, "roots": [file]}, ensure_ascii=False)
+        path.with_name(_OVERLAY).write_bytes(os.fsencode(text))
+        yield ["-ivfsoverlay", str(path.with_name(_OVERLAY)), name], None
+
+    def include_root(self, source: str) -> str:
+        return os.path.dirname(source) or "."
 
 
 GCC, CLANG, DPCPP = _Gcc(), _Clang(), _Dpcpp()

@@ -1,21 +1,27 @@
-"""Precompiles <sycl/sycl.hpp>, once for each set of options that matters to it."""
+"""Decides which of a source's prefixes is worth precompiling, and makes and finds the result."""
 
 import os
 import re
 import resource
 import shutil
+import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import cache, files, process
-from sycl_tool.cmdline.command import Option, words_of
+from sycl_tool.compile import diagnostics
 from sycl_tool.compile.passes import debug
 from sycl_tool.compile.passes.commands import Pass
-from sycl_tool.compile.precompiled.prelude import Prelude, allows_sycl_first
-from sycl_tool.compile.precompiled.survey import Survey
+from sycl_tool.compile.precompiled import branches
+from sycl_tool.compile.precompiled.prefix import Prefix
+from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.precompiled.survey import RefusedError, Survey, Surveyor
+from sycl_tool.compile.precompiled.written import NAME
+from sycl_tool.compile.reason import Reason
 from sycl_tool.dpcpp.hooks import OVERLAY
-from sycl_tool.toolchain.kinds import GCC
+from sycl_tool.formats.layouts import Place
 from sycl_tool.workspace import Workspace
 
 _KIND = "headers"
@@ -24,161 +30,273 @@ _ROOM_NEEDED = 300 << 20
 _RETRIES = (4, 16, 64, 256)
 _NAMES_HEADER = re.compile(r"precompiled header|PCH|AST file|\.gch|internal compiler error")
 _USUAL_FAILURE = 1
+# Making a header takes about as long as reading it twice. A prefix is precompiled once the text
+# that its requests would have been spared is this many times its size: the first time, in place of
+# a shorter one that exists, and after an edit to a header that few files include.
+_FIRST, _LONGER, _EDITED = 2, 6, 8
+_WAIT = "nothing; a later compile makes or uses it"
 
 
-class SyclFirst(NamedTuple):
-    """The SYCL headers as the first thing that a pass reads, as text or precompiled.
-
-    Both forms give the same object, so a build does not depend on what the cache holds.
-    """
+class Header(NamedTuple):
+    """A precompiled prefix, whether or not it has been made."""
 
     workspace: Workspace
     run: Pass
     survey: Survey
-
-    @classmethod
-    def where_safe(cls, workspace: Workspace, run: Pass, prelude: Prelude) -> "SyclFirst | None":
-        if not prelude.reaches_sycl or not (survey := _survey_with_macros(workspace, run)):
-            return None
-        folders = (o.value for o in run.preprocessor if o.name in ("-I", "-isystem", "-iquote"))
-        if any(map(survey.is_shadowed_in, folders)) or not allows_sycl_first(prelude.text, survey):
-            return None
-        return cls(workspace, run, survey)
+    folder: Path
 
     @property
-    def as_text(self) -> list[str]:
-        header = _header_of(self.run)
-        # g++ must search for it, or it would not look for the precompiled form on the way.
-        name = str(header.relative_to(OVERLAY) if self.run.kind is GCC else header)
-        return ["-include", name, *self._after]
-
-    def precompiled(self) -> list[str]:
-        """The options that use the precompiled form, if it is there or worth making now."""
-        store, folder = self.workspace.cache, self._folder
-        if store.enabled:
-            hit = self._is_ready
-            store.count(_KIND, hit=hit)
-            if hit or self._make_if_due():
-                store.touch(folder)
-                return self._reading(folder)
-        if self._shows_in_object:
-            folder = self.workspace.folder("header")
-            if self._make_in(folder):
-                return self._reading(folder)
-        return []
+    def options(self) -> list[str]:
+        reading = self.run.kind.precompiled_header_options(str(self.folder / NAME))
+        after = ["-include", str(OVERLAY / "after_precompiled_device.hpp")]
+        return [*reading, *after] if self.run.device else reading
 
     @property
-    def _is_ready(self) -> bool:
+    def messages(self) -> bytes:
+        """Returns the warnings that reading the prefix as text would have printed."""
+        with suppress(OSError):
+            return (self.folder / "messages").read_bytes()
+        return b""
+
+    @property
+    def is_ready(self) -> bool:
         try:
-            sealed = (self._folder / "seal").read_bytes()
+            stamp, _, checksum = os.fsdecode((self.folder / "checked").read_bytes()).rpartition(" ")
+            if stamp == files.stamp(self._compiled):
+                return True
+            # A cache that was copied or restored has other times and inodes.
+            if is_intact := checksum == _checksum(self._compiled):
+                self._mark_ready(checksum)
         except OSError:
             return False
-        return sealed == os.fsencode(files.stamp(self._compiled_in(self._folder)))
+        return is_intact
 
     def may_be_to_blame(self, result: process.Result) -> bool:
-        """A crash, or an error that names the header. The source's own are not tried twice."""
-        if result.code != _USUAL_FAILURE:
-            return result.code != 0
-        return bool(_NAMES_HEADER.search(result.messages))
+        """Says whether a pass must run again on the text. A source's own errors are shown once."""
+        if result.code not in (0, _USUAL_FAILURE) or (
+            result.code and _NAMES_HEADER.search(result.messages)
+        ):
+            return True
+        # g++ forgets a precompiled header's pragmas, and may then warn where they forbid it.
+        is_forgetful = self.survey.has_warning_pragmas and self.run.kind.forgets_warning_pragmas
+        return is_forgetful and "[-W" in diagnostics.plain(result.messages)
 
     def discard(self) -> None:
         with suppress(OSError):
-            (self._folder / "seal").unlink()
+            (self.folder / "checked").unlink()
+            self._compiled.unlink()
+            self._failures.touch()
 
-    @property
-    def _folder(self) -> Path:
-        return self.workspace.cache.root / _KIND / self.survey.key
-
-    @property
-    def _after(self) -> list[str]:
-        return (
-            ["-include", str(OVERLAY / "after_precompiled_device.hpp")] if self.run.device else []
-        )
-
-    @property
-    def _shows_in_object(self) -> bool:
-        """Clang's debug information shows whether it was precompiled, so then it always is."""
-        is_kept = debug.is_asked_for(self.run.options) and not self.run.is_stripped
-        return is_kept and self.run.kind.shows_precompiled_header
-
-    def _compiled_in(self, folder: Path) -> Path:
-        return folder / f"{_header_of(self.run).name}.gch"
-
-    def _reading(self, folder: Path) -> list[str]:
-        if self.run.kind is GCC:
-            return ["-iquote", str(folder), *self.as_text]
-        options = ["-include-pch", str(self._compiled_in(folder))]
-        return [*options, "-D__SYCL_TOOL_PRECOMPILED", *self._after] if self.run.device else options
-
-    def _make_if_due(self) -> bool:
-        """The first file to want a header only leaves word: it may be the only one."""
-        store, folder = self.workspace.cache, self._folder
-        try:
-            wanted_before = folder.exists()
-            folder.mkdir(exist_ok=True)
-            if not wanted_before and not self._shows_in_object:
+    def make(self) -> bool:
+        written = self.survey.written
+        if self.run.device:
+            before = ["-include", str(OVERLAY / "precompiled_device.hpp")]
+            written = written._replace(options=[*before, *written.options])
+        action = [*_warning_options(self.run), *self.run.kind.emit_precompiled_header]
+        with files.removed_after(self.folder / "draft") as draft:
+            action += ["-o", str(draft), "-x", "c++-header"]
+            result = written.run(self.workspace, self.run, action, "precompile", self.folder)
+            if result.code:
+                self._failures.touch()
                 return False
-            with store.lock(folder, wait=self._shows_in_object) as ours:
-                if ours and not self._is_ready and self._may_succeed():
-                    self._make_and_seal()
-        except OSError:
-            return False
-        return self._is_ready
+            draft.replace(self._compiled)
+        # Where g++ finds the precompiled form unfit, it reads this file, which then adds nothing.
+        (self.folder / NAME).touch()
+        ours = re.compile(
+            rb"(?m)^(In file included)? +from (<stdin>|.*/text|.*" + NAME.encode() + rb"):.*\n"
+        )
+        files.write(self.folder / "messages", ours.sub(b"", result.stderr))
+        self._mark_ready(_checksum(self._compiled))
+        self._failures.unlink(missing_ok=True)
+        return True
 
-    def _may_succeed(self) -> bool:
-        """A failure is no fact. It is tried again under other limits, and else ever more rarely."""
-        if min(shutil.disk_usage(self._folder).free, self.workspace.cache.limit) < _ROOM_NEEDED:
-            return False
-        failures = self._failures
-        if not failures.exists():
+    def may_be_made(self) -> bool:
+        """After a failure it is tried again under other limits, and else ever more rarely."""
+        if not self._failures.exists():
             return True
-        with failures.open("ab") as counter:
+        with self._failures.open("ab") as counter:
             counter.write(b".")
             return counter.tell() in _RETRIES or counter.tell() % _RETRIES[-1] == 0
+
+    @property
+    def _compiled(self) -> Path:
+        return self.folder / f"{NAME}.gch"
 
     @property
     def _failures(self) -> Path:
         """Its length counts the compiles since a failure under this process's limits."""
         kinds = resource.RLIMIT_AS, resource.RLIMIT_DATA, resource.RLIMIT_FSIZE, resource.RLIMIT_CPU
-        return self._folder / f"tried-{cache.key([resource.getrlimit(kind) for kind in kinds])}"
+        return self.folder / f"tried-{cache.key([resource.getrlimit(kind) for kind in kinds])}"
 
-    def _make_and_seal(self) -> None:
-        if self._make_in(self._folder):
-            stamp = files.stamp(self._compiled_in(self._folder))
-            files.write(self._folder / "seal", os.fsencode(stamp))
-            self._failures.unlink(missing_ok=True)
-            self.workspace.cache.trim()
-        else:
-            self._failures.touch()
-
-    def _make_in(self, folder: Path) -> bool:
-        command = [*self.survey.command, *self.run.kind.emit_precompiled_header]
-        command += ["-w", "-x", "c++-header"]
-        with files.removed_after(folder / "draft") as draft:
-            command += [str(_header_of(self.run)), "-o", str(draft)]
-            if self.workspace.run(command, own_includes=True, step="precompile").code:
-                return False
-            draft.replace(self._compiled_in(folder))
-        return True
+    def _mark_ready(self, checksum: str) -> None:
+        files.write(
+            self.folder / "checked", os.fsencode(f"{files.stamp(self._compiled)} {checksum}")
+        )
 
 
-def _header_of(run: Pass) -> Path:
-    return OVERLAY / ("precompiled_device.hpp" if run.device else "__sycl_tool_first.hpp")
+class _Candidate(NamedTuple):
+    header: Header
+    # How often this very content has been asked for, and how often that must be.
+    requests: int
+    needed: int
 
 
-def _name_of(macro: Option) -> str:
-    return re.split("[=(]", macro.value)[0]
+def choose(workspace: Workspace, run: Pass, source: str, prelude: Prelude) -> Header | Reason:
+    """Returns the longest prefix that is precompiled, or is worth precompiling now."""
+    sycl = [str(workspace.dpcpp.include / name) for name in ("sycl/", "CL/sycl")]
+    libraries = [
+        f"{folder}/" for folder in (*run.folders, OVERLAY, workspace.cache.root, workspace.scratch)
+    ]
+    found = Prefix.all_in(prelude.tree, libraries, [*sycl, f"{OVERLAY}/sycl/"])
+    # DPC++ would not check the user's precompiled functions against the rules for device code.
+    # Clang's debug information shows what was precompiled, so that must not depend on the cache.
+    is_fixed = _shows_in_object(run)
+    surveyors = [
+        Surveyor(workspace, run, source, p)
+        for p in (found[-1:] if run.device or is_fixed else found)
+    ]
+    place = surveyors[-1].last_place if surveyors else Place(source, 0, 0)
+    if not surveyors or any(option.name == "-imacros" for option in run.preprocessor):
+        return Reason("not-standalone", place, "the command has -imacros", "use -include instead")
+    try:
+        if is_fixed:
+            return _always(surveyors[0], place)
+        if not workspace.cache.enabled:
+            return Reason("cache-off", place, "the cache is off or cannot be written", "turn it on")
+        return _if_it_pays(surveyors, place)
+    except RefusedError as error:
+        return error.reason
+    except OSError as error:
+        return Reason(
+            "cache-off", place, f"the cache cannot be written ({error.strerror})", "make room"
+        )
 
 
-def _survey_with_macros(workspace: Workspace, run: Pass) -> Survey | None:
-    """Only the user's macros that the headers mention go into the precompiled form."""
-    macros = [option for option in run.preprocessor if option.name in ("-D", "-U")]
-    relevant: list[Option] = []
-    while survey := Survey.take(workspace, run, _header_of(run), words_of(relevant)):
-        # The value of one of them may name another.
-        named = set(re.findall(r"\w+", " ".join(macro.value for macro in relevant)))
-        found = [m for m in macros if _name_of(m) in named or _name_of(m) in survey.words]
-        if found == relevant:
+def _if_it_pays(surveyors: Sequence[Surveyor], place: Place) -> Header | Reason:
+    store = surveyors[0].workspace.cache
+    reason = Reason("first-use", place, "no file has begun like this one before", _WAIT)
+    waiting: list[_Candidate] = []
+    ready = None
+    for surveyor in surveyors:
+        # Counting comes first, since a survey takes time and most beginnings occur once.
+        name = _name_of(surveyor)
+        if store.tally(name) == 1:
+            continue
+        try:
+            header = _header(surveyor)
+        except RefusedError as error:
+            reason = error.reason
+            continue
+        if header.is_ready:
+            store.tally(header.survey.key)
+            ready = header
             break
-        relevant = found
-    return survey
+        waiting.append(_candidate(header, name))
+        cause = "a header up to this include has been edited, and few files have asked for it since"
+        reason = Reason("header-edited", place, cause, _WAIT)
+    store.count(_KIND, hit=bool(ready))
+    made = _make_best(waiting, ready, place)
+    chosen = made if isinstance(made, Header) else ready or made or reason
+    if isinstance(chosen, Header):
+        store.touch(chosen.folder)
+    return chosen
+
+
+def _candidate(header: Header, name: str) -> _Candidate:
+    store, key = header.workspace.cache, header.survey.key
+    # The keys of the last two contents that this beginning has had.
+    history = os.fsdecode(store.get("probes", cache.key(name, "contents")) or b"").split()
+    if key not in history[-1:]:
+        if not history:
+            store.tally(key)  # For the first request, which was not surveyed.
+        history = [*history[-1:], key]
+        store.put("probes", cache.key(name, "contents"), " ".join(history).encode())
+    is_popular = len(history) == 1 or store.tally(history[0], add=False) >= _EDITED
+    return _Candidate(header, store.tally(key), _FIRST if is_popular else _EDITED)
+
+
+def _make_best(
+    waiting: Sequence[_Candidate], ready: Header | None, place: Place
+) -> Header | Reason | None:
+    def spared(one: _Candidate) -> int:
+        return one.requests * (one.header.survey.size - (ready.survey.size if ready else 0))
+
+    due = [
+        c
+        for c in waiting
+        if spared(c) >= max(c.needed, _LONGER if ready else 0) * c.header.survey.size
+    ]
+    reason = None
+    for header, *_ in sorted(due, key=spared, reverse=True):
+        store = header.workspace.cache
+        header.folder.mkdir(exist_ok=True)
+        if min(shutil.disk_usage(header.folder).free, store.limit) < _ROOM_NEEDED:
+            return Reason(
+                "cache-full", place, "the cache has no room for it", "raise SYCL_TOOL_CACHE_SIZE"
+            )
+        with store.lock(header.folder, wait=False) as is_ours:
+            if not is_ours:
+                return Reason("being-made", place, "another job was precompiling it", _WAIT)
+            if header.is_ready or (header.may_be_made() and header.make()):
+                store.trim()
+                return header
+        reason = _failed(place)
+    return reason
+
+
+def _always(surveyor: Surveyor, place: Place) -> Header | Reason:
+    """Makes the header at once, and for this compile alone if the cache cannot hold it."""
+    header, workspace = _header(surveyor), surveyor.workspace
+    if header.survey.lines:
+        cause = "code comes before this include, and debug information needs the source whole"
+        return Reason("code-before-sycl", place, cause, "include SYCL's header above that code")
+    if workspace.cache.enabled and workspace.cache.limit >= _ROOM_NEEDED:
+        with suppress(OSError):
+            header.folder.mkdir(exist_ok=True)
+            with workspace.cache.lock(header.folder, wait=True):
+                workspace.cache.count(_KIND, hit=(is_ready := header.is_ready))
+                if is_ready or header.make():
+                    workspace.cache.touch(header.folder)
+                    return header
+    header = header._replace(folder=workspace.folder("header"))
+    return header if header.make() else _failed(place)
+
+
+def _failed(place: Place) -> Reason:
+    cause = "the compiler could not precompile the headers up to here"
+    return Reason("not-made", place, cause, "set SYCL_TOOL_VERBOSE=1, and run its command")
+
+
+def _header(surveyor: Surveyor) -> Header:
+    workspace, run = surveyor.workspace, surveyor.run
+    survey = surveyor.survey()
+    branches.require_same(surveyor, survey)
+    compilers = [workspace.cache.content_of(word) for word in run.identity]
+    name = cache.key(survey.key, compilers, run.program, run.options, _warning_options(run))
+    return Header(workspace, run, survey._replace(key=name), workspace.cache.root / _KIND / name)
+
+
+def _name_of(surveyor: Surveyor) -> str:
+    """Names a beginning by its includes alone, which takes no run of the preprocessor."""
+    prefix, run = surveyor.prefix, surveyor.run
+    entered = [
+        event.entered.path for event in prefix.events(prefix.macro_headers()) if event.entered
+    ]
+    return cache.key("wanted", run.program, run.options, [*map(os.path.abspath, entered)])
+
+
+def _warning_options(run: Pass) -> list[str]:
+    return [word for word in run.diagnostics if "color" not in word]
+
+
+def _shows_in_object(run: Pass) -> bool:
+    is_kept = debug.is_asked_for(run.options) and not run.is_stripped
+    return is_kept and run.kind.shows_precompiled_header
+
+
+def _checksum(path: Path) -> str:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return str(checksum)

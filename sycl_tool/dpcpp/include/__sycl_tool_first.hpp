@@ -1,2 +1,1 @@
-// What the host pass precompiles. g++ searches for it, so no user's file may have its name.
-#include <sycl/sycl.hpp>
+// Depfiles of earlier releases name this file, and make stops at a file that is gone.

@@ -1,4 +1,4 @@
-// What the device pass precompiles.
+// The device pass reads this before the headers that it precompiles.
 //
 // Clang crashes when it reads back the four reflection builtins that DPC++'s device-copyable check
 // uses. Here they become templates, which after_precompiled_device.hpp defines with the builtins.
@@ -13,8 +13,3 @@ template <class T, unsigned Index> struct base;
 #define __builtin_num_bases(T) ::__sycl_tool::parts<T>::bases
 #define __builtin_field_type(T, Index) ::__sycl_tool::field<T, Index>::value
 #define __builtin_base_type(T, Index) ::__sycl_tool::base<T, Index>::value
-#include <sycl/sycl.hpp>
-#undef __builtin_num_fields
-#undef __builtin_num_bases
-#undef __builtin_field_type
-#undef __builtin_base_type

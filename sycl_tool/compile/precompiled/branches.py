@@ -1,0 +1,77 @@
+"""Checks that a source takes the same branches once its prefix's macros are all defined.
+
+The source is read from its first line after the precompiled header, so its own `#if` lines see
+macros that, in the true order, come later.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+
+from sycl_tool import cache, files
+from sycl_tool.cmdline.command import words_of
+from sycl_tool.compile import diagnostics
+from sycl_tool.compile.precompiled.prefix import Prefix, events_in
+from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.precompiled.survey import RefusedError, Survey, Surveyor
+from sycl_tool.formats.layouts import Place
+from sycl_tool.formats.preprocessed import Text
+
+_PUSHED_MACRO = re.compile(rb'push_macro *\( *\\?"(\w+)')
+
+
+def require_same(surveyor: Surveyor, survey: Survey) -> None:
+    if survey.lines:
+        return
+    prefix = surveyor.prefix
+    unfolded = prefix.unfolded(survey.files)
+    paths = sorted({*prefix.open_files, *unfolded})
+    texts = [_read_so_far(prefix, path) for path in paths]
+    options = words_of(surveyor.run.preprocessor)
+    name = cache.key("branches", survey.key, options, paths, cache.digest(texts))
+    place = surveyor.workspace.cache.remember(
+        name, lambda: _first_change(surveyor, survey, unfolded, texts) or ()
+    )
+    if place:
+        cause = "this line would be read differently once the headers after it are precompiled"
+        fix = "move it after the include of SYCL"
+        raise RefusedError("order-matters", Place(*place), cause, fix)
+
+
+def _read_so_far(prefix: Prefix, path: str) -> bytes:
+    """Of the source, only the lines up to the prefix's end matter."""
+    if path != prefix.tree.path:
+        return files.contents(path)
+    own = (part for part in prefix.tree.parts if isinstance(part, Text) and part.path == path)
+    end = max((number for text in own for number, _ in text.lines()), default=0)
+    return b"\n".join(files.contents(path).split(b"\n")[:end])
+
+
+def _first_change(
+    surveyor: Surveyor, survey: Survey, unfolded: set[str], texts: Sequence[bytes]
+) -> Place | None:
+    """Preprocesses the source again, after the prefix's macros."""
+    workspace, prefix = surveyor.workspace, surveyor.prefix
+    macros = surveyor.macros_after(survey)
+    path = workspace.folder("macros") / "macros.h"
+    path.write_bytes(os.fsencode("".join(f"#undef {n}\n{line}\n" for n, line in macros.items())))
+    again = Prelude.of(workspace, surveyor.run, surveyor.source, first=["-imacros", str(path)])
+
+    wanted, opened = prefix.events(unfolded), {*prefix.open_files}
+    last = wanted[-1]
+    pushed = {os.fsdecode(name) for text in texts for name in _PUSHED_MACRO.findall(text)}
+    errors = (e for e in diagnostics.errors(again.messages) if e.file in opened | unfolded)
+    if not pushed.isdisjoint(macros) or any(error.line < last.place.line for error in errors):
+        return last.place
+    if not last.text:
+        return None  # The prefix ends on the command line, before any line of the source.
+    known = {event[:2] for event in wanted}
+    expected = (event for event in wanted if event.text and not event.included)
+    for event in events_in(again.tree, opened, unfolded):
+        if event[:2] == last[:2]:
+            return next((missed.place for missed in expected), None)
+        if event.included and event[:2] not in known:
+            return event.place
+        if event.text and not event.included and event[:2] != next(expected, last)[:2]:
+            return event.place
+    return last.place

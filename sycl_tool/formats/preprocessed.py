@@ -1,0 +1,106 @@
+"""Reads a preprocessor's output under -dD -dI, as a tree of the files that it entered."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+_MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)
+_INCLUDE = re.compile(r'#include(?:_next)? *([<"].*?[>"])(?: /\*.*)?$')
+_MACRO = re.compile(r"^#(?:define|undef) (\w+).*", re.MULTILINE)
+_CODE = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
+
+
+class Text(NamedTuple):
+    """A stretch of one file, between two line markers."""
+
+    # `#line` can make this another name than the file's.
+    path: str
+    first_line: int
+    text: str
+
+    @property
+    def is_source(self) -> bool:
+        """The compiler's own macros, and those of the command line, are not."""
+        return not self.path.startswith("<") or self.path == "<stdin>"
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        numbered = enumerate(self.text.split("\n")[1:], self.first_line)
+        return ((number, line.strip()) for number, line in numbered if line.strip())
+
+
+@dataclass(eq=False)
+class File:
+    path: str
+    is_system: bool
+    # Its text, and the files that it includes, in order.
+    parts: list["Text | File"] = field(default_factory=list)
+    # False if the output ends inside this file.
+    is_complete: bool = False
+
+    def walk(self) -> Iterator["File"]:
+        yield self
+        for part in self.parts:
+            if isinstance(part, File):
+                yield from part.walk()
+
+    def texts(self) -> Iterator[Text]:
+        """Yields its own text and that of the files which it includes, in order."""
+        for part in self.parts:
+            yield from part.texts() if isinstance(part, File) else [part]
+
+    @property
+    def has_code(self) -> bool:
+        """Says whether the file itself gave the compiler anything but directives."""
+        return any(isinstance(part, Text) and _CODE.search(part.text) for part in self.parts)
+
+    @property
+    def is_real(self) -> bool:
+        return not self.path.startswith("<")
+
+
+def parse(output: str) -> File:
+    """Returns the main file. What the command line includes or defines comes first in it."""
+    pieces = _MARKER.split(output)[1:]
+    stack = [File(_unescaped(pieces[1]) if pieces else "", False)]
+    for line, quoted, flags, text in zip(*(pieces[i::4] for i in range(4)), strict=True):
+        path = _unescaped(quoted)
+        if "1" in flags:
+            stack.append(File(path, "3" in flags))
+            stack[-2].parts.append(stack[-1])
+        elif "2" in flags and len(stack) > 1:
+            stack.pop().is_complete = True
+        stack[-1].parts.append(Text(path, int(line), text))
+    return stack[0]
+
+
+def included_name(line: str) -> str | None:
+    """Returns the name in an include directive, with its quotes or brackets."""
+    match = _INCLUDE.match(line)
+    return match[1] if match else None
+
+
+def macro_name(line: str) -> str | None:
+    match = _MACRO.match(line)
+    return match[1] if match else None
+
+
+def macro_changes(text: str) -> dict[str, str]:
+    """Returns the last #define or #undef of each macro."""
+    return {match[1]: match[0].rstrip() for match in _MACRO.finditer(text)}
+
+
+def has_code(text: str) -> bool:
+    return bool(_CODE.search(text))
+
+
+def _unescaped(path: str) -> str:
+    """Clang writes what is not ASCII in octal."""
+    if "\\" not in path:
+        return path
+
+    def character(match: re.Match[bytes]) -> bytes:
+        return bytes([int(match[1], 8)]) if len(match[1]) == 3 else match[1]
+
+    return os.fsdecode(re.sub(rb"\\([0-3][0-7]{2}|.)", character, os.fsencode(path)))
