@@ -10,6 +10,7 @@ from sycl_tool import cmake_probes, process
 from sycl_tool.cmdline import respelling
 from sycl_tool.cmdline.command import Command, Option, Stage, words_of
 from sycl_tool.cmdline.table import Route
+from sycl_tool.errors import OwnLimitError
 from sycl_tool.settings import Settings, percent_decoded
 from sycl_tool.toolchain.host import Compiler
 from sycl_tool.toolchain.kinds import CLANG, GCC, CompilerKind
@@ -34,6 +35,9 @@ The host compiler's own help follows.
 """
 _QUESTIONS = ("-###", "--version", "--help")
 _OWN_LINKS = ("-r", "-fsycl-prelink", "-fsycl-link", "-fsycl-link=")
+_GCC_FOLDERS = ("--gcc-toolchain=", "--gcc-install-dir=")
+# Without these, host code would be another program than the one that was asked for.
+_NEEDED_ON_BOTH_SIDES = ("-std=", "-fsanitize", "-stdlib=")
 # What projects call DPC++, and its driver of that meaning.
 _DPCPP_DRIVERS = {"icpx": "icpx", "icx": "icx", "clang++": "icpx", "dpclang++": "icpx"}
 
@@ -54,9 +58,18 @@ def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
     process.set_verbose(settings.verbose)
     if not compiler:
         named = percent_decoded(command.value("-ccc-gcc-name"))
-        compiler = Compiler.parse(named or settings.host_compiler)
+        compiler = Compiler.parse(named or settings.host_compiler or _named_gcc(command))
     compiler = _real_compiler(compiler, command, settings)
-    command = _respelled(command, settings, compiler)
+    try:
+        _build(_rerouted(_respelled(command, settings, compiler), settings, compiler), compiler)
+    except OwnLimitError as error:
+        from sycl_tool.dpcpp import own_driver
+
+        own_driver.announce(error, settings)
+        process.become(own_driver.command_for(command, settings, _dpcpp(settings, compiler)))
+
+
+def _build(command: Command, compiler: Compiler) -> None:
     settings = command.settings()
     _answer_questions(command, settings, compiler)
 
@@ -79,6 +92,12 @@ def _dpcpp(settings: Settings, compiler: Compiler) -> "Dpcpp":
     from sycl_tool.toolchain import dpcpp
 
     return dpcpp.find(settings.compiler, compiler.program)
+
+
+def _named_gcc(command: Command) -> str:
+    """Returns the g++ of the installation that --gcc-toolchain names, if it has one."""
+    folder = command.value("--gcc-toolchain=")
+    return (folder and shutil.which("g++", path=os.path.join(folder, "bin"))) or ""
 
 
 def _real_compiler(compiler: Compiler, command: Command, settings: Settings) -> Compiler:
@@ -105,7 +124,7 @@ def _kind(compiler: Compiler, settings: Settings) -> CompilerKind | None:
 def _respelled(command: Command, settings: Settings, compiler: Compiler) -> Command:
     # To any other compiler, the same options may mean CUDA, HIP or OpenMP.
     if command.sycl or (
-        command.routed(Route.RESPELLED, Route.REFUSED)
+        command.routed(Route.RESPELLED, Route.WHOLE_COMMAND)
         and not command.openmp_offload
         and _kind(compiler, settings) is GCC
     ):
@@ -127,6 +146,23 @@ def _respelled(command: Command, settings: Settings, compiler: Compiler) -> Comm
 
         command = extras.with_headers(command, _dpcpp(settings, compiler))
     return command
+
+
+def _rerouted(command: Command, settings: Settings, compiler: Compiler) -> Command:
+    """A command that was written for DPC++ may have options that the host compiler refuses."""
+    if not (command.sycl or settings.intel_id or command.has(*_GCC_FOLDERS)):
+        return command
+    from sycl_tool.cache import Cache
+    from sycl_tool.toolchain import acceptance
+
+    is_for_host = command.sycl and command.sources and settings.host_compiler
+    host = Compiler.parse(settings.host_compiler) if is_for_host else compiler
+    host = _real_compiler(host, command, settings)
+    sent = acceptance.rerouted(command, host, lambda: _dpcpp(settings, compiler), Cache(settings))
+    for option in sent.named(*_NEEDED_ON_BOTH_SIDES) if command.sycl and command.sources else ():
+        if option.route is Route.DPCPP:
+            raise OwnLimitError(f"{host.program} does not know {option.words[0]}")
+    return sent
 
 
 def _owes_libraries(command: Command, settings: Settings, compiler: Compiler) -> bool:
@@ -155,6 +191,7 @@ def _for_host(command: Command, settings: Settings, compiler: Compiler) -> list[
     offloading = (
         # A project that takes its compiler for Intel's gives Intel's options to every file.
         settings.intel_id
+        or command.has(*_GCC_FOLDERS)
         or _owes_libraries(command, settings, compiler)
         # Options for the device may stand in a whole project's flags, as clang allows.
         or (command.has("-Xarch_") and not clang)

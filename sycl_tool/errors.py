@@ -14,6 +14,10 @@ class FormatError(SyclToolError):
     """Bytes that are not what they claim to be. Whoever opened the file adds its name."""
 
 
+class OwnLimitError(SyclToolError):
+    """Only sycl-tool stands in the way, so DPC++'s own driver takes over. It holds one clause."""
+
+
 class DamagedFileError(SyclToolError):
     def __init__(self, name: str, cause: object) -> None:
         super().__init__(f"{name}: {cause}. Rebuild it, or get an intact copy.")

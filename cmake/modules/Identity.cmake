@@ -39,9 +39,24 @@ function(_sycl_tool_id_is_read variable access value file)
   endif()
   set_property(GLOBAL PROPERTY _SYCL_TOOL_LAST_READER "${file}")
   file(READ "${file}" text)
-  if(text MATCHES "(STREQUAL|MATCHES|_ID:)[^\n]*IntelLLVM|IntelLLVM.? +STREQUAL" AND text MATCHES "SYCL|sycl" AND NOT text MATCHES "_sycl_tool_")
-    set_property(GLOBAL PROPERTY _SYCL_TOOL_LAST_READER said)
-    message(NOTICE "sycl-tool: note: ${file} looks for the compiler id IntelLLVM, and yours is "
-                   "${value}. If it stops, or builds without SYCL, set -DSYCL_TOOL_INTEL_ID=ON.")
+  if(text MATCHES "(^|\n)[^#\n]*IntelLLVM" AND text MATCHES "SYCL|sycl|DPCPP|dpcpp" AND NOT text MATCHES "_sycl_tool_")
+    _sycl_tool_suggest_intel_id("${file}")
   endif()
+endfunction()
+
+# A generator expression reads the id only when it is too late to say anything.
+function(_sycl_tool_check_id_in_options target)
+  get_property(last GLOBAL PROPERTY _SYCL_TOOL_LAST_READER)
+  get_property(is_watched GLOBAL PROPERTY _SYCL_TOOL_LAST_READER SET)
+  get_property(own TARGET "${target}" PROPERTY COMPILE_OPTIONS)
+  get_property(passed_on TARGET "${target}" PROPERTY INTERFACE_COMPILE_OPTIONS)
+  if(is_watched AND NOT last STREQUAL "said" AND "${own};${passed_on}" MATCHES "IntelLLVM.*-fsycl")
+    _sycl_tool_suggest_intel_id("the target ${target}")
+  endif()
+endfunction()
+
+function(_sycl_tool_suggest_intel_id reader)
+  set_property(GLOBAL PROPERTY _SYCL_TOOL_LAST_READER said)
+  message(NOTICE "sycl-tool: note: ${reader} looks for the compiler id IntelLLVM, and yours is "
+                 "${CMAKE_CXX_COMPILER_ID}. If it stops, or builds without SYCL, set -DSYCL_TOOL_INTEL_ID=ON.")
 endfunction()

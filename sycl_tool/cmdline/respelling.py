@@ -4,7 +4,7 @@ import re
 
 from sycl_tool.cmdline.command import Command, Option, parse_options
 from sycl_tool.cmdline.table import FOR_PROCESSOR, Route
-from sycl_tool.errors import SyclToolError
+from sycl_tool.errors import OwnLimitError
 
 MS_VISIBILITY = "-fvisibility-ms-compat"
 _FOR_GCC = {
@@ -41,22 +41,6 @@ _CPUS = {
 _CPU = "spir64_x86_64"
 _FAMILIES = {"nvidia_gpu_": "nvptx64", "amd_gpu_": "amdgcn", "intel_gpu_": "spir64_gen"}
 
-_NAME_TARGETS = "name each target instead, in -fsycl-targets or --offload-arch"
-_OWN_LINK = "it is a step of DPC++'s own link; use -fsycl-link, or `sycl-tool prelink`"
-_REASONS = {
-    "-fsycl-pstl-offload": "it replaces the allocator and the standard algorithms, which needs "
-    "DPC++ on both sides; call oneDPL with a device policy",
-    "-fsyclbin": "a SYCLBIN file has no host code to keep on your compiler; run icpx for it",
-    "-fintelfpga": "FPGAs need a flow of their own, which DPC++ has dropped",
-    "-fsycl-force-target=": "every object is linked for the target that it was compiled for",
-    "-fno-sycl-link-spirv": "the run time takes no image without that step",
-    "--no-offload-arch=": _NAME_TARGETS,
-    "--offload-arch-tool=": _NAME_TARGETS,
-    "--offload=": _NAME_TARGETS,
-    "--offload-link": _OWN_LINK,
-    "--sycl-link": _OWN_LINK,
-    "-fembed-offload-object=": _OWN_LINK,
-}
 # Intel's own drivers take these in their stride.
 _OTHER_LIBRARIES = ("-qactypes", "-qdaal", "-qipp")
 
@@ -69,8 +53,7 @@ def has_intels(command: Command) -> bool:
 
 def for_gcc(command: Command) -> Command:
     """For a host compiler that is not Intel's."""
-    for option in command.named(*_OTHER_LIBRARIES):
-        raise _refusal(option, "only Intel's drivers know that library; name it with -I and -l")
+    _leave_to_dpcpp(command.named(*_OTHER_LIBRARIES))
 
     def respelled(option: Option) -> list[str] | None:
         if option.name == FOR_PROCESSOR:
@@ -88,8 +71,9 @@ def with_visible_vtables(command: Command) -> Command:
 
 
 def for_sycl(command: Command) -> Command:
-    for option in command.named(*_REASONS):
-        raise _refusal(option, _REASONS[option.name])
+    _leave_to_dpcpp(
+        [o for o in command.routed(Route.WHOLE_COMMAND) if o.name not in _OTHER_LIBRARIES]
+    )
 
     def respelled(option: Option) -> list[str] | None:
         if option.name == "--offload-targets=":
@@ -110,9 +94,9 @@ def _with_architectures(command: Command) -> Command:
     targets, words = [], []
     for name in (name for option in given for name in option.value.split(",")):
         if name == "native":
-            raise _refusal(given[0], _NAME_TARGETS)
+            _leave_to_dpcpp(given)
         if ":" in name:
-            raise _refusal(given[0], "DPC++ names a target without its features; drop those")
+            _leave_to_dpcpp(given)
         if name in _CPUS:
             words += [f"-Xsycl-target-backend={_CPU}", f"-march={_CPUS[name]}"]
         targets.append(_CPU if name in _CPUS else _gpu(name))
@@ -130,5 +114,6 @@ def _gpu(name: str) -> str:
     return f"intel_gpu_{name.replace('-', '_')}"
 
 
-def _refusal(option: Option, reason: str) -> SyclToolError:
-    return SyclToolError(f"{option.words[0]} is refused: {reason}.")
+def _leave_to_dpcpp(options: list[Option]) -> None:
+    if options:
+        raise OwnLimitError(f"only DPC++ itself can act on {options[0].words[0]}")

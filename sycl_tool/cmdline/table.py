@@ -10,6 +10,7 @@ class Route(Enum):
     BOTH = "every pass"
     HOST = "the host pass, whichever compiler runs it"
     OWN_HOST = "your own host compiler only"
+    EACH = "each compiler that accepts it"
     WARNING = "the host pass; a `-Wno-` that DPC++ knows also quiets the device pass"
     CLANG = "the device pass, and a host pass that clang or DPC++ runs"
     DPCPP = "every pass that DPC++ runs"
@@ -18,7 +19,7 @@ class Route(Enum):
     LINK = "the host link"
     LIBRARY = "sycl-tool, which adds that library's headers and files"
     RESPELLED = "sycl-tool, which spells it as the compiler that gets it does"
-    REFUSED = "nowhere: it is refused, with the reason"
+    WHOLE_COMMAND = "DPC++'s own driver, which runs the whole command, with a note"
     DEPENDENCIES = "sycl-tool, which writes one depfile for all passes"
     DRIVER = "sycl-tool, which acts on it"
     INPUT = "an input file"
@@ -56,6 +57,15 @@ TABLE = {
         --sysroot^ -isysroot~ -nostdinc* -stdlib=* --gcc-toolchain=* --gcc-install-dir=* -target^
         --target=* -dumpbase^ -dumpbase-ext^ -dumpdir^ -aux-info^ -iprefix~ -iwithprefix~
         -iwithprefixbefore~ -imultilib~ -wrapper^ -save-temps* --save-temps* -MJ~ -include-pch^
+    """,
+    Route.EACH: """
+        --analyzer-output^ -b^ -cxx-isystem^ -darwin-target-variant^ -darwin-target-variant-triple^
+        -dependency-dot^ -dependency-file^ -dsym-dir^ -fexperimental-openacc-macro-override^
+        -fmodules-user-build-path^ -F^ -G^ -hlsl-entry^ -iapinotes-modules^ -iexternal^
+        -iframework^ -iframeworkwithsysroot^ -imultiarch^ -isystem-after^ -ivfsoverlay^
+        -ivfsoverlay-lib^ -iwithsysroot^ -meabi^ -mllvm-lto^ -mmlir^ -module-dependency-dir^
+        -mthread-model^ -pc^ -pch-use^ -serialize-diagnostics^ -stdlib++-isystem^ -vfsoverlay^
+        -working-directory^ -Xanalyzer^ -Xclangas^ --config^
     """,
     Route.WARNING: "-W* -fdiagnostics-* -fno-diagnostics-* -fmax-errors=* -fmessage-length=*",
     Route.CLANG: """
@@ -117,7 +127,7 @@ TABLE = {
         --offload-targets=* --offload-device-only --offload-host-only --offload-host-device
         -Xoffload-linker*^ -fno-sycl-rdc -fno-gpu-rdc
     """,
-    Route.REFUSED: """
+    Route.WHOLE_COMMAND: """
         -fsycl-pstl-offload* -fsyclbin* -fintelfpga -fsycl-force-target=* -fno-sycl-link-spirv
         --no-offload-arch=* --offload-arch-tool=* --offload=* --offload-link --sycl-link
         -fembed-offload-object=* -qactypes -qdaal* -qipp*
@@ -135,7 +145,7 @@ TABLE = {
         -fsycl-help* -ccc-gcc-name^ -fsycl-prelink -fsycl-prelink-from=*
     """,
 }
-UNKNOWN = Route.OWN_HOST
+UNKNOWN = Route.EACH
 # Intel's -xSAPPHIRERAPIDS and its kin, as opposed to a language after -x.
 FOR_PROCESSOR = "-xPROCESSOR"
 _PROCESSOR = re.compile(

@@ -10,7 +10,7 @@ from sycl_tool.compile.agreement import symbols
 from sycl_tool.compile.agreement.verdict import Binding
 from sycl_tool.compile.host import HostObject
 from sycl_tool.dpcpp import slots
-from sycl_tool.errors import FormatError, SyclToolError
+from sycl_tool.errors import FormatError, OwnLimitError
 from sycl_tool.formats import dwarf_types
 from sycl_tool.formats.elf import Elf
 from sycl_tool.formats.view import View
@@ -35,10 +35,7 @@ def bind(host: HostObject, binding: Binding) -> None:
         else:
             host.data = _bound_object(host, binding)
     except FormatError as error:
-        raise SyclToolError(
-            f"{host.host_pass.unit.source}: its host object cannot be given its kernels, as "
-            f"{error}. Set SYCL_TOOL_HOST_COMPILER=icpx for this file."
-        ) from None
+        raise OwnLimitError(f"its host object cannot be given its kernels, as {error}") from None
 
 
 def _bound_object(host: HostObject, binding: Binding) -> bytes:

@@ -19,7 +19,7 @@ from sycl_tool.toolchain import probe
 from sycl_tool.workspace import Workspace
 
 # ccache understands these, and may rewrite their paths. The rest reach the compile behind its back.
-_SHOWN = (Route.PREPROCESSOR, Route.BOTH, Route.HOST, Route.OWN_HOST, Route.WARNING)
+_SHOWN = (Route.PREPROCESSOR, Route.BOTH, Route.HOST, Route.OWN_HOST, Route.EACH, Route.WARNING)
 
 
 def is_launcher(workspace: Workspace) -> bool:

@@ -8,6 +8,7 @@ import sys
 from sycl_tool.cmdline.command import Stage
 from sycl_tool.compile import diagnostics
 from sycl_tool.compile.agreement.verdict import Binding, Comparison, is_wrapper
+from sycl_tool.compile.compiler_macros import differing_value, tested_before
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.host import HostObject
 from sycl_tool.compile.reason import Reason
@@ -15,7 +16,9 @@ from sycl_tool.compile.syntax import SyntaxTrees
 from sycl_tool.compile.unit import Unit
 from sycl_tool.compile.wording import Wording
 from sycl_tool.dpcpp.hooks import OVERLAY
-from sycl_tool.errors import FormatError
+from sycl_tool.errors import FormatError, SyclToolError
+from sycl_tool.formats.layouts import Place
+from sycl_tool.toolchain import extras
 from sycl_tool.toolchain.demangle import demangle
 
 # Types are compared by recursion, and clang lets them nest a thousand deep.
@@ -27,9 +30,10 @@ def compare(device: DeviceCode, host: HostObject) -> Binding | Reason:
     if reason := _before_looking(device, host, wording):
         return reason
     if host.result.code:
-        return _rejection(host, wording)
+        return rejection(host)
     if unit.stage is Stage.CHECK or not host.host_pass.includes_sycl:
         return {}
+    _refuse_debug_containers(host)
     # As the user's command has it, so that g++ emits every lambda's code.
     plain = host.runner._replace(run=host.host_pass.command, header=None, launcher=())
     trees = SyntaxTrees(device.runners, plain)
@@ -37,11 +41,28 @@ def compare(device: DeviceCode, host: HostObject) -> Binding | Reason:
     comparison = Comparison(device.integration, device.dumps, wording, same_file, trees, demangle)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     try:
-        return comparison.of(host.slots)
+        binding = comparison.of(host.slots)
     except FormatError as error:
         return wording.unreadable(error)
     except RecursionError:
         return wording.too_deep()
+    if isinstance(binding, Reason) or not device.runners:
+        return binding
+    passes, seen = host.host_pass.passes, host.host_pass.prelude
+    return differing_value(passes, device.runners[-1], plain.run, seen) or binding
+
+
+def _refuse_debug_containers(host: HostObject) -> None:
+    """Debug mode changes the containers in SYCL's classes, and the run time was built without."""
+    is_on = "#define _GLIBCXX_DEBUG " in host.host_pass.prelude.text
+    if is_on and any(
+        not symbol.defined and "4sycl" in symbol.name for symbol in host.elf.symbols()
+    ):
+        raise SyclToolError(
+            f"{host.host_pass.unit.source}: _GLIBCXX_DEBUG changes the layout of the containers "
+            "that this file hands to the SYCL run time, so the program would crash. "
+            "Use _GLIBCXX_ASSERTIONS, which checks without changing them."
+        )
 
 
 def wording_for(host: HostObject) -> Wording:
@@ -67,13 +88,16 @@ def _before_looking(device: DeviceCode, host: HostObject, wording: Wording) -> R
     return None
 
 
-def _rejection(host: HostObject, wording: Wording) -> Reason:
+def rejection(host: HostObject) -> Reason:
     """The fallback shows the compiler's own error instead, unless DPC++ accepts the source."""
     errors = diagnostics.errors(host.result.messages)
     if not errors or "-Werror" in errors[0].text:
-        host.result._replace(stdout=b"").relay()
-    said = diagnostics.plain(host.result.messages)
-    return wording.rejected(errors[0], re.findall(rf"{re.escape(wording.source)}:(\d+)", said))
+        extras.relay(host.result._replace(stdout=b""))
+    wording, said = wording_for(host), diagnostics.plain(host.result.messages)
+    lines = re.findall(rf"{re.escape(wording.source)}:(\d+)", said)
+    place = Place(errors[0].file, errors[0].line, 0)
+    is_users = not place.file.startswith(("<", *host.runner.run.folders))
+    return wording.rejected(errors[0], lines, tested_before(place) if is_users else "")
 
 
 def _same_file(unit: Unit, on_device: str, on_host: str) -> bool:

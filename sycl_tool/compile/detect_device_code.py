@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from sycl_tool.compile import compiler_macros
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.precompiled import prelude
 from sycl_tool.compile.precompiled.prelude import Prelude
@@ -26,7 +27,8 @@ def detect_device_code(passes: Passes, unit: Unit, output: Path) -> Detection:
     if any(seen.mentions_sycl(wrappers) for seen in preludes):
         return Detection(preludes, True, None)
     # If only the host's side includes SYCL, this pass stops there.
-    runner = Runner(workspace, unit, prelude.stopping_at_sycl(passes.host())).with_launcher()
+    host = compiler_macros.with_intels_macros(passes, passes.host(), unit.source, preludes[0])
+    runner = Runner(workspace, unit, prelude.stopping_at_sycl(host)).with_launcher()
     is_unreadable = any(seen.failed for seen in preludes)
     ran = runner.compile_host(unit.stage, output)
     if ran.result.code and prelude.has_stopped(ran.result.messages):

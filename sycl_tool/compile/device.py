@@ -47,6 +47,9 @@ class DeviceCode(NamedTuple):
         return next((run.not_precompiled for run in self.runners if run.not_precompiled), None)
 
 
+NO_DEVICE_CODE = DeviceCode([], [], [], integration.NOTHING, "", [])
+
+
 class _DevicePass(NamedTuple):
     job: DeviceJob
     runner: Runner
@@ -59,7 +62,7 @@ class _DevicePass(NamedTuple):
 def compile_all(passes: Passes, unit: Unit, preludes: Sequence[Prelude]) -> DeviceCode:
     """`preludes` has one entry for each target, or none if the source has no device code."""
     if not preludes:
-        return DeviceCode([], [], [], integration.NOTHING, "", [])
+        return NO_DEVICE_CODE
     workspace = passes.workspace
     tasks = [
         partial(_run, Runner(workspace, unit, run), prelude, job)

@@ -2,18 +2,21 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 
 from sycl_tool.cmdline.command import Stage
 from sycl_tool.compile.agreement import shared_types
 from sycl_tool.compile.agreement.verdict import Binding
-from sycl_tool.compile.comparison import compare
-from sycl_tool.compile.device import DeviceCode
-from sycl_tool.compile.host import HostObject
+from sycl_tool.compile.comparison import compare, rejection, wording_for
+from sycl_tool.compile.device import NO_DEVICE_CODE, DeviceCode
+from sycl_tool.compile.host import HostObject, HostPass
 from sycl_tool.compile.passes import flags
-from sycl_tool.compile.precompiled import prelude
+from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.reason import Reason
-from sycl_tool.compile.runner import Runner
+from sycl_tool.compile.runner import PassResult, Runner
+from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.errors import SyclToolError, say
+from sycl_tool.toolchain import extras
 
 
 def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[HostObject, Binding]:
@@ -23,18 +26,18 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
     name = os.path.basename(workspace.host.program)
     note = reason.as_note(name)
     is_rejected = reason.id == "host-compiler-error"
-    if is_rejected and not (device.parts and _dpcpp_reads_line(own, reason)):
-        own.result._replace(stdout=b"").relay()
     if workspace.settings.strict_host and not is_rejected:
         raise _forbidden(note)
 
     host = _by_dpcpp(device, own, with_slots=True)
-    binding = compare(device, host)
     if host.result.code and is_rejected:
-        host = _by_dpcpp(device, own, with_slots=False)
+        host = _by_dpcpp(device, own, with_slots=False) if device.parts else host
         if host.result.code:
             # Both compilers reject the source, so the user sees their own compiler's message.
-            own.result._replace(stdout=b"").relay()
+            extras.relay(own.result._replace(stdout=b""))
+        binding: Binding | Reason = wording_for(host).unchecked(reason.place)
+    else:
+        binding = compare(device, host)
     if workspace.settings.strict_host:
         raise _forbidden(note)
     if isinstance(binding, Reason):
@@ -47,11 +50,24 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
     return host, binding
 
 
+def fall_back_without_device_code(
+    passes: Passes, unit: Unit, draft: Path, failed: PassResult
+) -> CompileOutput:
+    """Lets DPC++ try a file that the project's compiler rejects, though it has no kernels."""
+    host_pass = HostPass(passes, unit, passes.host(), draft)
+    own = HostObject(host_pass, Runner(passes.workspace, unit, host_pass.compiler), *failed, b"")
+    if own.runner.run.kind.is_dpcpp:
+        extras.relay(failed.result)
+    host, _ = fall_back(NO_DEVICE_CODE, own, rejection(own))
+    host.result.relay()
+    return CompileOutput(host.data or None, host.read, fell_back=host.fell_back)
+
+
 def _by_dpcpp(device: DeviceCode, before: HostObject, *, with_slots: bool) -> HostObject:
     command = before.host_pass.passes.dpcpp_host(with_slots=with_slots)
     if before.runner.run.kind.is_dpcpp and before.data and not before.runner.run.has_slots:
         return before
-    host_pass = replace(before.host_pass, command=command)
+    host_pass = replace(before.host_pass, compiler=command)
     return host_pass.run(host_pass.text_for(device))
 
 
@@ -63,16 +79,6 @@ def _unchecked(device: DeviceCode, before: HostObject, reason: Reason) -> HostOb
     if not host.result.code:
         say("warning", reason.as_warning())
     return host
-
-
-def _dpcpp_reads_line(own: HostObject, reason: Reason) -> bool:
-    """An error in code that is written for the project's compiler alone is the user's to see."""
-    passes = own.host_pass.passes
-    command = passes.dpcpp_host(with_slots=False)
-    if reason.place.file.startswith(("<", *command.folders, *passes.own_folders)):
-        return True
-    seen = Runner(passes.workspace, own.runner.unit, command).preprocess(["-w", "-E"]).result.output
-    return prelude.has_line(seen, (os.path.normpath(reason.place.file), reason.place.line))
 
 
 def _forbidden(note: str) -> SyclToolError:

@@ -10,7 +10,6 @@ from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.preprocess import preprocess
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.unit import CompileOutput, Unit
-from sycl_tool.toolchain import extras
 from sycl_tool.workspace import Workspace
 
 _STAND_IN = b"SYCL sources read this header as text; sycl-tool precompiles SYCL's own.\n"
@@ -66,6 +65,10 @@ def _compile_with_host_code(passes: Passes, unit: Unit, draft: Path) -> CompileO
     found = detect_device_code(passes, unit, draft)
     if not found.finished:
         return compile_fat_object(passes, unit, found, draft)
-    extras.relay(found.finished.result)
+    if found.finished.result.code:
+        from sycl_tool.compile.fallback import fall_back_without_device_code
+
+        return fall_back_without_device_code(passes, unit, draft, found.finished)
+    found.finished.result.relay()
     output = None if unit.stage is Stage.CHECK else draft.read_bytes()
     return CompileOutput(output, found.finished.read)

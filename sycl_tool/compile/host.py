@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sycl_tool import jobserver, process
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import device
+from sycl_tool.compile import compiler_macros, device
 from sycl_tool.compile.detect_device_code import Detection
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.passes import debug
@@ -20,7 +20,7 @@ from sycl_tool.dpcpp import integration, slots
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.dpcpp.integration import HostText
 from sycl_tool.dpcpp.slots import Slots
-from sycl_tool.errors import FormatError, SyclToolError
+from sycl_tool.errors import FormatError, OwnLimitError
 from sycl_tool.formats import elf
 from sycl_tool.formats.elf import Elf
 from sycl_tool.formats.view import View
@@ -32,12 +32,20 @@ _NOT_RUN = process.Result([], 0, b"", b"")
 class HostPass:
     passes: Passes
     unit: Unit
-    command: Pass
+    compiler: Pass
     output: Path
 
     @property
+    def command(self) -> Pass:
+        return self._plan[0]
+
+    @property
+    def prelude(self) -> Prelude:
+        return self._plan[1]
+
+    @property
     def includes_sycl(self) -> bool:
-        return self._prelude.includes_sycl
+        return self.prelude.includes_sycl
 
     @property
     def is_unsupported(self) -> bool:
@@ -63,11 +71,14 @@ class HostPass:
         if self.unit.stage is not Stage.CHECK:
             command = debug.readable(command, lto=self.uses_lto)
         runner = Runner(self.passes.workspace, self.unit, command).with_launcher()
-        return runner.with_precompiled_header(self._prelude)
+        return runner.with_precompiled_header(self.prelude)
 
     @cached_property
-    def _prelude(self) -> Prelude:
-        return Prelude.of(self.passes.workspace, self.command, self.unit.source, whole=True)
+    def _plan(self) -> tuple[Pass, Prelude]:
+        workspace, source = self.passes.workspace, self.unit.source
+        seen = Prelude.of(workspace, self.compiler, source, whole=True)
+        run = compiler_macros.with_intels_macros(self.passes, self.compiler, source, seen)
+        return run, seen if run is self.compiler else Prelude.of(workspace, run, source, whole=True)
 
     @property
     def may_need_footer(self) -> bool:
@@ -75,7 +86,7 @@ class HostPass:
         if not self.includes_sycl:
             return False
         libraries = str(OVERLAY), str(self.passes.workspace.dpcpp.include / "sycl")
-        read = (self.unit.source, *self._prelude.all_files)
+        read = (self.unit.source, *self.prelude.all_files)
         own = (
             Path(path) for path in read if not path.startswith(libraries) and "/c++/" not in path
         )
@@ -115,11 +126,7 @@ class HostObject:
     def elf(self) -> Elf:
         data = self._assembled() if self.host_pass.unit.stage is Stage.ASSEMBLY else self.data
         if not data.startswith(elf.MAGIC + b"\x02"):
-            raise SyclToolError(
-                f"{self.host_pass.unit.source}: the host compiler wrote no ELF object for x86-64, "
-                "so device code has nowhere to go. Drop the option that asks for another kind, "
-                "such as -emit-llvm or -m32."
-            )
+            raise OwnLimitError("the host compiler wrote no 64-bit ELF object to hold device code")
         return Elf(View.of_bytes(data))
 
     @cached_property

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 
 from sycl_tool import files
-from sycl_tool.cmdline.command import Command, Option, Stage, words_of
+from sycl_tool.cmdline.command import Command, Option, Stage, parse_options, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile.runner import HOST_PASS
 from sycl_tool.compile.unit import Language, Treatment, Unit
-from sycl_tool.errors import SyclToolError
+from sycl_tool.errors import OwnLimitError
 from sycl_tool.formats import depfile
 from sycl_tool.toolchain import probe
 from sycl_tool.workspace import Workspace
@@ -53,6 +53,17 @@ def compile_plain(workspace: Workspace, unit: Unit, treatment: Treatment) -> Non
         files.write(rule, read.replace(b": ", os.fsencode(f": {stamp} "), 1))
 
 
+def alone(unit: Unit) -> Command:
+    """Returns the command that compiles this source and nothing else."""
+    command = unit.command
+    rest = command.without("-o", "-x", *(option.name for option in command.routed(Route.LINK)))
+    words = ["-c", *_rule_options(unit)] if command.stage is Stage.LINK else []
+    words += [] if unit.output == "-" or unit.stage is Stage.CHECK else ["-o", unit.output]
+    kept = (option for option in rest.options if option.route is not Route.INPUT)
+    own = parse_options([*words, "-x", unit.input.name, unit.source])
+    return Command((*kept, *own), command.given, None)
+
+
 def _rule_options(unit: Unit) -> list[str]:
     """Left alone, the compiler would write a rule for our temporary object."""
     if not unit.command.has("-MD", "-MMD"):
@@ -74,8 +85,5 @@ def includes_sycl(workspace: Workspace, command: Command, source: Option) -> boo
         return False
     for path in filter(os.path.isfile, read):
         if not path.startswith("/usr/") and _TARGET_REGION.search(Path(path).read_bytes()):
-            raise SyclToolError(
-                f"{source.value} has both SYCL and an OpenMP target region (in {path}). "
-                "Put them in separate files; a program may mix such files."
-            )
+            raise OwnLimitError(f"{source.value} has both SYCL and an OpenMP target region")
     return True

@@ -13,9 +13,11 @@ from sycl_tool.cmdline.command import Command, Option, Stage
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile import ccache, plain
 from sycl_tool.compile.flow import compile_sycl
+from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import HOST_PASS
 from sycl_tool.compile.unit import CompileOutput, Language, Treatment, Unit, stem_of
-from sycl_tool.errors import SyclToolError
+from sycl_tool.errors import FormatError, OwnLimitError, SyclToolError
+from sycl_tool.formats.layouts import Place
 from sycl_tool.records import Record
 from sycl_tool.workspace import Workspace
 
@@ -64,13 +66,27 @@ def _compile(workspace: Workspace, unit: Unit, treatment: Treatment) -> Record:
         return _record(unit, made, start)
     readable = _with_readable_source(workspace, unit)
     if not (ccache.is_launcher(workspace) and ccache.can_store(unit)):
-        return _record(unit, compile_sycl(workspace, readable), start)
+        return _record(unit, _compile_or_hand_over(workspace, readable), start)
     ccache.compile_cached(workspace, readable)
     # After a miss, the compile behind ccache has left its own record.
     inner = records.of(workspace.settings, unit.output)
     if inner and inner["compiles"] and inner["compiles"][0]["start"] >= start.time:
         return {**inner["compiles"][0], "start": start.time, "seconds": time.time() - start.time}
     return {**_record(unit, ccache.stored_route(unit), start), "ccache_hit": True}
+
+
+def _compile_or_hand_over(workspace: Workspace, unit: Unit) -> CompileOutput:
+    try:
+        return compile_sycl(workspace, unit)
+    except (OwnLimitError, FormatError) as error:
+        cause = str(error)
+    from sycl_tool.dpcpp import own_driver
+
+    own_driver.announce(f"{unit.source}: {cause}", workspace.settings)
+    command = plain.alone(unit)
+    workspace.run(own_driver.command_for(command, workspace.settings, workspace.dpcpp)).relay()
+    reason = Reason("own-limit", Place(unit.source, 0, 0), cause, "drop the option that causes it")
+    return CompileOutput(None, [], has_device_code=True, fell_back=reason)
 
 
 def _record(unit: Unit, made: CompileOutput, start: process.Moment) -> Record:

@@ -99,10 +99,12 @@ class Wording(NamedTuple):
         cause = "two device targets lay out this kernel's captures differently"
         return Reason("targets-differ", self.place_of(kernel), cause, _LIST_CAPTURES)
 
-    def rejected(self, error: Headline, lines_in_source: Sequence[str]) -> Reason:
+    def rejected(self, error: Headline, lines_in_source: Sequence[str], macro: str) -> Reason:
         cause = f"{self.host} rejects this line, which DPC++ accepts ({shortened(error.text)})"
         if lines_in_source and error.file != self.source:
             cause += f", on the way from {self.source}:{lines_in_source[0]}"
+        if macro:
+            cause += f", after a test of the macro {macro}"
         fix = f"use a newer {self.host}, or move the code that needs it to a file of its own"
         return Reason("host-compiler-error", Place(error.file, error.line, 0), cause, fix)
 

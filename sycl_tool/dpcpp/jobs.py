@@ -11,12 +11,14 @@ from typing import Any, NamedTuple
 
 from sycl_tool import cache, files
 from sycl_tool.cmdline.command import parse_options
-from sycl_tool.errors import SyclToolError, say
+from sycl_tool.errors import OwnLimitError, SyclToolError, say
 from sycl_tool.formats.target import Target
 from sycl_tool.toolchain import probe, targets
 from sycl_tool.toolchain.dpcpp import DEFAULT_VERSION, Dpcpp
 from sycl_tool.workspace import Workspace
 
+# A configuration file may ask for the new offload driver, whose jobs have another form.
+OLD_DRIVER = "--no-offload-new-driver"
 # What is particular to one file or one run. The first kind has its value in the next word.
 _DROPPED_PAIRS = (
     "-o", "-x", "-main-file-name", "-full-main-file-name", "-internal-isystem", "-iquote",
@@ -49,12 +51,14 @@ class Plan(NamedTuple):
     macros: dict[str, str]
     # DPC++'s own header folders.
     folders: list[str]
+    # The macros by which code knows DPC++.
+    identity: dict[str, str]
 
 
 def ask(workspace: Workspace, words: Sequence[str], optional: Sequence[str]) -> Plan:
     names = workspace.settings.targets or (targets.DEFAULT,)
     native = re.search("native|-x[Hh]ost", " ".join(words)) and os.uname().nodename
-    name = cache.key("jobs", workspace.dpcpp.identity, names, words, native, _environment())
+    name = cache.key("plan", workspace.dpcpp.identity, names, words, native, _environment())
     stored = workspace.cache.remember(name, lambda: _ask(workspace, names, words, optional))
     device = [DeviceJob(Target(*target), *commands) for target, *commands in stored["device"]]
     return Plan(**{**stored, "device": device})
@@ -66,7 +70,7 @@ def link_configuration(workspace: Workspace, target: Target) -> str:
     def ask() -> str:
         source = workspace.folder("plan") / "source.cpp"
         source.touch()
-        words = ["-###", "-fsycl", f"-fsycl-targets={target.name}", str(source)]
+        words = ["-###", "-fsycl", f"-fsycl-targets={target.name}", OLD_DRIVER, str(source)]
         said = workspace.run([str(workspace.dpcpp.compiler), *words]).messages
         links = (job for job in probe.parse_jobs(said) if str(source) not in job)
         temporary = re.compile(rf"{re.escape(str(workspace.scratch))}/[^,]*")
@@ -93,6 +97,13 @@ def _ask(
     workspace: Workspace, names: Sequence[str], words: Sequence[str], optional: Sequence[str]
 ) -> dict[str, Any]:
     jobs = _jobs(workspace, names, words, optional)
+    try:
+        return _plan(workspace, jobs)._asdict()
+    except (LookupError, StopIteration):
+        raise OwnLimitError("DPC++'s jobs have an unknown form under these options") from None
+
+
+def _plan(workspace: Workspace, jobs: Sequence[list[str]]) -> Plan:
     bundler = jobs[-1]
     ids = next(w for w in bundler if w.startswith("-targets=")).partition("=")[2].split(",")
     inputs = [word.partition("=")[2] for word in bundler if word.startswith("-input=")]
@@ -109,7 +120,8 @@ def _ask(
     # The device pass has this macro built in, so a file may use it and include nothing.
     host_command = [*_general(host), "-DSYCL_EXTERNAL="]
     defined = workspace.run([*host_command, "-E", "-dM", "-x", "c++", os.devnull])
-    macros = probe.parse_macros(defined.check("DPC++").output)
+    if defined.code or not (macros := probe.parse_macros(defined.output)):
+        raise OwnLimitError("DPC++ does not list its macros under these options")
     # Such as a configuration file's. The device pass gets them too.
     added = {re.split("[=(]", o.value)[0] for o in parse_options(host) if o.name == "-D"}
     added = {name for name in added if not name.startswith("__GCC_")}
@@ -123,7 +135,12 @@ def _ask(
         host_command,
         {name: value for name, value in macros.items() if name in added or _SYCL_MACRO.match(name)},
         [*folders, *(str(component / "include") for component in workspace.dpcpp.components)],
-    )._asdict()
+        {
+            name: value
+            for name, value in macros.items()
+            if re.fullmatch(r"__INTEL_\w+_COMPILER", name)
+        },
+    )
 
 
 def _say_if_newer(workspace: Workspace) -> None:
@@ -148,7 +165,8 @@ def _jobs(
     source.touch()
     driver = [str(workspace.dpcpp.compiler), "-###", "-fsycl", f"-fsycl-targets={','.join(names)}"]
     while True:
-        said = workspace.run([*driver, *words, "-c", str(source)], own_includes=True).messages
+        command = [*driver, *words, OLD_DRIVER, "-c", str(source)]
+        said = workspace.run(command, own_includes=True).messages
         errors = probe.driver_errors(said)
         refused = [w for w in optional if w in words and _is_blamed(w, errors)]
         if not refused:

@@ -36,15 +36,6 @@ def _split(name: str) -> tuple[str, list[str]]:
     return structure + name[position:], identifiers
 
 
-def is_in_function(name: str) -> bool:
-    return "Z" in _split(name)[0]
-
-
-def has_pack(name: str) -> bool:
-    """Whether a function around its lambda may have a pack among its template's arguments."""
-    return bool(re.search("Z.*J.*Ul", _split(name)[0]))
-
-
 def is_file_local(name: str) -> bool:
     """Whether another file may give a different kernel this name."""
     if not name.startswith(_PREFIX):
@@ -54,6 +45,24 @@ def is_file_local(name: str) -> bool:
     # A lambda outside any function is numbered within its file, unless it belongs to a member.
     outside_functions = structure.count("Ul") - structure.count("MUl") > structure.count("Z")
     return bool(ANONYMOUS in name or "$_" in name or in_static_function or outside_functions)
+
+
+def of_argument(mangled: str, earlier: int) -> str:
+    """Returns the name of a kernel type that was mangled after `earlier` substitutable names."""
+    name, position = _PREFIX, 0
+    while match := _NUMBERED.search(mangled, position):
+        end = match.end() + int(match[1] or 0)
+        token = mangled[match.start() : end]
+        if token.startswith("S"):
+            index = (int(token[1:-1], 36) + 1 if token != "S_" else 0) - earlier
+            token = f"S{_base_36(index - 1) if index > 0 else ''}_"
+        name, position = name + mangled[position : match.start()] + token, end
+    return name + mangled[position:]
+
+
+def _base_36(number: int) -> str:
+    digit = (string.digits + string.ascii_uppercase)[number % 36]
+    return _base_36(number // 36) + digit if number >= 36 else digit
 
 
 def function_of(kernel: str) -> str:

@@ -31,7 +31,8 @@ _PART_ROW = re.compile(
     r"^ *(\d+)(?::(\d*)-(\d*))? \| {5}([^\s(].*?|\(\w+ at .*?)(?: \(empty\))?$", re.M
 )
 _BASE = re.compile(r"(.*) \((?:primary )?(virtual )?base\)")
-_LAMBDA = re.compile(r".*\(lambda at (.*):(\d+):(\d+)\)")
+# An unnamed member of a class whose template argument is a lambda also ends in a place.
+_LAMBDA = re.compile(r".*\(lambda at ((?:(?!:\d+:\d+\)).)*):(\d+):(\d+)\)")
 _GENERATED = "*** Dumping IRgen Record Layout\nRecord: "
 _GENERATED_NAME = re.compile(r".* (?:struct|class|union) (\w+) definition")
 _FIELD = re.compile(r"^[|`]-FieldDecl .*? implicit(?: referenced)? (\w*) ?'", re.MULTILINE)

@@ -5,6 +5,7 @@ import struct
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from sycl_tool.dpcpp import names
 from sycl_tool.dpcpp.integration import Kernel
 from sycl_tool.errors import FormatError
 from sycl_tool.formats import dwarf_types
@@ -80,6 +81,11 @@ def _read(elf: Elf, split: Elf | None) -> Slots:
         launched = (holder.parts if holder else [])[0].type
         marks.append(Mark(symbol, slot_at[pointers[at]], stable_name, launched))
     return Slots(slots, marks)
+
+
+def kernel_name(slot: str) -> str:
+    """Returns the name that a kernel has if both compilers mangle its type alike."""
+    return names.of_argument(slot.removeprefix(_SLOT).removesuffix("E" + _VALUE), earlier=3)
 
 
 def fill_object(data: bytes, slots: Slots, fillings: Mapping[str, Filling]) -> bytes:

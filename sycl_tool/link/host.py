@@ -84,6 +84,9 @@ class HostLink(NamedTuple):
             yield folder / output.name
             self._mend_depfile()
             files.publish(folder / output.name, self.output)
+            # The linker may name other files after its output, as with -Map=%.map.
+            for other in () if files.is_stream(self.output) else list(folder.iterdir()):
+                other.replace(output.with_name(other.name))
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 

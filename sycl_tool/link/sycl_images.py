@@ -85,7 +85,7 @@ def _link_and_store(workspace: Workspace, name: str, group: Group) -> bytes:
         carriers[-1].write_bytes(fat.carrier([part]))
     output = folder / "images.o"
     command = [str(workspace.dpcpp.compiler), "-fsycl", "-fsycl-link", "-fPIC"]
-    command += ["-Qunused-arguments", f"-fsycl-targets={group.target.name}"]
+    command += ["-Qunused-arguments", jobs.OLD_DRIVER, f"-fsycl-targets={group.target.name}"]
     command += [word for option in group.options for word in option]
     result = workspace.run([*command, *map(str, carriers), "-o", str(output)], step="device link")
     said = result.output + result.messages

@@ -11,7 +11,7 @@ from sycl_tool.compile.wording import Wording
 from sycl_tool.dpcpp import names
 from sycl_tool.dpcpp.integration import Integration
 from sycl_tool.dpcpp.record_dump import Dump
-from sycl_tool.dpcpp.slots import NO_KERNEL, Arrangement, Filling, Slots
+from sycl_tool.dpcpp.slots import NO_KERNEL, Arrangement, Filling, Slots, kernel_name
 from sycl_tool.formats.layouts import Type
 
 # What include/sycl_tool/marks.hpp puts in place of a kernel's name.
@@ -112,10 +112,21 @@ class Comparison(NamedTuple):
                 return self.wording.unchecked_globals()
         return None
 
+    def _elsewhere(self, asked: Collection[str]) -> Binding:
+        """Names the kernels that this file only asks about, so that another file's are found."""
+        spelled = {slot: kernel_name(slot) for slot in sorted(asked)}
+        shown = self.demangle([*spelled, *spelled.values()]) if asked else {}
+        return {
+            slot: Filling(NO_KERNEL._replace(name=name))
+            for slot, name in spelled.items()
+            if shown[name] == _between(shown[slot], *_SLOT) and not names.is_file_local(name)
+        }
+
     def _binding(self, slots: Slots, paired: Mapping[Launch, Launch]) -> Binding | Reason:
         described = {kernel.name: kernel for kernel in self.code.kernels or ()}
         by_slot = {launch.key: kernel for launch, kernel in paired.items()}
         binding = dict.fromkeys(slots.positions, Filling(NO_KERNEL))
+        binding |= self._elsewhere(slots.positions.keys() - {mark.slot for mark in slots.marks})
         arrangements: dict[str, Arrangement | None] = {}
         for mark in (mark for mark in slots.marks if mark.slot in by_slot):
             kernel = by_slot[mark.slot]

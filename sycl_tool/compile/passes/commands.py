@@ -16,6 +16,11 @@ from sycl_tool.toolchain.kinds import DPCPP, CompilerKind
 from sycl_tool.workspace import Workspace
 
 _SEARCHED_EARLY = ("-I", "-isystem")
+# No kernel may use long double, but the device pass reads the host code that asks about it.
+_AS_ON_THE_HOST = (
+    "_OPENMP", "__LDBL_MANT_DIG__", "__LDBL_DIG__", "__LDBL_DECIMAL_DIG__", "__LDBL_MAX_EXP__",
+    "__LDBL_MIN_EXP__", "__LDBL_MAX_10_EXP__", "__LDBL_MIN_10_EXP__",
+)  # fmt: skip
 _COLOUR_OPTIONS = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-d", "-fno-color-d")
 
 
@@ -59,10 +64,11 @@ class Passes(NamedTuple):
 
     def device(self) -> list[Pass]:
         macros = self.flags.facts.macros
-        openmp = [f"-D_OPENMP={macros['_OPENMP']}"] if "_OPENMP" in macros else []
+        shared = {name: macros[name] for name in _AS_ON_THE_HOST if name in macros}
+        defined = [*(f"-U{name}" for name in shared), *_definitions(shared)]
         flags = self.flags.device()
         return [
-            self._dpcpp([*job.command, *openmp], flags)._replace(device=True)
+            self._dpcpp([*job.command, *defined], flags)._replace(device=True)
             for job in self.plan.device
         ]
 

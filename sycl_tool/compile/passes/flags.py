@@ -14,8 +14,8 @@ from sycl_tool.toolchain.kinds import CompilerKind
 from sycl_tool.toolchain.probe import HostFacts
 
 # What is left to respell is Intel's own spelling, for a host compiler of Intel's.
-_DPCPP_ROUTES = (Route.CLANG, Route.DPCPP, Route.DEVICE_LINK, Route.RESPELLED)
-_OWN_ROUTES = (Route.BOTH, Route.HOST, Route.OWN_HOST)
+_DPCPP_ROUTES = (Route.CLANG, Route.DPCPP, Route.DEVICE_LINK, Route.RESPELLED, Route.EACH)
+_OWN_ROUTES = (Route.BOTH, Route.HOST, Route.OWN_HOST, Route.EACH)
 _MATH_MODELS = ("-fp-model", "-fp-model=", "-ffp-model=")
 _FAST_MATH = (("-ffast-math",), ("-Ofast",))
 _PRECISE, _UNFUSED = "-fp-model=precise", "-ffp-contract=off"
@@ -56,7 +56,8 @@ class Given(NamedTuple):
 
     def for_facts(self) -> list[str]:
         """Those that change where the host compiler finds its own headers, or what it defines."""
-        searching = (o for o in self.shared + self.host_only if o.name in _SEARCH_OPTIONS)
+        given = _routed(self.shared, *_OWN_ROUTES) + self.host_only
+        searching = (option for option in given if option.name in _SEARCH_OPTIONS)
         return words_of([*_routed(self.shared, Route.BOTH), *searching])
 
     def for_both_sides(self, kind: CompilerKind) -> list[str]:

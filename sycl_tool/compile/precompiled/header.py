@@ -192,8 +192,11 @@ def _if_it_pays(surveyors: Sequence[Surveyor], place: Place) -> Header | Reason:
             ready = header
             break
         waiting.append(_candidate(header, name))
-        cause = "a header up to this include has been edited, and few files have asked for it since"
-        reason = Reason("header-edited", place, cause, _WAIT)
+        if waiting[-1].needed == _EDITED:
+            cause = (
+                "a header up to this include has been edited, and few files have needed it since"
+            )
+            reason = Reason("header-edited", place, cause, _WAIT)
     store.count(_KIND, hit=bool(ready))
     made = _make_best(waiting, ready, place)
     chosen = made if isinstance(made, Header) else ready or made or reason
@@ -203,16 +206,17 @@ def _if_it_pays(surveyors: Sequence[Surveyor], place: Place) -> Header | Reason:
 
 
 def _candidate(header: Header, name: str) -> _Candidate:
-    store, key = header.workspace.cache, header.survey.key
+    store, survey = header.workspace.cache, header.survey
+    if store.tally(name, add=False) == _FIRST:
+        store.tally(survey.key)  # For the first request, which was not surveyed.
     # The keys of the last two contents that this beginning has had.
-    history = os.fsdecode(store.get("probes", cache.key(name, "contents")) or b"").split()
-    if key not in history[-1:]:
-        if not history:
-            store.tally(key)  # For the first request, which was not surveyed.
-        history = [*history[-1:], key]
-        store.put("probes", cache.key(name, "contents"), " ".join(history).encode())
+    record = cache.key("contents", name, survey.written)
+    history = os.fsdecode(store.get("probes", record) or b"").split()
+    if survey.key not in history[-1:]:
+        history = [*history[-1:], survey.key]
+        store.put("probes", record, " ".join(history).encode())
     is_popular = len(history) == 1 or store.tally(history[0], add=False) >= _EDITED
-    return _Candidate(header, store.tally(key), _FIRST if is_popular else _EDITED)
+    return _Candidate(header, store.tally(survey.key), _FIRST if is_popular else _EDITED)
 
 
 def _make_best(

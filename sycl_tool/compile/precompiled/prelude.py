@@ -52,9 +52,17 @@ class Prelude:
     def files(self, *, system_headers: bool) -> list[str]:
         return entered(self.tree, system_headers=system_headers)
 
+    @cached_property
+    def whole_tree(self) -> File:
+        return preprocessed.parse(self.text + self.later_text) if self.later_text else self.tree
+
     @property
     def all_files(self) -> list[str]:
-        return entered(preprocessed.parse(self.text + self.later_text), system_headers=True)
+        return entered(self.whole_tree, system_headers=True)
+
+    @property
+    def user_files(self) -> list[str]:
+        return [self.whole_tree.path, *entered(self.whole_tree, system_headers=False)]
 
     def mentions_sycl(self, wrappers: str) -> bool:
         """DPC++'s `wrappers` of the standard headers declare device functions, and define none."""
@@ -93,10 +101,3 @@ def has_stopped(messages: str) -> bool:
 
 def _is_wrapper(path: str) -> bool:
     return "/stl_wrappers/" in path or "/__spirv/" in path or "defines" in os.path.basename(path)
-
-
-def has_line(output: str, place: tuple[str, int]) -> bool:
-    """Says whether the preprocessor let anything of a line through."""
-    texts = (p for f in preprocessed.parse(output).walk() for p in f.parts if isinstance(p, Text))
-    own = (text for text in texts if os.path.normpath(text.path) == place[0])
-    return any(number == place[1] for text in own for number, _ in text.lines())

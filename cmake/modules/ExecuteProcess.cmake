@@ -1,0 +1,29 @@
+# A project may run its C++ compiler with -fsycl while it configures. No launcher applies there, so
+# this wrapper of execute_process adds ours to such a command, and passes all else on as it is.
+
+if(NOT COMMAND _execute_process)
+  function(execute_process)
+    set(_sycl_tool_launcher "")
+    if(";${ARGV}" MATCHES ";-fsycl" AND CMAKE_CXX_COMPILER)
+      set(_sycl_tool_launcher "/bin/sh \"\${_SYCL_TOOL_DIR}/link\" --")
+    endif()
+    set(_sycl_tool_call "")
+    set(_sycl_tool_results "")
+    set(_sycl_tool_keyword "")
+    math(EXPR _sycl_tool_last "${ARGC} - 1")
+    foreach(_sycl_tool_index RANGE ${_sycl_tool_last})
+      set(_sycl_tool_word "${ARGV${_sycl_tool_index}}")
+      if(_sycl_tool_launcher AND _sycl_tool_keyword STREQUAL "COMMAND"
+         AND _sycl_tool_word STREQUAL CMAKE_CXX_COMPILER)
+        string(APPEND _sycl_tool_call " ${_sycl_tool_launcher}")
+      elseif(_sycl_tool_keyword MATCHES "^(RESULTS?|OUTPUT|ERROR)_VARIABLE$")
+        list(APPEND _sycl_tool_results "${_sycl_tool_word}")
+      endif()
+      # Each argument is named and not spelled out, so that empty ones and semicolons survive.
+      string(APPEND _sycl_tool_call " \"\${ARGV${_sycl_tool_index}}\"")
+      set(_sycl_tool_keyword "${_sycl_tool_word}")
+    endforeach()
+    cmake_language(EVAL CODE "_execute_process(${_sycl_tool_call})")
+    return(PROPAGATE ${_sycl_tool_results})
+  endfunction()
+endif()

@@ -1,0 +1,120 @@
+"""Finds where a source's meaning hangs on a macro that only one of its compilers defines.
+
+Most branches on `__clang__` choose a pragma or an attribute, and rightly differ between the passes.
+Two kinds do not: a header that knows DPC++ by SYCL's macro and Intel's together, and a value that
+differs by compiler and that device code uses. The words in a file only decide whether to look; the
+preprocessor and the device pass decide the rest.
+"""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from sycl_tool import files, jobserver
+from sycl_tool.compile.passes.commands import Pass, Passes
+from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.reason import Reason
+from sycl_tool.compile.runner import Runner
+from sycl_tool.formats.layouts import Place
+
+_INTELS = ("__INTEL_LLVM_COMPILER", "__INTEL_CLANG_COMPILER")
+_SYCLS = ("SYCL_LANGUAGE_VERSION", "CL_SYCL_LANGUAGE_VERSION")
+_MACROS = (*_INTELS, "__clang__", "__clang_major__", "__llvm__", "__GNUC__")
+_NAME = re.compile(r"(?<![\w.])(?!true\b|false\b)[A-Za-z_]\w*")
+Lines = dict[tuple[str, int], str]
+
+
+def with_intels_macros(passes: Passes, run: Pass, source: str, seen: Prelude) -> Pass:
+    """Lets the host compiler take DPC++'s branch where the source asks for SYCL and Intel at once.
+
+    Without that, it would be a SYCL compiler that is not DPC++, which the source does not expect.
+    """
+    paths = _mentioning(_mentioning(seen.user_files, _INTELS), _SYCLS)
+    if run.kind.is_dpcpp or not paths:
+        return run
+    intels = [f"-D{name}={value}" for name, value in passes.plan.identity.items()]
+    plain = [f"-U{name}" for name in _SYCLS]
+
+    def lines(*options: str) -> set[tuple[str, int]]:
+        changed = run._replace(options=[*run.options, *options])
+        return {*_lines(Prelude.of(passes.workspace, changed, source, whole=True), paths)}
+
+    with_sycl = lines(*intels) ^ lines()
+    if with_sycl <= lines(*plain, *intels) ^ lines(*plain):
+        return run
+    return run._replace(options=[*run.options, *intels])
+
+
+def differing_value(passes: Passes, device: Runner, host: Pass, seen: Prelude) -> Reason | None:
+    """Returns a reason if device code would change with a value as the host compiler has it."""
+    if host.kind.is_dpcpp or not (paths := _mentioning(seen.user_files, _MACROS)):
+        return None
+    dpcpp = passes.dpcpp_host(with_slots=False)
+    theirs = _lines(Prelude.of(passes.workspace, dpcpp, device.unit.source, whole=True), paths)
+    if not (swaps := dict(_rivals(theirs, _lines(seen, paths)))):
+        return None
+    tasks = [partial(_device_code, device, chosen) for chosen in ({}, swaps)]
+    before, after = jobserver.run_all(tasks, passes.workspace.settings.jobs)
+    if before == after:
+        return None
+    place = Place(*next(iter(swaps)), 0)
+    cause = (
+        f"device code uses a value that depends on the macro {tested_before(place)}, which the "
+        "two compilers define differently"
+    )
+    return Reason("compiler-macro", place, cause, "give it one value for both compilers")
+
+
+def tested_before(place: Place) -> str:
+    """Returns the last macro of a compiler's that the lines up to this one name, for a message."""
+    text = b"\n".join(files.contents(place.file).split(b"\n")[: place.line])
+    position, name = max((text.rfind(name.encode()), name) for name in _MACROS)
+    return name if position >= 0 else ""
+
+
+def _mentioning(paths: Iterable[str], words: Collection[str]) -> list[str]:
+    texts = ((path, files.contents(path)) for path in paths)
+    return [path for path, text in texts if any(word.encode() in text for word in words)]
+
+
+def _lines(seen: Prelude, paths: Sequence[str]) -> Lines:
+    """Returns the lines of these files that the preprocessor has let through."""
+    wanted = set(map(os.path.normpath, paths))
+    texts = ((os.path.normpath(text.path), text) for text in seen.whole_tree.texts())
+    return {
+        (path, number): line
+        for path, text in texts
+        if path in wanted
+        for number, line in text.lines()
+        if not line.startswith(("#pragma", "#include"))
+    }
+
+
+def _rivals(theirs: Lines, ours: Lines) -> Iterator[tuple[tuple[str, int], int]]:
+    """Pairs each line that DPC++ alone reads with one of the host's that has the same names."""
+    own = {(at[0], *_NAME.findall(line)): at for at, line in ours.items() if at not in theirs}
+    for at, line in theirs.items():
+        names = _NAME.findall(line)
+        rival = own.get((at[0], *names)) if names and at not in ours else None
+        if rival and ours[rival].split() != line.split():
+            yield at, rival[1]
+
+
+def _device_code(device: Runner, swaps: dict[tuple[str, int], int]) -> bytes:
+    """Runs the device pass with some lines of the source replaced by other lines of their files."""
+    folder = device.workspace.folder("macros")
+    options = []
+    for index, path in enumerate({path for path, _ in swaps}):
+        lines = files.contents(path).split(b"\n")
+        for (_, line), rival in (swap for swap in swaps.items() if swap[0][0] == path):
+            lines[line - 1] = lines[rival - 1]
+        (folder / str(index)).write_bytes(b"\n".join(lines))
+        options += device.run.kind.replacing(path, str(folder / str(index)))
+    # Debug information would show the edit, and a precompiled header would refuse it.
+    plain = [word for word in device.run.options if not word.startswith("-debug-info-kind=")]
+    runner = device._replace(run=device.run._replace(options=plain), header=None)
+    output = Path(folder, "part.bc")
+    runner.compile([*options, "-w", "-emit-llvm-bc", "-o", str(output)], "device pass for a macro")
+    return files.contents(str(output))

@@ -1,0 +1,99 @@
+"""Asks the host compiler and DPC++ which of a command's options each of them accepts."""
+
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+
+from sycl_tool import cache, process
+from sycl_tool.cmdline.command import Command, Option, words_of
+from sycl_tool.cmdline.table import Route
+from sycl_tool.errors import say
+from sycl_tool.toolchain import probe
+from sycl_tool.toolchain.dpcpp import Dpcpp
+from sycl_tool.toolchain.host import Compiler
+
+_FOR_HOST = (Route.BOTH, Route.HOST, Route.OWN_HOST, Route.EACH, Route.WARNING)
+# Asked about these, a compiler would write a file.
+_NEVER_ASKED = ("-save-temps", "--save-temps", "-aux-info", "-MJ", "-gsplit-dwarf", "--coverage")
+# It has a call, a loop and arithmetic, so that an option which instruments code shows in it.
+_DEVICE_SOURCE = """\
+__attribute__((noinline)) inline int add(int a, int b) { return a + b; }
+SYCL_EXTERNAL int sum(int *p, int n) { int s = 0; while (n--) s = add(s, p[n] / n); return s; }
+"""
+
+
+def rerouted(
+    command: Command, host: Compiler, dpcpp: Callable[[], Dpcpp], store: cache.Cache
+) -> Command:
+    """Sends each option only to the compilers that accept it.
+
+    An option that neither accepts stays with the host compiler, which then says what is wrong.
+    """
+    asked = [o for o in command.routed(*_FOR_HOST) if o.name not in _NEVER_ASKED]
+    is_dpcpp = Dpcpp.at(probe.locate(host.program)) is not None
+    refused = [] if is_dpcpp or not asked else _refused_by(host, asked, store)
+    routes = {}
+    for option in asked:
+        if option in refused or (is_dpcpp and option.route is Route.EACH):
+            if _driver_accepts(dpcpp(), option, store):
+                routes[option] = Route.DPCPP
+            elif option.name == "-W":
+                say("warning", f"unknown warning option {option.words[0]} is ignored.")
+                routes[option] = Route.DPCPP
+        elif option.route is Route.EACH and command.sycl and command.sources:
+            is_safe = _device_pass_accepts(dpcpp(), option, store)
+            routes[option] = Route.EACH if is_safe else Route.OWN_HOST
+    options = tuple(o._replace(route=routes.get(o, o.route)) for o in command.options)
+    return command if options == command.options else Command(options, command.given, None)
+
+
+def _refused_by(host: Compiler, options: Sequence[Option], store: cache.Cache) -> list[Option]:
+    def accepts(some: Sequence[Option]) -> bool:
+        with tempfile.TemporaryDirectory(prefix="sycl-tool-") as folder:
+            words = [*words_of(some), "-w", "-S", "-x", "c++", os.devnull, "-o", f"{folder}/a.s"]
+            return not process.run([*host.words, *words], step="ask about options").code
+
+    def ask() -> list[int]:
+        if accepts(options) or not accepts([]):
+            return []
+        # Some options are valid only beside another, so each is added to those before it.
+        refused: list[int] = []
+        for index in range(len(options)):
+            if not accepts([o for i, o in enumerate(options[: index + 1]) if i not in refused]):
+                refused.append(index)
+        kept = [option for index, option in enumerate(options) if index not in refused]
+        return [index for index in refused if not accepts([*kept, options[index]])]
+
+    name = cache.key("refused", probe.identity(host.program), host.words, words_of(options))
+    return [options[index] for index in store.remember(name, ask)]
+
+
+def _driver_accepts(dpcpp: Dpcpp, option: Option, store: cache.Cache) -> bool:
+    def ask() -> bool:
+        words = ["-###", "-fsycl", "-Werror=unknown-warning-option", *option.words]
+        if option.name == "-W":
+            words[0] = "-fsyntax-only"  # Only the compiler proper knows the warnings.
+        result = process.run([str(dpcpp.compiler), *words, "-c", "-x", "c++", os.devnull])
+        return not result.code and not probe.driver_errors(result.messages)
+
+    return store.remember(cache.key("driver accepts", dpcpp.identity, option.words), ask)
+
+
+def _device_pass_accepts(dpcpp: Dpcpp, option: Option, store: cache.Cache) -> bool:
+    """Says whether device code compiles with it in silence, and needs nothing from outside."""
+
+    def ask() -> bool:
+        with tempfile.TemporaryDirectory(prefix="sycl-tool-") as folder:
+            source, output = os.path.join(folder, "a.cpp"), os.path.join(folder, "a.ll")
+            with open(source, "w") as file:
+                file.write(_DEVICE_SOURCE)
+            words = ["-fsycl", "-fsycl-device-only", "-S", "-emit-llvm", *option.words]
+            result = process.run([str(dpcpp.compiler), *words, source, "-o", output])
+            if result.code or result.stderr or len(os.listdir(folder)) != 2:
+                return False
+            with open(output, errors="replace") as file:
+                text = file.read()
+        outside = (line for line in text.split("\n") if line.startswith(("declare ", "@")))
+        return "\ndefine " in text and all("@llvm." in line for line in outside)
+
+    return store.remember(cache.key("device accepts", dpcpp.identity, option.words), ask)
