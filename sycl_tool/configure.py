@@ -55,7 +55,7 @@ def configure(folder: Path, link_targets: str | None) -> None:
     except SyclToolError as error:
         facts = {"MISSING": str(error)}
     else:
-        targets.check(found, chosen.targets + settings.split_list(link_targets or ""))
+        targets.options_for(found, chosen.targets + settings.split_list(link_targets or ""))
         values["COMPILER"] = str(found.compiler)
         facts = {
             "MISSING": "",

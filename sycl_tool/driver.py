@@ -142,9 +142,9 @@ def _respelled(command: Command, settings: Settings, compiler: Compiler) -> Comm
     if _kind(host, settings) in (GCC, CLANG):
         command = respelling.for_gcc(command)
     if _owes_libraries(command, settings, compiler):
-        from sycl_tool.toolchain import extras
+        from sycl_tool.toolchain import library_options
 
-        command = extras.with_headers(command, _dpcpp(settings, compiler))
+        command = library_options.with_headers(command, _dpcpp(settings, compiler))
     return command
 
 

@@ -1,7 +1,6 @@
 """Show compilers, devices and targets, and run a kernel; or say why a file finds no device."""
 
 import os
-import shutil
 import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
@@ -14,14 +13,8 @@ from sycl_tool.toolchain import dpcpp, probe
 from sycl_tool.toolchain.host import Compiler
 
 EXAMPLE = "sycl-tool doctor build/app"
-# Each family of targets, the program that its link needs, and where that comes from.
-_BACK_ENDS = (
-    ("spir64", "llvm-spirv", "it comes with DPC++"),
-    ("spir64_x86_64", "opencl-aot", "it comes with Intel's OpenCL CPU run time"),
-    ("spir64_gen, intel_gpu_*", "ocloc", "install Intel's GPU driver (intel-opencl-icd)"),
-    ("nvidia_gpu_*", "ptxas", "install CUDA 12, or pass --cuda-path"),
-    ("amd_gpu_*", "rocminfo", "install ROCm, or pass -nogpulib"),
-)
+# One target of each family. Any in SYCL_TOOL_TARGETS are tried too.
+_TARGETS = ("spir64", "spir64_x86_64", "intel_gpu_pvc", "nvidia_gpu_sm_80", "amd_gpu_gfx90a")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -46,9 +39,7 @@ def run(arguments: Namespace) -> None:
     devices = process.run([lister]).output.splitlines() if os.path.exists(lister) else []
     for device in devices or ["none listed"]:
         _row("Device", device)
-    for targets, program, source in _BACK_ENDS:
-        usable = os.path.exists(found.tool(program)) or shutil.which(program)
-        _row("Target", f"{targets}: " + ("usable" if usable else f"needs {program}; {source}"))
+    _show_targets(found, chosen)
     with tempfile.TemporaryDirectory(prefix="sycl-doctor-") as folder:
         hello = Path(folder, "hello")
         _build(str(files.shipped("samples") / "hello/hello.cpp"), "-fPIC", "-c", "-o", f"{hello}.o")
@@ -57,6 +48,13 @@ def run(arguments: Namespace) -> None:
         _build(f"{hello}.o", "-shared", "-o", f"{hello}.so")
         diagnose(hello.with_suffix(".so"))
         _row("Late load", "a library finds a device after the system's libstdc++ too")
+
+
+def _show_targets(found: dpcpp.Dpcpp, chosen: settings.Settings) -> None:
+    from sycl_tool.ship import readiness
+
+    for name, verdict in readiness.of_targets(found, chosen, (*chosen.targets, *_TARGETS)):
+        _row("Target", f"{name}: {verdict}")
 
 
 def _row(name: str, text: str) -> None:
@@ -69,7 +67,8 @@ def _described(program: str) -> str:
 
 
 def _build(*arguments: str) -> None:
-    compiler = [sys.executable, str(files.PACKAGE / "launch.py"), "--", "g++", "-fsycl"]
+    compiler = [sys.executable, "-I", "-S", str(files.PACKAGE / "launch.py"), "--", "g++"]
+    compiler += ["-fsycl", "-fsycl-targets=spir64"]
     try:
         process.run([*compiler, *arguments]).relay()
     except ReportedError:
@@ -81,7 +80,7 @@ def _run_a_kernel(program: Path) -> str:
     if result.code:
         raise SyclToolError(
             f"a kernel does not run:\n{(result.output + result.messages).strip()}\n"
-            "Check ONEAPI_DEVICE_SELECTOR, SYCL_TOOL_TARGETS and the device's driver. "
+            "Check ONEAPI_DEVICE_SELECTOR and the device's driver. "
             "`sycl-tool install` brings a DPC++ with a CPU device."
         )
     return result.output.strip()

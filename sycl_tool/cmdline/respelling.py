@@ -95,8 +95,6 @@ def _with_architectures(command: Command) -> Command:
     for name in (name for option in given for name in option.value.split(",")):
         if name == "native":
             _leave_to_dpcpp(given)
-        if ":" in name:
-            _leave_to_dpcpp(given)
         if name in _CPUS:
             words += [f"-Xsycl-target-backend={_CPU}", f"-march={_CPUS[name]}"]
         targets.append(_CPU if name in _CPUS else _gpu(name))

@@ -145,6 +145,8 @@ TABLE = {
         -fsycl-help* -ccc-gcc-name^ -fsycl-prelink -fsycl-prelink-from=*
     """,
 }
+# The back ends of a device link follow these too.
+LEVELS = ("-O", "-g", "-g0", "-g1", "-g2", "-g3", "-ggdb")
 UNKNOWN = Route.EACH
 # Intel's -xSAPPHIRERAPIDS and its kin, as opposed to a language after -x.
 FOR_PROCESSOR = "-xPROCESSOR"

@@ -18,7 +18,7 @@ from sycl_tool.compile.wording import Wording
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import FormatError, SyclToolError
 from sycl_tool.formats.layouts import Place
-from sycl_tool.toolchain import extras
+from sycl_tool.toolchain import hints
 from sycl_tool.toolchain.demangle import demangle
 
 # Types are compared by recursion, and clang lets them nest a thousand deep.
@@ -92,7 +92,7 @@ def rejection(host: HostObject) -> Reason:
     """The fallback shows the compiler's own error instead, unless DPC++ accepts the source."""
     errors = diagnostics.errors(host.result.messages)
     if not errors or "-Werror" in errors[0].text:
-        extras.relay(host.result._replace(stdout=b""))
+        hints.relay(host.result._replace(stdout=b""))
     wording, said = wording_for(host), diagnostics.plain(host.result.messages)
     lines = re.findall(rf"{re.escape(wording.source)}:(\d+)", said)
     place = Place(errors[0].file, errors[0].line, 0)

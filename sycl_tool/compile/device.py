@@ -22,7 +22,7 @@ from sycl_tool.errors import FormatError, say
 from sycl_tool.formats import bitcode
 from sycl_tool.formats.layouts import Place
 from sycl_tool.formats.parts import Part
-from sycl_tool.toolchain import extras
+from sycl_tool.toolchain import hints
 from sycl_tool.workspace import Workspace
 
 _STEP = "device pass"
@@ -102,7 +102,7 @@ def _gather(workspace: Workspace, unit: Unit, passes: Sequence[_DevicePass]) -> 
     for done in passes:
         if done.ran.result.code:
             said = diagnostics.without_launches(done.ran.result.messages)
-            extras.relay(done.ran.result._replace(stdout=b"", stderr=os.fsencode(said)))
+            hints.relay(done.ran.result._replace(stdout=b"", stderr=os.fsencode(said)))
     for name in dict.fromkeys(name for done in passes for name in done.closed):
         say(
             "note",

@@ -16,7 +16,7 @@ from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import PassResult, Runner
 from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.errors import SyclToolError, say
-from sycl_tool.toolchain import extras
+from sycl_tool.toolchain import hints
 
 
 def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[HostObject, Binding]:
@@ -34,7 +34,7 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
         host = _by_dpcpp(device, own, with_slots=False) if device.parts else host
         if host.result.code:
             # Both compilers reject the source, so the user sees their own compiler's message.
-            extras.relay(own.result._replace(stdout=b""))
+            hints.relay(own.result._replace(stdout=b""))
         binding: Binding | Reason = wording_for(host).unchecked(reason.place)
     else:
         binding = compare(device, host)
@@ -57,7 +57,7 @@ def fall_back_without_device_code(
     host_pass = HostPass(passes, unit, passes.host(), draft)
     own = HostObject(host_pass, Runner(passes.workspace, unit, host_pass.compiler), *failed, b"")
     if own.runner.run.kind.is_dpcpp:
-        extras.relay(failed.result)
+        hints.relay(failed.result)
     host, _ = fall_back(NO_DEVICE_CODE, own, rejection(own))
     host.result.relay()
     return CompileOutput(host.data or None, host.read, fell_back=host.fell_back)

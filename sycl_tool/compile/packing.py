@@ -67,7 +67,8 @@ def _note(passes: Passes, unit: Unit, code: DeviceCode) -> notes.Note:
             # DPC++ does not say where a free function is written, so its code stands for that.
             kernels[notes.digest(name)] = "", unit.id
     digests, launches = [part.digest for part in code.parts], _launches(passes, unit, code)
-    return notes.Note(digests, passes.flags.device_link(), kernels, launches=launches)
+    named = [[f"-fsycl-targets={name}"] for name in passes.workspace.settings.targets]
+    return notes.Note(digests, [*named, *passes.flags.device_link()], kernels, launches=launches)
 
 
 def _launches(passes: Passes, unit: Unit, code: DeviceCode) -> dict[str, tuple[str, str, int]]:

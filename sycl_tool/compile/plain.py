@@ -11,7 +11,7 @@ from sycl_tool.compile.runner import HOST_PASS
 from sycl_tool.compile.unit import Language, Treatment, Unit
 from sycl_tool.errors import OwnLimitError
 from sycl_tool.formats import depfile
-from sycl_tool.toolchain import probe
+from sycl_tool.toolchain import hints, probe
 from sycl_tool.workspace import Workspace
 
 _TARGET_REGION = re.compile(rb"^\s*#\s*pragma\s+omp\s+target", re.MULTILINE)
@@ -37,7 +37,7 @@ def compile_plain(workspace: Workspace, unit: Unit, treatment: Treatment) -> Non
 
     def run(*more: str) -> None:
         arguments = workspace.shortened([*words, *more, "-x", language, unit.source])
-        workspace.run([*compiler.command, *arguments], step=HOST_PASS).relay()
+        hints.relay(workspace.run([*compiler.command, *arguments], step=HOST_PASS))
 
     if command.stage is Stage.LINK:
         with files.removed_after(unit.draft) as draft:

@@ -12,13 +12,12 @@ from typing import Any, NamedTuple
 from sycl_tool import cache, files
 from sycl_tool.cmdline.command import parse_options
 from sycl_tool.errors import OwnLimitError, SyclToolError, say
+from sycl_tool.formats import elf
 from sycl_tool.formats.target import Target
-from sycl_tool.toolchain import probe, targets
+from sycl_tool.toolchain import gpu_tools, probe, targets
 from sycl_tool.toolchain.dpcpp import DEFAULT_VERSION, Dpcpp
 from sycl_tool.workspace import Workspace
 
-# A configuration file may ask for the new offload driver, whose jobs have another form.
-OLD_DRIVER = "--no-offload-new-driver"
 # What is particular to one file or one run. The first kind has its value in the next word.
 _DROPPED_PAIRS = (
     "-o", "-x", "-main-file-name", "-full-main-file-name", "-internal-isystem", "-iquote",
@@ -58,28 +57,37 @@ class Plan(NamedTuple):
 def ask(workspace: Workspace, words: Sequence[str], optional: Sequence[str]) -> Plan:
     names = workspace.settings.targets or (targets.DEFAULT,)
     native = re.search("native|-x[Hh]ost", " ".join(words)) and os.uname().nodename
+    words = [*words, *gpu_tools.options_for(workspace.dpcpp, [f"-fsycl-targets={names}", *words])]
     name = cache.key("plan", workspace.dpcpp.identity, names, words, native, _environment())
     stored = workspace.cache.remember(name, lambda: _ask(workspace, names, words, optional))
     device = [DeviceJob(Target(*target), *commands) for target, *commands in stored["device"]]
     return Plan(**{**stored, "device": device})
 
 
-def link_configuration(workspace: Workspace, target: Target) -> str:
-    """Returns a digest of a device link's jobs, which shows what DPC++'s configuration adds."""
+class LinkPlan(NamedTuple):
+    # The driver's options, with the target in the words that it takes.
+    options: list[str]
+    # A digest of its jobs, which shows what DPC++'s configuration adds.
+    digest: str
 
-    def ask() -> str:
-        source = workspace.folder("plan") / "source.cpp"
-        source.touch()
-        words = ["-###", "-fsycl", f"-fsycl-targets={target.name}", OLD_DRIVER, str(source)]
-        said = workspace.run([str(workspace.dpcpp.compiler), *words]).messages
-        links = (job for job in probe.parse_jobs(said) if str(source) not in job)
-        temporary = re.compile(rf"{re.escape(str(workspace.scratch))}/[^,]*")
-        return cache.key(
-            [[temporary.sub("", w) for w in job] for job in links if "-cc1" not in job]
-        )
 
-    name = cache.key("link jobs", workspace.dpcpp.identity, target, _environment())
-    return workspace.cache.remember(name, ask)
+def ask_for_link(workspace: Workspace, target: str, words: Sequence[str]) -> LinkPlan:
+    dpcpp = workspace.dpcpp
+    words = [*words, *gpu_tools.options_for(dpcpp, [f"-fsycl-targets={target}", *words])]
+
+    def ask() -> LinkPlan:
+        carrier = workspace.folder("plan") / "carrier.o"
+        carrier.write_bytes(elf.empty_object())
+        options = ["-fsycl", "-fsycl-link", "-fPIC", "-Qunused-arguments", targets.OLD_DRIVER]
+        options += [*targets.options_for(dpcpp, [target]), *words]
+        said = workspace.run([str(dpcpp.compiler), "-###", *options, str(carrier)]).messages
+        gpu_tools.require_fitting_cuda(said)
+        varying = re.compile(rf"{re.escape(str(workspace.scratch))}/[^,]*|unique-prefix=\w+")
+        jobs = [[varying.sub("", word) for word in job] for job in probe.parse_jobs(said)]
+        return LinkPlan(options, cache.key([job for job in jobs if "-cc1" not in job]))
+
+    name = cache.key("link plan", dpcpp.identity, target, words, _environment())
+    return LinkPlan(*workspace.cache.remember(name, ask))
 
 
 def _environment() -> list[tuple[str, str]]:
@@ -160,12 +168,12 @@ def _say_if_newer(workspace: Workspace) -> None:
 def _jobs(
     workspace: Workspace, names: Sequence[str], words: Sequence[str], optional: Sequence[str]
 ) -> list[list[str]]:
-    targets.check(workspace.dpcpp, names)
+    wanted = targets.options_for(workspace.dpcpp, names)
     source = workspace.folder("plan") / "source.cpp"
     source.touch()
-    driver = [str(workspace.dpcpp.compiler), "-###", "-fsycl", f"-fsycl-targets={','.join(names)}"]
+    driver = [str(workspace.dpcpp.compiler), "-###", "-fsycl", *wanted]
     while True:
-        command = [*driver, *words, OLD_DRIVER, "-c", str(source)]
+        command = [*driver, *words, targets.OLD_DRIVER, "-c", str(source)]
         said = workspace.run(command, own_includes=True).messages
         errors = probe.driver_errors(said)
         refused = [w for w in optional if w in words and _is_blamed(w, errors)]
@@ -178,7 +186,8 @@ def _jobs(
         ]
     jobs = probe.parse_jobs(said)
     if errors or not jobs:
-        raise SyclToolError(f"DPC++ refuses these options: {'; '.join(errors) or said.strip()}")
+        causes = "; ".join(dict.fromkeys(errors)) or said.strip()
+        raise SyclToolError(f"DPC++ refuses these options: {causes}.{gpu_tools.hint(causes)}")
     return jobs
 
 

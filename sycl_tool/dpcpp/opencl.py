@@ -2,10 +2,11 @@
 
 import json
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
-from sycl_tool import files, process
+from sycl_tool import cache, files, process
 from sycl_tool.toolchain import patchelf
 from sycl_tool.toolchain.dpcpp import Dpcpp
 
@@ -13,7 +14,19 @@ LISTER = "libsycl_tool_platforms.so"
 ADAPTERS = ("libur_adapter_opencl.", "libpi_opencl.")
 LOADER = "libOpenCL.so.1"
 CPU_DEVICE = "libintelocl.so"
+# As long as the name of the loader, which it replaces in a file.
+_STAND_IN = "libsycl_ocl.so"
+_SOURCES = ("opencl_platforms.c", "opencl_functions.inc")
 _VENDORS = b"/etc/OpenCL/vendors"
+
+
+def is_opened_by(library: Path) -> bool:
+    """Since 2026.2 the OpenCL adapter is part of libsycl, and opens the loader by its name."""
+    return _terminated(LOADER) in library.read_bytes()
+
+
+def sources_digest() -> str:
+    return cache.digest((files.PACKAGE / "dpcpp" / name).read_bytes() for name in _SOURCES)
 
 
 def build_lister(dpcpp: Dpcpp, output: Path, cpu_device: str, *, in_wheel: bool = False) -> None:
@@ -21,9 +34,24 @@ def build_lister(dpcpp: Dpcpp, output: Path, cpu_device: str, *, in_wheel: bool 
     command = [dpcpp.tool("clang"), "-shared", "-fPIC", "-O1", "-ffreestanding", "-nostdlib", "-s"]
     command += ["-fno-stack-protector", f"-Wl,-soname,{output.name},-z,nodelete,-Bsymbolic"]
     command += [f"-DCPU_DEVICE={json.dumps(cpu_device)}", "-o", str(output)]
-    if in_wheel:
-        command.append("-DIN_WHEEL")
-    process.run([*command, str(files.PACKAGE / "dpcpp/opencl_platforms.c")]).check("clang")
+    command += ["-DIN_WHEEL"] if in_wheel else []
+    if (sycl := dpcpp.lib / "libsycl.so").exists() and is_opened_by(sycl):
+        command.append("-DASKED_BY_NAME")
+    process.run([*command, str(files.PACKAGE / "dpcpp" / _SOURCES[0])]).check("clang")
+
+
+def open_through_lister(sycl: Path) -> None:
+    """Edits a copy of libsycl to open, in the loader's place, a copy of the lister."""
+    sycl.write_bytes(sycl.read_bytes().replace(_terminated(LOADER), _terminated(_STAND_IN)))
+    stand_in = sycl.with_name(_STAND_IN)
+    if not stand_in.exists():
+        shutil.copy(sycl.with_name(LISTER), stand_in)
+        patchelf.edit(stand_in, "--set-soname", _STAND_IN, "--add-needed", LOADER)
+        patchelf.edit(stand_in, "--set-rpath", "$ORIGIN")
+
+
+def _terminated(name: str) -> bytes:
+    return name.encode() + b"\0"
 
 
 def redirect(caller: Path) -> None:

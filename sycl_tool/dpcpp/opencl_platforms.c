@@ -12,7 +12,7 @@ typedef struct { size_t count; char **paths; char rest[128]; } glob_t;
 typedef int lister(unsigned room, void **platforms, unsigned *count);
 enum { RTLD_LAZY = 1, RTLD_NOLOAD = 4, RTLD_GLOBAL = 0x100, RTLD_NODELETE = 0x1000 };
 enum { O_CLOEXEC = 0x80000, O_PATH = 0x200000 };
-enum { MOST = 64, LONGEST = 4096, NOT_FOUND = -1001 };
+enum { MOST = 64, LONGEST = 4096, TABLE_ROOM = 256, NOT_FOUND = -1001 };
 
 void *dlopen(const char *, int), *dlsym(void *, const char *), *fopen(const char *, const char *);
 int dladdr(const void *, Dl_info *), glob(const char *, int, void *, glob_t *);
@@ -22,13 +22,33 @@ char *strstr(const char *, const char *), *strrchr(const char *, int);
 size_t strcspn(const char *, const char *);
 size_t strlen(const char *);
 int strcmp(const char *, const char *), open(const char *, int, ...), fprintf(void *, const char *, ...);
-int memfd_create(const char *, unsigned);
+int memfd_create(const char *, unsigned), setenv(const char *, const char *, int);
+void *calloc(size_t, size_t);
 void *fdopen(int, const char *), globfree(glob_t *), rewind(void *);
 
 static void *platforms[MOST];
 static unsigned known;
 static int has_cpu_device;
 static char own_folder[LONGEST];
+
+// Under cl_khr_icd 2.0, a platform's own table holds only a mark. The loader that finds the platform
+// must build the real table, and every loader then looks for it behind the object's second pointer.
+static int give_table(void *platform, void *(*find)(const char *)) {
+  static const char names[] =
+#include "opencl_functions.inc"
+      ;
+  void ***object = platform;
+  if (object[0][0] != (void *)0x4F50454E434C3331 || object[1]) return 1;
+  void *(*function)(void *, const char *) = find("clIcdGetFunctionAddressForPlatformKHR");
+  int (*set_table)(void *, void *) = find("clIcdSetPlatformDispatchDataKHR");
+  void **table = function && set_table ? calloc(TABLE_ROOM, sizeof *table) : 0, **entry = table;
+  for (const char *next = names; table && *next; next += strcspn(next, " ") + 1) {
+    char name[LONGEST];
+    snprintf(name, sizeof name, "cl%.*s", (int)strcspn(next, " "), next);
+    *entry++ = function(platform, name);
+  }
+  return table && !set_table(platform, table);
+}
 
 static void add_driver(const char *library) {
   // Two copies of Intel's CPU device cannot share a process.
@@ -43,7 +63,7 @@ static void add_driver(const char *library) {
   for (unsigned i = 0; i < count; ++i) {
     unsigned place = 0;
     while (place < known && platforms[place] != found[i]) ++place;
-    if (place == known && known < MOST) platforms[known++] = found[i];
+    if (place == known && known < MOST && give_table(found[i], find)) platforms[known++] = found[i];
   }
 }
 
@@ -128,7 +148,21 @@ __attribute__((constructor)) static void start(void) {
 #ifdef IN_WHEEL
   dlopen(self.file, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL | RTLD_NODELETE);
 #endif
+#if defined(IN_WHEEL) && defined(ASKED_BY_NAME)
+  // Intel's own libsycl then takes the function from the loader itself, which reads this variable.
+  const char *others = secure_getenv("OCL_ICD_FILENAMES");
+  char list[2 * LONGEST];
+  snprintf(list, sizeof list, "%s/%s%s%s", own_folder, CPU_DEVICE, others ? ":" : "", others ? others : "");
+  if (!others || !strstr(others, "libintelocl")) setenv("OCL_ICD_FILENAMES", list, 1);
+#endif
 }
+
+#if defined(ASKED_BY_NAME) && !defined(IN_WHEEL)
+// A copy of libsycl opens this library in the loader's place, and finds the other functions behind it.
+int clGetPlatformIDs(unsigned room, void **listed, unsigned *count) {
+  return sycl_tool_platforms(room, listed, count);
+}
+#endif
 
 #ifdef IN_WHEEL
 // A wheel's adapter is Intel's own, unchanged, so this stands in front of the loader's function.

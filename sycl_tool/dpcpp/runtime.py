@@ -11,7 +11,9 @@ from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
+from sycl_tool import cache, files
 from sycl_tool.dpcpp import opencl
+from sycl_tool.dpcpp.adapters import added_adapters
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import dynamic
 from sycl_tool.toolchain import patchelf
@@ -33,8 +35,12 @@ _SYSTEMS = (
 )  # fmt: skip
 # What a library opens by itself.
 _OPENED = {
-    "libsycl*.so.?": ("libpi_*.so", "libsycl-fallback-*.spv", "libsycl-native-*.spv", "sycl.conf"),
+    "libsycl*.so.?": (
+        "libpi_*.so", "libur_adapter_*.so.?", "libur_*_layer.so.?", opencl.LOADER,
+        "libsycl-fallback-*.spv", "libsycl-native-*.spv", "sycl.conf",
+    ),
     "libur_loader.so.*": ("libur_adapter_*.so.?",),
+    "lib*_level_zero*.so*": ("libze_loader.so.1",),
     "libmkl_core.so.*": ("libmkl_def.so.*", "libmkl_mc3.so.*", "libmkl_avx*.so.*", "libmkl_vml*.2"),
     "libmkl_rt.so.*": ("libmkl_core.so.*", "libmkl_intel_*lp64.so.*", "libmkl_sequential.so.*"),
     "libtbb.so.12": ("libtbbmalloc.so.2",),
@@ -106,6 +112,7 @@ def _required(dpcpp: Dpcpp, name: str, user: str) -> Path:
 def write(dpcpp: Dpcpp, layout: Layout, folder: Path, *, link: bool) -> None:
     """`link` makes links of the files that need no change."""
     (folder / PRIVATE).mkdir(parents=True, exist_ok=True)
+    opencl.build_lister(dpcpp, folder / opencl.LISTER, f"{PRIVATE}/{opencl.CPU_DEVICE}")
     places = {place.name: place for place in layout}
     for place, source in layout.items():
         target = folder / place
@@ -117,7 +124,6 @@ def write(dpcpp: Dpcpp, layout: Layout, folder: Path, *, link: bool) -> None:
         target.chmod(0o755 if _is_library(source) else 0o644)
         for edit in edits:
             edit(target)
-    opencl.build_lister(dpcpp, folder / opencl.LISTER, f"{PRIVATE}/{opencl.CPU_DEVICE}")
 
 
 def _edits(
@@ -130,6 +136,8 @@ def _edits(
         yield lambda path: patchelf.edit(path, "--force-rpath", "--set-rpath", f"$ORIGIN:{other}")
     if place.name.startswith(opencl.ADAPTERS):
         yield opencl.redirect
+    elif is_sycl(place.name) and opencl.is_opened_by(source):
+        yield opencl.open_through_lister
     elif place.name == "libimf.so":
         # It calls libm and does not say so, which crashes a C program that opens a SYCL plugin.
         yield lambda path: patchelf.edit(path, "--add-needed", "libm.so.6")
@@ -142,7 +150,8 @@ def _edits(
 def _finds_its_libraries(source: Path, place: Path, places: dict[str, Path]) -> bool:
     library, root = dynamic.read(source), Path("/lib")
     searched = {os.path.normpath(folder) for folder in library.folders(root / place.parent)}
-    wanted = (root / places[name].parent for name in library.needed if name in places)
+    opened = (name for opener in _OPENED if fnmatch(place.name, opener) for name in _OPENED[opener])
+    wanted = (root / places[name].parent for name in (*library.needed, *opened) if name in places)
     return all(str(folder) in searched for folder in wanted)
 
 
@@ -155,6 +164,8 @@ def lay_out(dpcpp: Dpcpp) -> bool:
         layout[Path(PRIVATE, opencl.CPU_DEVICE)] = cpu_device
     own = dpcpp.prefix / OWN_FOLDER
     stamp = "".join(f"{place} {source.resolve().name}\n" for place, source in layout.items())
+    adapters = (files.stamp(path) for path in added_adapters(dpcpp))
+    stamp += f"{cache.key(opencl.sources_digest(), _OPENED, *adapters)}\n"
     if (own / LAYOUT_STAMP).exists() and (own / LAYOUT_STAMP).read_text() == stamp:
         return False
     # Beside the old one, so that relative links hold and running programs miss nothing for long.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sycl_tool.errors import SyclToolError
-from sycl_tool.toolchain import extras
+from sycl_tool.toolchain import libraries
 from sycl_tool.toolchain.dpcpp import Dpcpp
 
 AUDITWHEEL_OPTIONS = "--exclude 'libsycl*' --exclude 'libmkl*'"
@@ -24,6 +24,6 @@ def required(dpcpp: Dpcpp, needed: Sequence[str]) -> list[str]:
     wheels = [f"onemkl-sycl-{match[1].replace('_', '')}" for match in domains if match]
     if any(name.startswith("libmkl") for name in needed):
         found += [
-            f"{name}~={extras.mkl_version(version)}" for name in dict.fromkeys(["mkl", *wheels])
+            f"{name}~={libraries.mkl_version(version)}" for name in dict.fromkeys(["mkl", *wheels])
         ]
     return found

@@ -5,6 +5,8 @@ from typing import NamedTuple
 SYCL, OPENMP = "sycl", "openmp"
 # The one target that the run time compiles and links.
 JIT = "spir64"
+# DPC++ also knows these GPUs by a triple, with the architecture as an option for the back end.
+GPU_TRIPLES = {"nvidia_gpu_": "nvptx64-nvidia-cuda", "amd_gpu_": "amdgcn-amd-amdhsa"}
 _GPU_PREFIXES = {"spir64_gen": "intel_gpu_", "nvptx64": "nvidia_gpu_", "amdgcn": "amd_gpu_"}
 
 

@@ -1,16 +1,18 @@
 """From a host link to the audited images of all its device code."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from sycl_tool.cmdline.command import parse_options
-from sycl_tool.cmdline.table import Route
-from sycl_tool.errors import SyclToolError
+from sycl_tool.cmdline.table import LEVELS, Route
+from sycl_tool.errors import SyclToolError, say
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import Part
-from sycl_tool.formats.target import OPENMP, SYCL, Target
+from sycl_tool.formats.target import JIT, OPENMP, SYCL, Target
 from sycl_tool.link import audit, disputed, groups, lending, openmp_images, runtime, sycl_images
+from sycl_tool.link.device_options import ROUNDED, Chooser
 from sycl_tool.link.groups import Group
 from sycl_tool.link.host import HostLink
 from sycl_tool.link.resolve import Resolution, host_symbols_to_force, resolve
@@ -18,7 +20,6 @@ from sycl_tool.link.selection import Selection, select
 from sycl_tool.link.sycl_images import GroupImage
 from sycl_tool.toolchain import probe, targets
 
-_BACK_END_OPTIONS = ("-Xs", "-Xsycl-target-backend", "-Xsycl-target-linker")
 _HUGE = ("-flink-huge-device-code", "-fsycl-link-huge-device-code")
 _NOT_HUGE = "-fno-link-huge-device-code"
 
@@ -40,7 +41,9 @@ def gather(link: HostLink, lenders: Sequence[Binary] = (), *, whole: bool = Fals
         link = link._replace(linker=selection.linker)
         members = set(selection.spare if whole else ())
         selection = selection._replace(spare=[*selection.spare, *lenders])
-        resolutions = resolve(selection, link.workspace.settings.targets)
+        has_sycl = any(p.target.language == SYCL for b in selection.taken for p in b.parts)
+        asked = link.workspace.settings.targets if has_sycl else ()
+        resolutions = resolve(selection, [*map(_chooser(link).canonical, asked)])
         needed = host_symbols_to_force(resolutions, members)
         if set(needed) <= set(link.forced):
             return Gathered(link, selection, resolutions)
@@ -60,11 +63,12 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
     disputed.refuse_shared_types(link, selection)
     if not code.of(SYCL):
         return []
-    targets.check(link.workspace.dpcpp, link.workspace.settings.targets)
+    targets.options_for(link.workspace.dpcpp, link.workspace.settings.targets)
+    chooser = _chooser(link)
     suppliers = _suppliers(selection)
     copied: dict[Part, Binary] = {}
     found = []
-    for resolution in code.of(SYCL):
+    for resolution in code.of(SYCL) + _for_missing_targets(code, chooser):
         theirs = lending.borrowed(resolution, selection)
         if is_final and lending.can_leave_to_run_time(resolution, selection):
             suppliers |= {name: theirs[part] for part in theirs for name in part.defines}
@@ -73,7 +77,7 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
         else:
             copied |= theirs
         exports = link.command.has("-fsycl-allow-device-")
-        found += groups.split(resolution, _given(link, resolution.target), exports=exports)
+        found += groups.split(resolution, chooser, exports=exports)
     images = sycl_images.build(link.workspace, found)
     needed = [
         library.input.path
@@ -107,19 +111,46 @@ def _audited(
     return [suppliers[name] for name in supplied]
 
 
-def _given(link: HostLink, target: Target) -> list[tuple[str, ...]]:
-    """The link's own options. Those for an unnamed back end mean the targets that it asks for."""
-    settings = link.workspace.settings
-    asked = not settings.targets or any(map(target.answers_to, settings.targets))
-    for_device = list(
-        parse_options([*settings.device_flags, *link.command.for_side("-Xarch_device")])
-    )
+def _chooser(link: HostLink) -> Chooser:
+    workspace, command = link.workspace, link.command
+    settings = workspace.settings
+    for_device = list(parse_options([*settings.device_flags, *command.for_side("-Xarch_device")]))
     given = [
         option.words
-        for option in (*link.command.options, *for_device)
-        if option.route is Route.DEVICE_LINK and (asked or option.name not in _BACK_END_OPTIONS)
+        for option in (*command.options, *for_device)
+        if option.route is Route.DEVICE_LINK or option.name in LEVELS
     ]
-    return given + [("-Xarch_device", *o.words) for o in for_device if o.name == "-fsanitize"]
+    given += [("-Xarch_device", *o.words) for o in for_device if o.name == "-fsanitize"]
+
+    def can_round() -> bool:
+        return probe.takes_option(str(workspace.dpcpp.compiler), ROUNDED[0], workspace.cache)
+
+    def canonical(name: str) -> str:
+        return targets.canonical(workspace.dpcpp, workspace.cache, name)
+
+    return Chooser(given, settings.targets, functools.cache(canonical), functools.cache(can_round))
+
+
+def _for_missing_targets(code: Gathered, chooser: Chooser) -> list[Resolution]:
+    """Finds the targets that the link names and no object has. Intel's can be made from spir64."""
+    parts = [p for b in code.selection.taken for p in b.parts if p.target.language == SYCL]
+    held = {part.target for part in parts}
+    named = chooser.asked if code.link.command.has("-fsycl-targets=") else ()
+    generic = next((found for found in code.of(SYCL) if found.target.machine == JIT), None)
+    made = []
+    for name in named if any(part.kernels for part in parts) else ():
+        wanted = chooser.canonical(name)
+        is_intels = wanted.startswith("intel_gpu_")
+        if any(t.answers_to(wanted) or (is_intels and t.name == "spir64_gen") for t in held):
+            continue
+        others = ", ".join(sorted({target.name for target in held}))
+        cause = f"the link asks for {name}, but its objects were compiled for {others}"
+        if not (generic and (is_intels or wanted.startswith("spir64_"))):
+            raise SyclToolError(f"{cause}. Compile them with the same -fsycl-targets.")
+        say("note", f"{cause}, so that image is made from their code for spir64.")
+        machine, arch = ("spir64_gen", wanted[len("intel_gpu_") :]) if is_intels else (wanted, "")
+        made.append(replace(generic, target=Target(SYCL, f"{machine}-unknown-unknown", arch)))
+    return made
 
 
 def _placement(link: HostLink, found: Sequence[Group]) -> list[str]:
@@ -154,8 +185,9 @@ def _exported(code: Gathered) -> list[str]:
     compiler = str(workspace.dpcpp.compiler)
     if not probe.takes_option(compiler, lending.EXPORT_OPTION, workspace.cache):
         return []
-    given = [*_given(code.link, resolution.target), (lending.EXPORT_OPTION,)]
-    group = groups.of_functions(resolution, lending.lent_by(resolution), given)
+    chooser = _chooser(code.link)
+    chooser = chooser._replace(given=[*chooser.given, (lending.EXPORT_OPTION,)])
+    group = groups.of_functions(resolution, lending.lent_by(resolution), chooser)
     (image,) = sycl_images.build(workspace, [group])
     return [] if image.undefined else [str(image.path)]
 

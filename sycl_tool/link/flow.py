@@ -14,7 +14,7 @@ from sycl_tool.formats.view import View
 from sycl_tool.link import device, oneapi, partial, runtime, verify
 from sycl_tool.link.device import Gathered
 from sycl_tool.link.host import HostLink
-from sycl_tool.toolchain import extras
+from sycl_tool.toolchain import hints
 from sycl_tool.workspace import Workspace
 
 
@@ -50,7 +50,7 @@ def _link_fully(code: Gathered) -> None:
                 result = host.run(_libraries(code, [], is_sycl=True), draft)
         elif result.code and may_be_fixed and host.linker.wants_fixed_address(result.messages):
             result = host.run([*extra, "-no-pie"], draft)
-        extras.relay(result)
+        hints.relay(result)
         if View.of_file(str(draft)).head(len(elf.MAGIC) + 1) == elf.MAGIC + b"\x02":
             verify.after_link(Binary.at(draft), host.output, code.selection)
 

@@ -2,13 +2,14 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sycl_tool.formats import bitcode
 from sycl_tool.formats.parts import BITCODE, Part
 from sycl_tool.formats.symbols import Linkage, Role
 from sycl_tool.formats.target import JIT, Target
+from sycl_tool.link.device_options import Chooser, Words
 from sycl_tool.link.resolve import Resolution
 
 # A link without code generation costs little more for this many parts than for one.
@@ -32,12 +33,12 @@ class Member(NamedTuple):
 class Group(NamedTuple):
     target: Target
     members: list[Member]
-    options: list[tuple[str, ...]]
+    # The target as DPC++ is told of it.
+    name: str
+    options: list[Words]
 
 
-def split(
-    resolution: Resolution, given: Sequence[tuple[str, ...]], *, exports: bool
-) -> list[Group]:
+def split(resolution: Resolution, chooser: Chooser, *, exports: bool) -> list[Group]:
     """`exports` keeps functions that no kernel here calls, for other libraries' kernels."""
     owners: dict[str, Part] = {}
     for part in resolution.roots:
@@ -48,7 +49,7 @@ def split(
         p for p in resolution.roots if p in launchers or (exports and p.has_external_functions)
     ]
     reach = {root: resolution.reachable(root) for root in roots}
-    options = {root: _options(resolution.target, reach[root], given) for root in roots}
+    options = {root: chooser.choose(resolution.target, reach[root]).options for root in roots}
     sets = _Sets()
     for root in roots:
         for part in reach[root]:
@@ -72,16 +73,14 @@ def split(
     for root in roots:
         together[sets.find(root)].append(root)
     return [
-        _group(resolution, {p for root in own for p in reach[root]}, set(own), owners, given)
+        _group(resolution, {p for root in own for p in reach[root]}, set(own), owners, chooser)
         for own in together.values()
     ]
 
 
-def of_functions(
-    resolution: Resolution, parts: Iterable[Part], given: Sequence[tuple[str, ...]]
-) -> Group:
-    """Without their kernels."""
-    return _group(resolution, set(parts), set(), {}, given)
+def of_functions(resolution: Resolution, parts: Iterable[Part], chooser: Chooser) -> Group:
+    """Returns a group of these parts' functions, without their kernels."""
+    return _group(resolution, set(parts), set(), {}, chooser)
 
 
 def _group(
@@ -89,7 +88,7 @@ def _group(
     reached: set[Part],
     own: set[Part],
     owners: dict[str, Part],
-    given: Sequence[tuple[str, ...]],
+    chooser: Chooser,
 ) -> Group:
     """`own` are the parts whose kernels it holds."""
     parts = sorted(reached, key=resolution.rank.__getitem__)
@@ -102,7 +101,7 @@ def _group(
         }
         elsewhere = (name for name in part.kernels if part not in own or owners[name] not in own)
         members.append(Member(part, linkages | dict.fromkeys(elsewhere, bitcode.DISCARDABLE)))
-    return Group(resolution.target, members, _options(resolution.target, parts, given))
+    return Group(resolution.target, members, *chooser.choose(resolution.target, parts))
 
 
 def _unique_things(part: Part) -> Iterable[object]:
@@ -113,27 +112,6 @@ def _unique_things(part: Part) -> Iterable[object]:
     if any(symbol.name.startswith("_ZTV") for symbol in part.symbols):
         yield "virtual functions"
     yield from (name for name, symbol in part.defines.items() if symbol.role is Role.VARIABLE)
-
-
-def _options(
-    target: Target, parts: Iterable[Part], given: Sequence[tuple[str, ...]]
-) -> list[tuple[str, ...]]:
-    """Those that the parts were compiled with, then the link's own, which win."""
-    noted = [tuple(option) for part in parts if part.note for option in part.note.link_options]
-    options = [*(option for option in dict.fromkeys(noted) if option not in given), *given]
-
-    def applies(name: str) -> bool:
-        option, _, addressed = name.partition("=")
-        return not (option.startswith("-Xsycl-target") and addressed) or target.answers_to(
-            addressed
-        )
-
-    # With one target in the link, its name can go; the driver is strict about the spelling.
-    return [
-        (o[0].partition("=")[0], *o[1:]) if o[0].startswith("-Xsycl-target") else o
-        for o in options
-        if applies(o[0])
-    ]
 
 
 class _Sets:

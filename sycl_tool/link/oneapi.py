@@ -6,7 +6,7 @@ from sycl_tool.cmdline.command import Command
 from sycl_tool.errors import SyclToolError
 from sycl_tool.link import runtime
 from sycl_tool.link.selection import Selection
-from sycl_tool.toolchain import extras
+from sycl_tool.toolchain import hints, library_options
 from sycl_tool.toolchain.dpcpp import Dpcpp, rpath
 
 _DOMAINS = ("blas", "lapack", "sparse", "dft", "vm", "rng", "stats", "data_fitting")
@@ -14,7 +14,7 @@ _DOMAINS = ("blas", "lapack", "sparse", "dft", "vm", "rng", "stats", "data_fitti
 
 def arguments(command: Command, dpcpp: Dpcpp, selection: Selection, *, sycl: bool) -> list[str]:
     domains, always = [], []
-    if command.has(*extras.MKL_OPTIONS):
+    if command.has(*library_options.MKL):
         always = _mkl(command, dpcpp, sycl=sycl)
         if sycl:
             asked = ",".join(command.values("-qmkl-sycl-impl=")).split(",")
@@ -34,7 +34,7 @@ def arguments(command: Command, dpcpp: Dpcpp, selection: Selection, *, sycl: boo
 
 def _mkl(command: Command, dpcpp: Dpcpp, *, sycl: bool) -> list[Path]:
     """Its layers call each other without saying so, and a program must name them all."""
-    option = command.named(*extras.MKL_OPTIONS)[-1]
+    option = command.named(*library_options.MKL)[-1]
     choice = option.value.lstrip("=") or "parallel"
     if choice not in ("parallel", "sequential"):
         raise SyclToolError(
@@ -47,11 +47,13 @@ def _mkl(command: Command, dpcpp: Dpcpp, *, sycl: bool) -> list[Path]:
         threads = ["mkl_intel_thread", "iomp5"]
     else:
         threads = ["mkl_tbb_thread", "tbb"]
-    interface = "mkl_intel_ilp64" if extras.is_ilp64(command, sycl=sycl) else "mkl_intel_lp64"
+    interface = (
+        "mkl_intel_ilp64" if library_options.is_ilp64(command, sycl=sycl) else "mkl_intel_lp64"
+    )
     return [_required(dpcpp, name, "mkl") for name in (interface, *threads, "mkl_core")]
 
 
 def _required(dpcpp: Dpcpp, name: str, package: str) -> Path:
     if not (path := dpcpp.library(f"lib{name}.so")):
-        raise SyclToolError(f"the toolchain has no lib{name}.so; {extras.how_to_get(package)}.")
+        raise SyclToolError(f"the toolchain has no lib{name}.so; {hints.how_to_get(package)}.")
     return path

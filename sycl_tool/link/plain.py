@@ -49,9 +49,9 @@ def try_link(
             os.unlink(output)
         return False
     if result.code:
-        from sycl_tool.toolchain import extras
+        from sycl_tool.toolchain import hints
 
-        extras.relay(result)
+        hints.relay(result)
     result.relay()
     return True
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from sycl_tool.dpcpp import installer_layout
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import elf
 from sycl_tool.formats.fat import Binary
@@ -58,7 +59,18 @@ def for_sycl(link: HostLink, objects: Sequence[Binary], *, has_openmp: bool = Fa
     # GNU ld checks the run time's own needs, and a compiler with a sysroot may have no zlib.
     if (zlib := dpcpp.lib / "libz.so.1").exists():
         arguments.append(str(zlib))
-    return as_needed(arguments)
+    return as_needed(arguments) + (_without_setvars(link) if objects or link.command.sycl else [])
+
+
+def _without_setvars(link: HostLink) -> list[str]:
+    dpcpp = link.workspace.dpcpp
+    if not installer_layout.applies_to(dpcpp) or link.static or link.command.has("-nolibsycl"):
+        return []
+    libraries = installer_layout.libraries(dpcpp)
+    words = always_needed([*map(str, libraries)])
+    words += [word for library in libraries for word in rpath(library.parent)]
+    text = installer_layout.naming_the_cpu_device(dpcpp)
+    return [*words, str(link.assembled(text))] if text else words
 
 
 def _is_preview(link: HostLink, objects: Sequence[Binary]) -> bool:

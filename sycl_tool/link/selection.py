@@ -18,7 +18,7 @@ from sycl_tool.link import linkers, runtime
 from sycl_tool.link.host import HostLink
 from sycl_tool.link.linkers import Entry, Linker
 from sycl_tool.link.plain import likely_inputs, may_hold_device_code
-from sycl_tool.toolchain import extras
+from sycl_tool.toolchain import hints
 
 # The device images and the run time are still missing, and the output is thrown away.
 _FORGIVING = "-Wl,--unresolved-symbols=ignore-all,--noinhibit-exec,--no-gc-sections,-S"
@@ -101,7 +101,7 @@ def _probe(link: HostLink) -> _Trial:
             for item in filter(inputs.is_offload_object, inputs.open_inputs(path)):
                 Binary.open(item)
         if not listing.exists():
-            extras.relay(result._replace(stdout=b""))
+            hints.relay(result._replace(stdout=b""))
     return _Trial(linker, [*listed, *(path for path, _ in entries)], entries)
 
 

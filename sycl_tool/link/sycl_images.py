@@ -1,5 +1,6 @@
 """Turns groups of SYCL parts into host objects that hold and register their images."""
 
+import functools
 import json
 import os
 import shutil
@@ -7,6 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +21,7 @@ from sycl_tool.formats.parts import BITCODE, Part
 from sycl_tool.formats.target import Target
 from sycl_tool.link import gaps
 from sycl_tool.link.groups import Group
-from sycl_tool.toolchain import probe
+from sycl_tool.toolchain import gpu_tools, probe
 from sycl_tool.workspace import Workspace
 
 _KIND = "images"
@@ -37,27 +39,36 @@ class GroupImage(NamedTuple):
 
 
 def build(workspace: Workspace, groups: Sequence[Group]) -> list[GroupImage]:
+    store = workspace.cache
     tools = [files.stamp(shutil.which(name) or name) for name in _BACK_ENDS]
     variables = sorted(item for item in os.environ.items() if item[0].startswith(_VARIABLES))
-    identity = [workspace.dpcpp.identity, tools, variables]
-    configured = {t: jobs.link_configuration(workspace, t) for t in {g.target for g in groups}}
-    names = [_key([identity, configured[group.target]], group) for group in groups]
+    # By content, so that a cache which is restored beside a new install still serves.
+    identity = [*map(store.content_of, (*workspace.dpcpp.identity, *tools)), variables]
+    plan_for = functools.cache(partial(jobs.ask_for_link, workspace))
+    plans = [plan_for(group.name, tuple(chain(*group.options))) for group in groups]
+    names = [_key(identity, plan, group) for plan, group in zip(plans, groups, strict=True)]
     is_fresh = any(option[0].startswith(_SIDE_EFFECTS) for g in groups for option in g.options)
-    stored = {name: None if is_fresh else workspace.cache.get(_KIND, name) for name in names}
+    stored = {name: None if is_fresh else store.get(_KIND, name) for name in names}
     for data in stored.values():
-        workspace.cache.count(_KIND, hit=data is not None)
-    missing = {n: group for n, group in zip(names, groups, strict=True) if stored[n] is None}
-    tasks = [partial(_link_and_store, workspace, name, group) for name, group in missing.items()]
-    stored.update(zip(missing, jobserver.run_all(tasks, workspace.settings.jobs), strict=True))
-    if missing:
-        workspace.cache.trim()
+        store.count(_KIND, hit=data is not None)
+    tasks = {
+        name: partial(_link_and_store, workspace, name, plan, group)
+        for name, plan, group in zip(names, plans, groups, strict=True)
+        if stored[name] is None
+    }
+    linked = jobserver.run_all(list(tasks.values()), workspace.settings.jobs)
+    stored.update(zip(tasks, linked, strict=True))
+    if tasks:
+        store.trim()
     folder = workspace.folder("images")
     found = []
     for index, (name, group) in enumerate(zip(names, groups, strict=True)):
-        undefined, _, image = (stored[name] or b"").partition(b"\n")
+        head, _, image = (stored[name] or b"").partition(b"\n")
+        undefined, report = json.loads(head)
+        sys.stderr.write(report)
         path = folder / f"sycl-images-{index}.o"
         path.write_bytes(image and gaps.accounted_for(workspace, group, image))
-        found.append(GroupImage(path if image else None, json.loads(undefined)))
+        found.append(GroupImage(path if image else None, undefined))
     return found
 
 
@@ -70,23 +81,22 @@ def script_for_last_place(targets: Iterable[Target]) -> str:
     return f"SECTIONS {{\n{rules}}} INSERT AFTER .bss;\n"
 
 
-def _key(identity: object, group: Group) -> str:
+def _key(identity: object, plan: jobs.LinkPlan, group: Group) -> str:
     members = [(member.part.digest, member.linkages) for member in group.members]
     # Without -march, code for the CPU is tuned to the one that links it.
     machine = probe.processor() if group.target.machine == "spir64_x86_64" else ""
-    return cache.key(identity, group.target, group.options, members, machine)
+    return cache.key(identity, group.target, plan, members, machine)
 
 
-def _link_and_store(workspace: Workspace, name: str, group: Group) -> bytes:
+def _link_and_store(workspace: Workspace, name: str, plan: jobs.LinkPlan, group: Group) -> bytes:
+    """Returns a line with what is undefined and what the back end has said, then the image."""
     folder = workspace.folder("group")
     carriers = []
     for index, part in enumerate(_merged(workspace, group, folder)):
         carriers.append(folder / f"part-{index}.o")
         carriers[-1].write_bytes(fat.carrier([part]))
     output = folder / "images.o"
-    command = [str(workspace.dpcpp.compiler), "-fsycl", "-fsycl-link", "-fPIC"]
-    command += ["-Qunused-arguments", jobs.OLD_DRIVER, f"-fsycl-targets={group.target.name}"]
-    command += [word for option in group.options for word in option]
+    command = [str(workspace.dpcpp.compiler), *plan.options]
     result = workspace.run([*command, *map(str, carriers), "-o", str(output)], step="device link")
     said = result.output + result.messages
     image = None if result.code or not output.exists() else output.read_bytes()
@@ -96,18 +106,18 @@ def _link_and_store(workspace: Workspace, name: str, group: Group) -> bytes:
         raise SyclToolError(
             f"the device link of {origins} for {group.target.name} failed:\n"
             + device_link.worth_showing(said).rstrip()
+            + gpu_tools.hint(said)
         )
-    data = json.dumps(undefined).encode() + b"\n" + virtual_functions.with_ended_names(image or b"")
-    if image is None:
-        return data
-    sys.stderr.write(device_link.worth_showing(said))
-    workspace.cache.put(_KIND, name, data)
+    head = json.dumps([undefined, "" if image is None else device_link.worth_showing(said)])
+    data = head.encode() + b"\n" + virtual_functions.with_ended_names(image or b"")
+    if image is not None:
+        workspace.cache.put(_KIND, name, data)
     return data
 
 
 def _merged(workspace: Workspace, group: Group, folder: Path) -> list[Part]:
     """The driver spends a tenth of a second on each input, so the bitcode goes to it as one."""
-    parts = [replace(m.part, data=m.data, wrapper=None) for m in group.members]
+    parts = [replace(m.part, target=group.target, data=m.data, wrapper=None) for m in group.members]
     modules = [part for part in parts if part.encoding == BITCODE]
     if len(modules) < 2:
         return parts

@@ -1,28 +1,48 @@
-"""Says why a linked file finds no device, by loading the run time as that file would."""
+"""Says whether a linked file finds a device for its images, by loading its run time."""
 
 import json
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from sycl_tool import files, process
-from sycl_tool.dpcpp import opencl, runtime
+from sycl_tool.dpcpp import installer_layout, opencl, runtime
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import dynamic
-from sycl_tool.ship import libraries
+from sycl_tool.ship import devices, libraries
 
 # A process has one of each, and the run time must make do with it. Each needs only those before it.
-_SHARED = ("libgcc_s.so.1", "libstdc++.so.6", "libz.so.1", "libOpenCL.so.1", "libtbb.so.12")
+_SHARED = (
+    "libgcc_s.so.1", "libstdc++.so.6", "libz.so.1", "libOpenCL.so.1", "libtbb.so.12",
+    "libhwloc.so.15", "libumf.so.0", "libumf.so.1",
+)  # fmt: skip
 _LISTED = re.compile(r"^\t(.+?) => (.+?)(?: \(0x\w+\))?$", re.MULTILINE)
 _REPAIR = "Run `sycl-tool install`, which repairs its toolchain, and link again."
 
 
-def diagnose(path: Path) -> str:
-    """Returns what is well, or raises what is not."""
+class Loaded(NamedTuple):
+    """What a process gets that loads a file and asks SYCL for its devices."""
+
+    # Each library's path, by the name that asks for it.
+    libraries: dict[str, str]
+    # The folder of libsycl.
+    folder: Path
+    # As in opencl:cpu.
+    devices: list[str]
+    # The adapters and the CPU device, and the loader's error for each that does not load.
+    parts: list[str]
+    errors: list[list[str]]
+
+
+def load(path: Path, *, bare: bool = False) -> Loaded:
+    """`bare` loads it with no variable set, as on another machine."""
+    variables = {**dict.fromkeys(os.environ if bare else ()), "LANGUAGE": "C"}
     file = dynamic.read(path)
-    listing = process.run(["ldd", str(path.absolute())], {"LANGUAGE": "C"})
+    listing = process.run([shutil.which("ldd") or "ldd", str(path.absolute())], variables)
     loaded = dict(_LISTED.findall(listing.output))
     if missing := [name for name, place in loaded.items() if place == "not found"]:
         raise SyclToolError(
@@ -32,6 +52,7 @@ def diagnose(path: Path) -> str:
     if versions := re.search(r".*version `.*' not found.*", listing.output + listing.messages):
         raise SyclToolError(f"{path} does not load: {versions[0]}\nLink it on an older system.")
     sycl = next((place for name, place in loaded.items() if runtime.is_sycl(name)), None)
+    sycl = str(path.absolute()) if runtime.is_sycl(path.name) else sycl
     if not sycl:
         raise SyclToolError(f"{path} has no SYCL. If it opens a SYCL plugin, name that instead.")
     if not file.is_program:
@@ -39,14 +60,37 @@ def diagnose(path: Path) -> str:
         system = libraries.system_libraries()
         loaded |= {name: str(system[name]) for name in _SHARED[:3] if name in system}
     earlier = [loaded[name] for name in _SHARED if name in loaded]
+    if not bare and (device := installer_layout.cpu_device_named_in(path)):
+        variables["OCL_ICD_FILENAMES"] = os.environ.get("OCL_ICD_FILENAMES", device)
     probe = [sys.executable, "-I", "-S", str(files.PACKAGE / "ship/load_probe.py"), sycl, *earlier]
-    report = json.loads(process.run(probe).check("loading the run time").output.splitlines()[-1])
-    if report["platforms"]:
-        return f"{path} finds a device, with the run time in {os.path.dirname(sycl)}"
-    causes = "\n".join(f"  {cause}" for cause in _causes(report["parts"], report["errors"], loaded))
-    raise SyclToolError(
-        f"{path} finds no device, with the run time in {os.path.dirname(sycl)}:\n{causes}"
-    )
+    said = process.run(probe, variables).check("loading the run time").output
+    return Loaded(loaded, Path(sycl).parent, **json.loads(said.splitlines()[-1]))
+
+
+def diagnose(path: Path) -> str:
+    """Returns what is well, or raises what is not."""
+    found = load(path)
+    own = (Path(place) for name, place in found.libraries.items() if not runtime.is_systems(name))
+    holders = [path, *(library for library in own if not runtime.is_intels(library.name))]
+    rows, stranded = [], []
+    for holder in holders:
+        targets = devices.targets_in(holder)
+        obstacles = [devices.obstacle(t.machine, found.devices, found.folder) for t in targets]
+        for target, obstacle in zip(targets, obstacles, strict=True):
+            verdict = f"cannot run here: {obstacle}" if obstacle else "have a device of their kind"
+            rows.append(f"\n  The {target.name} images of {holder.name} {verdict}.")
+        stranded += [holder] if targets and all(obstacles) else []
+    where = f"with the run time in {found.folder}"
+    if not found.devices:
+        causes = "".join(f"\n  {c}" for c in _causes(found.parts, found.errors, found.libraries))
+        raise SyclToolError(f"{path} finds no device, {where}:{causes}{''.join(rows)}")
+    listed = ", ".join(dict.fromkeys(found.devices))
+    if stranded:
+        raise SyclToolError(
+            f"{stranded[0]} has no image for the devices here ({listed}), {where}:{''.join(rows)}"
+            "\nAdd what is missing, or compile it for spir64 too."
+        )
+    return f"{path} finds a device ({listed}), {where}{''.join(rows)}"
 
 
 def _causes(parts: list[str], errors: list[list[str]], loaded: dict[str, str]) -> Iterator[str]:

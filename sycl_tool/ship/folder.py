@@ -2,14 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from sycl_tool.dpcpp import opencl, runtime
+from sycl_tool.dpcpp import adapters, opencl, runtime
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import dynamic
 from sycl_tool.formats.dynamic import Dynamic
-from sycl_tool.ship import libraries, licences, output
+from sycl_tool.ship import devices, diagnosis, libraries, licences, output
 from sycl_tool.ship.libraries import Needs
 from sycl_tool.toolchain import patchelf
 from sycl_tool.toolchain.dpcpp import Dpcpp
@@ -34,6 +34,7 @@ def bundle(paths: Sequence[Path], folder: Path, setting: str, *, cpu_device: boo
         runtime.write(toolchain, layout, stage / "lib", link=False)
         for place, file in own.items():
             _copy(file, stage / place, needs)
+        _check(stage, cpu_device=cpu_device)
         terms = list(_copy_licences(toolchain, layout, stage))
         listed = sorted({*output.held_by(stage), MANIFEST})
         (stage / MANIFEST).write_bytes(os.fsencode("\n".join(listed) + "\n"))
@@ -44,10 +45,33 @@ def bundle(paths: Sequence[Path], folder: Path, setting: str, *, cpu_device: boo
         *(f"  {name} ({sizes[name] / 1e6:.1f} MB)" for name in copied),
         f"Left to the system: {', '.join(sorted({*needs.systems, 'libstdc++.so.6', 'libz.so.1'}))}",
         *([] if cpu_device else ["It has no device of its own; --cpu-device adds one."]),
+        *_without_adapter(own.values(), folder / "lib"),
         f"Licences, with their texts in {folder / _LICENCES}:",
         *terms,
         _NO_CLAIM,
     ]
+
+
+def _check(stage: Path, *, cpu_device: bool) -> None:
+    """Loads the bundle's run time with no variable set, as its users will."""
+    sycl = next(path for path in sorted((stage / "lib").iterdir()) if runtime.is_sycl(path.name))
+    found = diagnosis.load(sycl, bare=True)
+    # An adapter that the user has added needs its vendor's driver, which may be absent here.
+    optional = tuple(f"libur_adapter_{name}" for name in adapters.NEEDED_BY.values())
+    faults = [error for part, error in found.errors if not Path(part).name.startswith(optional)]
+    if cpu_device and "opencl:cpu" not in found.devices:
+        faults.append("it does not find its CPU device")
+    if faults:
+        raise SyclToolError(
+            f"the bundle would not work: {faults[0]}. Its toolchain may be incomplete; "
+            "`sycl-tool doctor` checks it."
+        )
+
+
+def _without_adapter(files: Iterable[Dynamic], lib: Path) -> Iterator[str]:
+    for target in dict.fromkeys(t for file in files for t in devices.targets_in(file.path)):
+        if lack := devices.missing_adapter(target.machine, lib):
+            yield f"Its {target.name} images cannot run, as {lack}, and bundle again."
 
 
 def _places(files: Sequence[Dynamic], needs: Needs) -> dict[Path, Dynamic]:

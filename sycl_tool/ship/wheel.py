@@ -2,17 +2,18 @@
 
 import os
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from sycl_tool import process
-from sycl_tool.dpcpp import opencl, runtime, wheels
-from sycl_tool.errors import SyclToolError
+from sycl_tool.dpcpp import adapters, opencl, runtime, wheels
+from sycl_tool.errors import SyclToolError, say
 from sycl_tool.formats import dynamic
 from sycl_tool.formats.dynamic import Dynamic
-from sycl_tool.ship import libraries, output
+from sycl_tool.ship import devices, libraries, output
 from sycl_tool.toolchain import patchelf
 from sycl_tool.toolchain.dpcpp import Dpcpp
 
@@ -69,9 +70,22 @@ def _repair(path: Path, tree: Path, setting: str) -> list[str]:
     opencl.build_lister(toolchain, lister, f"{to_lib}/{opencl.CPU_DEVICE}", in_wheel=True)
     for file in users:
         _redirect(file, tree, lister)
+    _add_adapters(toolchain, users, tree / f"{metadata.parent.stem}.data/data/lib")
     required = wheels.required(toolchain, [name for file in users for name in file.needed])
     _require(metadata, required)
     return required
+
+
+def _add_adapters(toolchain: Dpcpp, users: Sequence[Dynamic], folder: Path) -> None:
+    """They are installed beside Intel's own, where the run time looks for them."""
+    machines = {target.machine for file in users for target in devices.targets_in(file.path)}
+    for back_end in sorted(filter(None, map(adapters.NEEDED_BY.get, machines))):
+        added = [p for p in adapters.added_adapters(toolchain) if f"_{back_end}." in p.name]
+        if not added:
+            say("warning", f"some of the wheel's images cannot run, as {adapters.lack(back_end)}.")
+        for adapter in added:
+            folder.mkdir(parents=True, exist_ok=True)
+            patchelf.edit(Path(shutil.copy(adapter, folder)), "--set-rpath", "$ORIGIN")
 
 
 def _is_linked(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Installs DPC++ and its CPU device from conda-forge, or brings an earlier install up to date."""
+"""Installs DPC++ and its CPU device from conda packages, or updates an earlier install."""
 
 import asyncio
 import fcntl
@@ -8,18 +8,18 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import rattler
+from rattler import RepoDataRecord
 
 from sycl_tool import files
 from sycl_tool.errors import SyclToolError
+from sycl_tool.toolchain import libraries, sources
 from sycl_tool.toolchain.dpcpp import OWN_FOLDER, UNFINISHED, Dpcpp
-
-if TYPE_CHECKING:
-    from rattler import RepoDataRecord
+from sycl_tool.toolchain.sources import Source
 
 PACKAGE = "dpcpp_impl_linux-64"
 LICENCE = "Intel's End User License Agreement for Developer Tools"
-_CHANNELS = ["conda-forge"]
 # Later builds need the libstdc++ of GCC 14, so the CPU device cannot load after an older one.
 _TBB = "tbb 2022.1.0 h4ce085d_0"
 # A bundle holds these, and their licence texts come only with the download.
@@ -43,19 +43,22 @@ def installed_version(prefix: Path) -> str | None:
     return next((path.name.removeprefix(f"{PACKAGE}-").split("-")[0] for path in records), None)
 
 
-def install(version: str, prefix: Path, announce: Announce, more: Sequence[str] = ()) -> Dpcpp:
+def install(
+    version: str, prefix: Path, announce: Announce, source: Source, more: Sequence[str] = ()
+) -> Dpcpp:
     """Packages record their prefix, so they go straight into it, while it is marked unfinished.
 
     `more` are further packages, each as a name, a version and a build.
     """
-    if not re.fullmatch(r"\d+(\.\d+)*", version):
-        raise SyclToolError(f"{version!r} is not a version. Give one such as 2025.3.2.")
+    _check_version(version)
     present = installed_version(prefix) or ""
     if (found := Dpcpp.at(prefix)) and f"{present}.".startswith(f"{version}."):
         wanted = [*(_tested(present) or [_TBB]), *more]
+        if any(prefix.glob("conda-meta/level-zero-[0-9]*.json")):
+            wanted = list(dict.fromkeys([*wanted, *libraries.conda_packages(["level-zero"])]))
         if missing := [package for package in wanted if not _is_installed(package, prefix)]:
             announce(f"Updating {prefix}: {', '.join(missing)}")
-            asyncio.run(_update(wanted, prefix))
+            asyncio.run(_update(wanted, prefix, source))
         else:
             announce(f"DPC++ {version} is already installed in {prefix}")
         return found
@@ -66,7 +69,7 @@ def install(version: str, prefix: Path, announce: Announce, more: Sequence[str] 
     (prefix / UNFINISHED).touch()
     _empty(prefix)
     try:
-        asyncio.run(_download(version, more, prefix, announce))
+        asyncio.run(_install(version, more, prefix, announce, source))
     except BaseException:
         _empty(prefix)
         raise
@@ -74,6 +77,11 @@ def install(version: str, prefix: Path, announce: Announce, more: Sequence[str] 
     if not (found := Dpcpp.at(prefix)):
         raise SyclToolError(f"DPC++ {version} has no SYCL compiler in {prefix}. Try a newer one.")
     return found
+
+
+def _check_version(version: str) -> None:
+    if not re.fullmatch(r"\d+(\.\d+)*", version):
+        raise SyclToolError(f"{version!r} is not a version. Give one such as 2025.3.2.")
 
 
 def _tested(version: str) -> list[str]:
@@ -95,7 +103,7 @@ def _empty(prefix: Path) -> None:
 
 
 @contextmanager
-def _downloads(prefix: Path) -> Iterator[Path]:
+def _downloads(prefix: Path, source: Source) -> Iterator[Path]:
     """Inside the prefix, so that no other folder need be writable and files are linked."""
     folder = prefix / ".downloads"
     try:
@@ -104,43 +112,62 @@ def _downloads(prefix: Path) -> Iterator[Path]:
         raise
     except Exception as error:  # rattler's errors share no other base.
         raise SyclToolError(
-            f"cannot install DPC++ from conda-forge in {prefix}: {str(error).strip()}\n"
-            "Check the version, the network and the free space, and run this again."
+            f"cannot bring DPC++ from {source} to {prefix}: {str(error).strip()}\n"
+            "Check the version, the network and the free space, and run this again. Behind a "
+            "mirror, use --channel; with no network, --from."
         ) from None
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-async def _download(version: str, more: Sequence[str], prefix: Path, announce: Announce) -> None:
-    import rattler
+def download(
+    version: str, extras: Sequence[str], folder: Path, announce: Announce, source: Source
+) -> None:
+    """Fetches all that an install needs, for a machine with no network."""
 
-    with _downloads(prefix) as downloads:
-        tested = _tested(version)
-        records = await _records([*(tested or [_TBB]), *more], downloads)
-        if not tested:
-            announce(f"No tested set of packages is known for DPC++ {version}, so one is solved.")
-            solved = await rattler.solve(
-                _CHANNELS,
-                [f"{PACKAGE}={version}"],
-                gateway=rattler.Gateway(cache_dir=downloads / "index"),
-                virtual_packages=rattler.VirtualPackage.detect(),
-            )
-            records = _joined(records, solved)
+    async def fetch() -> None:
+        with _downloads(folder, source) as scratch:
+            more = libraries.conda_packages(extras)
+            records = await _records(version, more, scratch, announce, source)
+            exact = next(str(r.version) for r in records if r.name.normalized == PACKAGE)
+            announce(f"Downloading DPC++ {exact} to {folder}, under {LICENCE}.")
+            wheels = [wheel for name in extras for wheel in libraries.wheels(name, exact)]
+            await sources.fill(folder, records, wheels, {"version": exact, "with": list(extras)})
+
+    _check_version(version)
+    folder.mkdir(parents=True, exist_ok=True)
+    asyncio.run(fetch())
+
+
+async def _records(
+    version: str, more: Sequence[str], scratch: Path, announce: Announce, source: Source
+) -> list[RepoDataRecord]:
+    tested = _tested(version)
+    records = await source.records(list(dict.fromkeys([*(tested or [_TBB]), *more])), scratch)
+    if tested:
+        return records
+    announce(f"No tested set of packages is known for DPC++ {version}, so one is solved.")
+    return _joined(records, await source.solved(f"{PACKAGE}={version}", scratch))
+
+
+async def _install(
+    version: str, more: Sequence[str], prefix: Path, announce: Announce, source: Source
+) -> None:
+    with _downloads(prefix, source) as downloads:
+        records = await _records(version, more, downloads, announce, source)
         size = sum(record.size or 0 for record in records) / 1e6
         announce(
-            f"Installing DPC++ {version} and its CPU device in {prefix}: {size:.0f} MB to "
-            f"download, about 3 GB on disk, under {LICENCE}."
+            f"Installing DPC++ {version} and its CPU device in {prefix}: {size:.0f} MB from "
+            f"{source}, about 3 GB on disk, under {LICENCE}."
         )
         await rattler.install(records, prefix, cache_dir=downloads / "packages")
         _keep_licences(downloads, prefix)
 
 
-async def _update(packages: Sequence[str], prefix: Path) -> None:
+async def _update(packages: Sequence[str], prefix: Path, source: Source) -> None:
     """Removes no package: a program that was built against the prefix may use it."""
-    import rattler
-
-    with _downloads(prefix) as downloads:
-        wanted = await _records(packages, downloads)
+    with _downloads(prefix, source) as downloads:
+        wanted = await source.records(packages, downloads)
         fetched = [
             record
             for record, package in zip(wanted, packages, strict=True)
@@ -155,21 +182,9 @@ async def _update(packages: Sequence[str], prefix: Path) -> None:
         _keep_licences(downloads, prefix)
 
 
-async def _records(packages: Sequence[str], downloads: Path) -> "list[RepoDataRecord]":
-    import rattler
-
-    specs = [package.replace(" ", " ==", 1) for package in packages]
-    gateway = rattler.Gateway(cache_dir=downloads / "index")
-    answers = await gateway.query(_CHANNELS, ["linux-64", "noarch"], specs, recursive=False)
-    found = {f"{r.name.normalized} {r.version} {r.build}": r for rs in answers for r in rs}
-    if missing := [package for package in packages if package not in found]:
-        raise SyclToolError(f"conda-forge does not offer {', '.join(missing)}. Check its mirror.")
-    return [found[package] for package in packages]
-
-
 def _joined(
-    first: "Sequence[RepoDataRecord]", others: "Sequence[RepoDataRecord]"
-) -> "list[RepoDataRecord]":
+    first: Sequence[RepoDataRecord], others: Sequence[RepoDataRecord]
+) -> list[RepoDataRecord]:
     names = {record.name.normalized for record in first}
     return [*first, *(record for record in others if record.name.normalized not in names)]
 

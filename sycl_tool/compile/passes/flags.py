@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sycl_tool import settings
 from sycl_tool.cmdline import response
 from sycl_tool.cmdline.command import Command, Option, parse_options, words_of
-from sycl_tool.cmdline.table import Route
+from sycl_tool.cmdline.table import LEVELS, Route
 from sycl_tool.toolchain.effective import Effective
 from sycl_tool.toolchain.host import INCLUDE_VARIABLES
 from sycl_tool.toolchain.kinds import CompilerKind
@@ -119,10 +119,10 @@ class Flags(NamedTuple):
         noted = [list(option.words) for option in _routed(options, Route.DEVICE_LINK)]
         if _ieee(options):
             noted.insert(0, [_PRECISE])
-        levels = [o for o in options if o.name in ("-g", "-g0", "-g1", "-g2", "-g3", "-ggdb")]
-        if levels and levels[-1].name != "-g0":
-            # Alone, it would switch optimization off.
-            noted += [["-g"], *[list(o.words) for o in options if o.name == "-O"][-1:]]
+        levels = [option for option in options if option.name in LEVELS]
+        if [option.name for option in levels if option.name != "-O"][-1:] not in ([], ["-g0"]):
+            noted.append(["-g"])
+        noted += [list(option.words) for option in levels if option.name == "-O"][-1:]
         sanitizers = (o for o in self.given.device_only if o.name == "-fsanitize")
         return noted + [["-Xarch_device", *option.words] for option in sanitizers]
 

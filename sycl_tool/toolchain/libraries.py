@@ -1,4 +1,4 @@
-"""oneAPI's libraries, which `sycl-tool install --with` adds to a toolchain.
+"""The libraries and tools that `sycl-tool install --with` adds to a toolchain.
 
 conda-forge lacks oneDPL and most of oneMKL's SYCL libraries, so those are Intel's own wheels.
 """
@@ -12,21 +12,26 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from sycl_tool import process, settings
-from sycl_tool.cmdline.command import Command, parse_options
-from sycl_tool.errors import SyclToolError, say
-from sycl_tool.toolchain.dpcpp import Dpcpp
+from sycl_tool.errors import SyclToolError
 
-NAMES = ("mkl", "dpl", "tbb", "level-zero")
-MKL_OPTIONS = ("-qmkl", "-qmkl=", "-qmkl-ilp64", "-mkl", "-mkl=")
-_TBB_HEADERS = "tbb-devel 2022.1.0 h1f99690_0"
+_TBB_HEADERS = ("tbb-devel 2022.1.0 h1f99690_0",)
 # Built against a libstdc++ as old as the rest of the run time's.
 _CONDA = {
-    "tbb": _TBB_HEADERS,
-    # Their host code runs on TBB unless told otherwise.
+    # The host code of oneMKL and oneDPL runs on TBB unless told otherwise.
     "mkl": _TBB_HEADERS,
     "dpl": _TBB_HEADERS,
-    "level-zero": "level-zero 1.22.0 h84d6215_0",
+    "tbb": _TBB_HEADERS,
+    # Before 1.26, the loader crashes the run time on a machine with no driver that fits it.
+    "level-zero": ("level-zero 1.29.0 hb700be7_0",),
+    # The newest with which this DPC++ can link.
+    "cuda": (
+        "cuda-nvcc-tools 12.9.86 he02047a_2",
+        "cuda-nvvm-tools 12.9.86 h4bc722e_2",
+        "cuda-cudart-dev_linux-64 12.9.79 h3f2d84a_0",
+    ),
+    "rocm": ("rocm-device-libs 6.4.3 hc43e286_0",),
 }
+NAMES = tuple(_CONDA)
 _MKL_DOMAINS = ("blas", "lapack", "dft", "sparse", "vm", "rng", "stats", "datafitting")
 _MKL_WHEELS = (
     "mkl", "mkl-devel", "mkl-include", "mkl-devel-dpcpp", "onemkl-sycl-include",
@@ -40,14 +45,6 @@ _RELEASES = {
     "2025.3": ("2025.3.1", "2022.10.0"),
 }
 _DONE = "sycl-tool/wheels"
-_FILES = {
-    "mkl": r"oneapi/mkl|mkl\w*\.h|(-l|lib)mkl",
-    "dpl": r"oneapi/dpl",
-    "tbb": r"(oneapi/)?tbb[/.]|(-l|lib)tbb",
-    "level-zero": r"level_zero/|(-l|lib)ze_loader",
-}
-# Only for a hint: the failure itself shows in the exit status.
-_NOT_FOUND = re.compile(r"^.*(?:not found|No such file|cannot find|unable to find).*", re.MULTILINE)
 
 
 def parse(text: str) -> tuple[str, ...]:
@@ -57,36 +54,8 @@ def parse(text: str) -> tuple[str, ...]:
     return names
 
 
-def is_ilp64(command: Command, *, sycl: bool) -> bool:
-    """oneMKL's SYCL interface has only 64-bit integers."""
-    return command.has("-qmkl-ilp64") or (sycl and command.has(*MKL_OPTIONS))
-
-
-def with_headers(command: Command, dpcpp: Dpcpp) -> Command:
-    """What -qmkl and -qtbb add to a compile."""
-    words = [f"-idirafter{prefix / 'include'}" for prefix in (*dpcpp.components, dpcpp.prefix)]
-    if is_ilp64(command, sycl=command.sycl):
-        words.append("-DMKL_ILP64")
-    return Command((*parse_options(words), *command.options), command.given, None)
-
-
-def how_to_get(name: str) -> str:
-    return f"`sycl-tool install --with {name}` installs it"
-
-
-def relay(result: process.Result) -> None:
-    """Also says how to get a library that the step has missed."""
-    try:
-        result.relay()
-    finally:
-        missed = "\n".join(_NOT_FOUND.findall(result.messages) if result.code else [])
-        for name, pattern in _FILES.items():
-            if re.search(rf"[ '`]({pattern})", missed):
-                say("note", f"the toolchain lacks a library; {how_to_get(name)}.")
-
-
 def conda_packages(names: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(_CONDA[name] for name in names))
+    return list(dict.fromkeys(package for name in names for package in _CONDA[name]))
 
 
 def mkl_version(dpcpp_version: str) -> str:
@@ -102,27 +71,35 @@ def _fitting(version: str) -> tuple[str, str]:
     return _RELEASES[release]
 
 
+def wheels(name: str, dpcpp_version: str) -> list[str]:
+    if name == "mkl":
+        return [f"{wheel}=={mkl_version(dpcpp_version)}" for wheel in _MKL_WHEELS]
+    return [f"onedpl-devel=={_fitting(dpcpp_version)[1]}"] if name == "dpl" else []
+
+
 def install_wheels(
-    names: Sequence[str], version: str, prefix: Path, announce: Callable[[str], None]
+    names: Sequence[str],
+    version: str,
+    prefix: Path,
+    announce: Callable[[str], None],
+    pip_options: Sequence[str],
 ) -> None:
-    for name in (name for name in ("mkl", "dpl") if name in names):
-        mkl, dpl = _fitting(version)
-        wheels = [f"{w}=={mkl}" for w in _MKL_WHEELS] if name == "mkl" else [f"onedpl-devel=={dpl}"]
-        done = prefix / _DONE / wheels[0]
-        if not done.exists():
-            announce(f"Installing {wheels[0]} in {prefix}, under the licence that comes with it")
-            _unpack(name, wheels, prefix)
+    for name in names:
+        wanted = wheels(name, version)
+        if wanted and not (done := prefix / _DONE / wanted[0]).exists():
+            announce(f"Installing {wanted[0]} in {prefix}, under the licence that comes with it")
+            _unpack(name, [*pip_options, *wanted], prefix)
             done.parent.mkdir(parents=True, exist_ok=True)
             done.touch()
 
 
-def _unpack(name: str, wheels: Sequence[str], prefix: Path) -> None:
+def _unpack(name: str, wanted: Sequence[str], prefix: Path) -> None:
     """Into a folder of its own first, so that a failed download leaves the prefix as it was."""
     with tempfile.TemporaryDirectory(prefix=".wheels-", dir=prefix) as temporary:
         staged = Path(temporary)
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-cache-dir"]
         # Not --target, which drops what a wheel puts in lib.
-        pip += ["--ignore-installed", "--only-binary=:all:", "--prefix", temporary, *wheels]
+        pip += ["--ignore-installed", "--only-binary=:all:", "--prefix", temporary, *wanted]
         process.run(pip, {"TMPDIR": temporary}).check("pip")
         for metadata in list(staged.rglob("*.dist-info")):
             for text in list(metadata.rglob("LICENSE*")):
