@@ -14,7 +14,7 @@ if(NOT _sycl_tool_loaded)
   cmake_policy(PUSH)
   cmake_policy(VERSION 3.25)
   foreach(_sycl_tool_module Settings Targets Prelink Bundle Launchers Editors Packages Libraries Identity
-                            ExecuteProcess)
+                            ExecuteProcess Export)
     include("${CMAKE_CURRENT_LIST_DIR}/modules/${_sycl_tool_module}.cmake")
   endforeach()
   _sycl_tool_start()

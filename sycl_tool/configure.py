@@ -62,6 +62,7 @@ def configure(folder: Path, link_targets: str | None) -> None:
             "DPCPP": str(found.compiler),
             "VERSION": found.version() if chosen.intel_id else "",
             "LIBRARIES": ";".join(found.runtime_arguments(intel_host_code=True)),
+            "SONAME": next((p.name for p in found.lib.glob("libsycl.so.?")), "libsycl.so"),
             "INCLUDE_DIR": str(found.include),
             "LIBRARY_DIR": str(found.runtime),
             "PREFIXES": ";".join(map(str, (*found.components, found.prefix))),

@@ -15,6 +15,8 @@ from typing import NamedTuple, NoReturn
 
 from sycl_tool.errors import ReportedError, SyclToolError, say
 
+# This variable tells a child that one of our own steps has started it.
+INSIDE = "_SYCL_TOOL_INSIDE"
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _verbose = False

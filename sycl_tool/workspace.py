@@ -54,6 +54,7 @@ class Workspace:
         `own_includes` hides CPATH and its kin, for a command that already spells them out.
         """
         env: dict[str, str | None] = {"LANGUAGE": "C", "TMPDIR": str(self.scratch)}
+        env[process.INSIDE] = "1"
         if own_includes:
             env |= dict.fromkeys(INCLUDE_VARIABLES)
         return process.run(command, env, step=step, stdin=stdin)

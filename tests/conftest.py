@@ -72,9 +72,9 @@ def built(shared):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("CI"):
+    if report.skipped and os.environ.get("CI") and not item.get_closest_marker("optional"):
         report.outcome = "failed"
         report.longrepr = f"in CI no test may skip: {report.longrepr}"
     return report

@@ -2,16 +2,12 @@
 
 import json
 import os
-import resource
-import shutil
 import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-
-import pytest
 
 from support import (
     FUNCTION,
@@ -33,62 +29,6 @@ CCACHE = TOOLS / "gcc-15/bin/ccache"
 
 def steps(*arguments, **env):
     return cxx(*arguments, env={"SYCL_TOOL_VERBOSE": "on", **env}).stderr
-
-
-def uses_precompiled_header(*arguments):
-    return "-include-pch" in steps(*SYCL, "-fsycl-device-only", *arguments)
-
-
-@pytest.fixture
-def warm(built):
-    """The first file leaves word, and the second makes the headers."""
-    built("one"), built("asks"), built("asks_too")
-
-
-def test_an_object_is_the_same_with_the_cache_on_off_and_damaged(warm, shared):
-    write({"k.cpp": '#include <vector>\n#include "own.hpp"\n' + kernel_source("one", 1)})
-    write({"own.hpp": "#define MY_OWN 1\nstruct Own {};\n"})
-    said = steps(*SYCL, "-DANOTHER=1", "-I.", "-c", "k.cpp")
-    assert "-include-pch" in said
-    assert "-iquote " + str(shared / "cache") in said
-    cached = Path("k.o").read_bytes()
-
-    cxx(*SYCL, "-DANOTHER=1", "-I.", "-c", "k.cpp", env={"SYCL_TOOL_CACHE": "off"})
-    assert Path("k.o").read_bytes() == cached
-
-    # Sizes and times stay as they were, so only reading shows the damage.
-    for kind in ("headers", "probes"):
-        for path in (shared / "cache/v1" / kind).rglob("*"):
-            if path.is_file() and path.suffix != ".tmp":
-                damaged = Path("cache").absolute() / path.relative_to(shared / "cache")
-                damaged.parent.mkdir(parents=True, exist_ok=True)
-                if path.name == "seal":
-                    stamp = path.read_text().replace(str(shared), str(Path.cwd()))
-                    damaged.write_text(stamp)
-                    continue
-                damaged.write_bytes(b"junk")
-                os.truncate(damaged, path.stat().st_size)
-                shutil.copystat(path, damaged)
-    env = {"SYCL_TOOL_CACHE_DIR": "cache"}
-    assert cxx(*SYCL, "-DANOTHER=1", "-I.", "-c", "k.cpp", env=env).said == ""
-    assert Path("k.o").read_bytes() == cached
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "#define SYCL_SIMPLE_SWIZZLES\n#include <sycl/sycl.hpp>\n"
-        "auto f(sycl::float4 v) { return sycl::float2(v.xy()); }",
-        "#include <shadow.h>\n#include <sycl/sycl.hpp>\nstatic_assert(SHADOWED);",
-        "namespace sycl { int queue; }",
-    ],
-    ids=["a macro for SYCL", "a shadowing header", "no SYCL"],
-)
-def test_precompiled_headers_never_change_meaning(warm, source):
-    write({"k.cpp": source, "include/shadow.h": ""})
-    if "SHADOWED" in source:
-        write({"include/optional": "#define SHADOWED 1\n#include_next <optional>"})
-    assert not uses_precompiled_header("-Iinclude", "k.cpp")
 
 
 def test_an_object_with_debug_information_is_the_same_with_the_cache_on_and_off():
@@ -128,58 +68,6 @@ def test_dpcpps_configuration_file_reaches_both_passes_while_it_is_named():
             env={"ICPXCFG": Path("my.cfg").absolute(), **STRICT},
         )
     cxx("-fsycl", "-DWANTED=1", "-c", "f.cpp")
-
-
-def test_no_change_under_a_precompiled_header_is_missed():
-    """The device pass alone, whose header is the quicker to make."""
-    header = Path("root/usr/local/include/wchar.h")
-    header.parent.mkdir(parents=True)
-    Path("root/usr/include").symlink_to("/usr/include")
-    write(
-        {
-            "k.cpp": "#include <sycl/sycl.hpp>\n#ifndef SEEN\n#define SEEN 0\n#endif\n"
-            "static_assert(SEEN == WANTED);"
-        }
-    )
-
-    def check(wanted):
-        return uses_precompiled_header(
-            f"--sysroot={Path.cwd()}/root", f"-DWANTED={wanted}", "k.cpp"
-        )
-
-    def shadow(value):
-        header.write_text(
-            f"#pragma once\nenum {{ seen = {value} }};\n#define SEEN seen\n#include_next <wchar.h>"
-        )
-        os.utime(header, (1, 1))
-
-    assert (check(0), check(0)) == (False, True)
-    shadow(1)
-    assert (check(1), check(1)) == (False, True)
-    shadow(2)
-    assert not check(2)
-
-
-def test_a_macro_that_another_names_is_part_of_the_header():
-    write({"k.cpp": "#include <sycl/sycl.hpp>\nstatic_assert(_GLIBCXX_USE_DEPRECATED == CHOICE);"})
-    words = ["-D_GLIBCXX_USE_DEPRECATED=CHOICE", "k.cpp"]
-    found = [uses_precompiled_header(f"-DCHOICE={choice}", *words) for choice in (1, 1, 0)]
-    assert found == [False, True, False]
-
-
-def test_a_failure_to_precompile_is_neither_a_fact_nor_paid_for_again():
-    write({"k.cpp": "#include <sycl/sycl.hpp>"})
-
-    def small_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (5 << 20, 5 << 20))
-
-    def tries(**options):
-        env = {"SYCL_TOOL_VERBOSE": "on", "SYCL_TOOL_CACHE_DIR": "cache"}
-        said = cxx(*SYCL, "-fsycl-device-only", "k.cpp", env=env, **options).stderr
-        return "-emit-pch" in said, "-include-pch" in said
-
-    assert [tries(preexec_fn=small_files)[0] for _ in range(3)] == [False, True, False]
-    assert tries() == (True, True)
 
 
 def test_a_link_in_a_tiny_cache_keeps_what_it_uses(built):

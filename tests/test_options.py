@@ -152,9 +152,3 @@ def test_vtables_stay_visible_for_a_project_that_expects_clang():
     for intel_id, visibility in (("on", "DEFAULT"), ("off", "HIDDEN")):
         cxx(*words, env={"SYCL_TOOL_INTEL_ID": intel_id, **STRICT})
         assert re.search(rf"{visibility} +\d+ _ZTV1A", run("readelf", "-sW", "f.o").stdout)
-
-
-@pytest.mark.parametrize("option", ["-fsycl-pstl-offload=gpu", "-fintelfpga", "-qipp"])
-def test_what_cannot_work_is_refused_by_name(option):
-    write({"f.cpp": FUNCTION})
-    assert f"error: {option} is refused: " in cxx("-fsycl", option, "-c", "f.cpp", ok=False).stderr

@@ -54,7 +54,8 @@ def test_the_python_extension_sample():
 
 def test_doctor_runs_a_kernel():
     said = run("sycl-tool", "doctor").stdout
-    assert re.search(r"spir64_x86_64: usable(.|\n)*Kernel: +Hello from", said)
+    assert "spir64_x86_64: compiles; links; can run here" in said
+    assert re.search(r"sm_80: .*no CUDA adapter(.|\n)*Kernel: +Hello from", said)
 
 
 @pytest.mark.parametrize("command", ["", *cli.COMMANDS])

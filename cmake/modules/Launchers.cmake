@@ -74,6 +74,7 @@ function(_sycl_tool_finish_target target folder)
   get_target_property(prelink "${target}" _SYCL_TOOL_PRELINK)
   if(prelink)
     _sycl_tool_find_lenders("${target}")
+    _sycl_tool_make_relocatable("${target}")
   endif()
 
   get_target_property(for_editors "${target}" EXPORT_COMPILE_COMMANDS)

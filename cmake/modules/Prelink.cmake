@@ -12,7 +12,9 @@ function(_sycl_tool_want_prelink target)
   endif()
   set_property(TARGET "${target}" PROPERTY _SYCL_TOOL_PRELINK ON)
   _sycl_tool_fact(LIBRARIES libraries)
-  set_property(TARGET "${target}" APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${libraries})
+  list(TRANSFORM libraries REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
+  set_property(TARGET "${target}" APPEND PROPERTY INTERFACE_LINK_LIBRARIES
+               ${libraries} "$<INSTALL_INTERFACE:SyclTool::Runtime>")
   # Only the target's own folder may add commands to it, and its links are known at the folder's end.
   get_target_property(folder "${target}" SOURCE_DIR)
   cmake_language(EVAL CODE
@@ -20,6 +22,7 @@ function(_sycl_tool_want_prelink target)
 endfunction()
 
 function(_sycl_tool_prelink target)
+  _sycl_tool_note_libraries("${target}")
   set(lenders "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},_SYCL_TOOL_LENDERS>>")
   set(draft "$<TARGET_FILE_DIR:${target}>/prelinked/$<TARGET_FILE_NAME:${target}>")
   add_custom_command(TARGET "${target}" POST_BUILD

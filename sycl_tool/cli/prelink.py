@@ -1,8 +1,10 @@
 """Make an object or archive that carries finished device images, for any plain linker."""
 
+import os
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from sycl_tool import driver
+from sycl_tool import driver, files
 
 EXAMPLE = "sycl-tool prelink libblur.a -o libblur-prelinked.a"
 
@@ -25,6 +27,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="ARCHIVE",
         help="take device functions from it, and leave its host code for the program's link",
     )
+    parser.add_argument(
+        "--pkg-config", type=Path, metavar="FILE", help="also write a pkg-config file for it"
+    )
 
 
 def run(arguments: Namespace) -> None:
@@ -33,3 +38,9 @@ def run(arguments: Namespace) -> None:
     if arguments.targets:
         words.append(f"-fsycl-targets={arguments.targets}")
     driver.drive(["-fsycl-prelink", *words, "-o", arguments.output])
+    if package := arguments.pkg_config:
+        from sycl_tool.link import plain_users
+
+        text = plain_users.library_package(Path(arguments.output), package)
+        package.parent.mkdir(parents=True, exist_ok=True)
+        files.write(package, os.fsencode(text))

@@ -1,11 +1,15 @@
 """Checks a linked file: every kernel that went into it must have an image."""
 
+import os
 from collections.abc import Iterable
+from pathlib import Path
 
+from sycl_tool.cmdline.command import Command
 from sycl_tool.errors import SyclToolError, listed
-from sycl_tool.formats import finished_images, inputs
+from sycl_tool.formats import elf, finished_images, inputs
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.target import SYCL
+from sycl_tool.formats.view import View
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain.demangle import demangle
 
@@ -27,6 +31,30 @@ def after_link(output: Binary, name: str, selection: Selection) -> None:
             "The linker took or dropped other files than it said. Try it without a wrapper or a "
             "script of your own, or try another with -fuse-ld=bfd.",
         )
+
+
+def after_plain_link(command: Command) -> None:
+    """Checks the output of a linker's own command, and removes it if a kernel has no image."""
+    output = command.link_output
+    if not _is_linked(output):
+        return
+    binary = Binary.at(Path(output))
+    missing = finished_images.without_image(binary, finished_images.listed_kernels(binary))
+    named = [option.value for option in command.inputs]
+    named += [f"{f}/lib{name}.so" for name in command.values("-l") for f in command.values("-L")]
+    for library in filter(_is_linked, named if missing else ()):
+        missing -= set(Binary.at(Path(library)).listed_device_symbols)
+    if missing:
+        os.unlink(output)
+        fix = (
+            "Link it with sycl-c++, or first run `sycl-tool prelink` on the archive that has them."
+        )
+        raise _refusal(output, missing, fix)
+
+
+def _is_linked(path: str) -> bool:
+    is_elf = os.path.isfile(path) and View.of_file(path).head(5) == elf.MAGIC + b"\x02"
+    return is_elf and elf.Elf(View.of_file(path)).type != elf.ET_REL
 
 
 def on_its_own(binary: Binary) -> None:

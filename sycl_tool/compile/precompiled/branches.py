@@ -15,7 +15,7 @@ from sycl_tool.compile.precompiled.prefix import Prefix, events_in
 from sycl_tool.compile.precompiled.prelude import Prelude
 from sycl_tool.compile.precompiled.survey import RefusedError, Survey, Surveyor
 from sycl_tool.formats.layouts import Place
-from sycl_tool.formats.preprocessed import Text
+from sycl_tool.formats.preprocessed import File, Text
 
 _PUSHED_MACRO = re.compile(rb'push_macro *\( *\\?"(\w+)')
 
@@ -42,9 +42,12 @@ def _read_so_far(prefix: Prefix, path: str) -> bytes:
     """Of the source, only the lines up to the prefix's end matter."""
     if path != prefix.tree.path:
         return files.contents(path)
-    own = (part for part in prefix.tree.parts if isinstance(part, Text) and part.path == path)
-    end = max((number for text in own for number, _ in text.lines()), default=0)
-    return b"\n".join(files.contents(path).split(b"\n")[:end])
+    return b"\n".join(files.contents(path).split(b"\n")[: _last_line(prefix.tree)])
+
+
+def _last_line(file: File) -> int:
+    own = (part for part in file.parts if isinstance(part, Text) and part.path == file.path)
+    return max((number for text in own for number, _ in text.lines()), default=0)
 
 
 def _first_change(
@@ -60,8 +63,11 @@ def _first_change(
     wanted, opened = prefix.events(unfolded), {*prefix.open_files}
     last = wanted[-1]
     pushed = {os.fsdecode(name) for text in texts for name in _PUSHED_MACRO.findall(text)}
-    errors = (e for e in diagnostics.errors(again.messages) if e.file in opened | unfolded)
-    if not pushed.isdisjoint(macros) or any(error.line < last.place.line for error in errors):
+    ends = {file.path: _last_line(file) for file in prefix.tree.walk() if file.path in opened}
+    for error in diagnostics.errors(again.messages):
+        if error.file in unfolded or error.line < ends.get(error.file, 0):
+            return Place(error.file, error.line, 0)
+    if not pushed.isdisjoint(macros):
         return last.place
     if not last.text:
         return None  # The prefix ends on the command line, before any line of the source.

@@ -49,6 +49,8 @@ class Header(NamedTuple):
     def options(self) -> list[str]:
         reading = self.run.kind.precompiled_header_options(str(self.folder / NAME))
         after = ["-include", str(OVERLAY / "after_precompiled_device.hpp")]
+        if any(path.endswith("/sycl/aspects.hpp") for path in self.survey.files):
+            after.append("-D__SYCL_TOOL_PRECOMPILED_ASPECTS")
         return [*reading, *after] if self.run.device else reading
 
     @property

@@ -1,11 +1,11 @@
-"""Intel's options in other words, or refused with a reason."""
+"""Intel's options in other words, or left to DPC++."""
 
 import pytest
 
 from sycl_tool.cmdline import respelling
 from sycl_tool.cmdline.command import Command, words_of
 from sycl_tool.cmdline.table import TABLE, Route
-from sycl_tool.errors import SyclToolError
+from sycl_tool.errors import OwnLimitError
 
 
 def respelled(text):
@@ -45,10 +45,10 @@ def test_respellings(given, wanted):
     assert respelled(given) == wanted
 
 
-@pytest.mark.parametrize("pattern", TABLE[Route.REFUSED].split())
-def test_every_refused_option_has_its_reason(pattern):
+@pytest.mark.parametrize("pattern", TABLE[Route.WHOLE_COMMAND].split())
+def test_some_options_leave_the_whole_command_to_dpcpp(pattern):
     option = pattern.rstrip("*")
-    with pytest.raises(SyclToolError, match=f"^{option} is refused: .{{20}}"):
+    with pytest.raises(OwnLimitError, match=option):
         respelled(option)
 
 
@@ -56,9 +56,3 @@ def test_every_refused_option_has_its_reason(pattern):
 def test_no_option_is_left_to_respell(pattern):
     given = pattern.replace("*^", " -a").replace("*", "sm_80")
     assert not Command.parse(respelled(given).split()).routed(Route.RESPELLED)
-
-
-@pytest.mark.parametrize("name", ["native", "gfx90a:xnack+"])
-def test_an_architecture_that_names_no_target_is_refused(name):
-    with pytest.raises(SyclToolError, match="is refused"):
-        respelled(f"--offload-arch={name}")

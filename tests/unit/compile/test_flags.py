@@ -35,7 +35,7 @@ def passes_of(*arguments, **options):
         ("-fno-signed-char", "-fno-signed-char", "device g++ dpcpp"),
         ("-fPIC", "-fPIC", "g++ dpcpp"),
         ("-flto", "-flto", "g++"),
-        ("-fsome-future-option", "-fsome-future-option", "g++"),
+        ("-fsome-future-option", "-fsome-future-option", "device g++ dpcpp"),
         ("-ferror-limit=1", "-ferror-limit=1", "device dpcpp"),
         ("-fsycl-unnamed-lambda", "-fsycl-unnamed-lambda", "device dpcpp"),
         ("-Xarch_device -O1", "-O1", "device"),

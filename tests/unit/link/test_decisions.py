@@ -10,6 +10,7 @@ from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.inputs import Input
 from sycl_tool.formats.view import View
 from sycl_tool.link import audit, groups, lending, linkers, selection, sycl_images
+from sycl_tool.link.device_options import Chooser
 from sycl_tool.link.resolve import host_symbols_to_force, resolve
 from sycl_tool.link.selection import Selection
 
@@ -38,7 +39,7 @@ def chosen(taken, spare=(), shared=()):
 
 def grouped(*taken, spare=()):
     (resolution,) = resolve(chosen(taken, spare), [])
-    return groups.split(resolution, [], exports=False)
+    return groups.split(resolution, Chooser([], [], str, bool), exports=False)
 
 
 def origins(found):
@@ -91,7 +92,7 @@ def test_much_shared_code_is_not_copied_where_the_run_time_compiles_each_copy(si
 
 def test_an_images_key_follows_its_parts_and_options_alone():
     def keys(*parts):
-        return [sycl_images._key("tools", group) for group in grouped(*parts)]
+        return [sycl_images._key("tools", group.options, group) for group in grouped(*parts)]
 
     first, second = part("a", "A", target=CPU), part("b", "B", target=CPU)
     assert keys(first, second)[0] == keys(first, part("edited", "B", target=CPU))[0]

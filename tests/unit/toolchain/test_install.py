@@ -24,12 +24,12 @@ def downloads(monkeypatch):
     """Each download lays out the files that the search looks for, then does the next ending."""
     endings = []
 
-    async def download(version, more, prefix, announce):
+    async def download(version, more, prefix, announce, source):
         write(LAYOUT, prefix)
         assert dpcpp.Dpcpp.at(prefix) is None
         endings.pop(0)()
 
-    monkeypatch.setattr(install, "_download", download)
+    monkeypatch.setattr(install, "_install", download)
     return endings
 
 
@@ -40,9 +40,9 @@ def interrupt():
 def test_an_interrupted_install_does_not_look_installed(downloads, tmp_path):
     downloads += [interrupt, lambda: None]
     with pytest.raises(KeyboardInterrupt):
-        install.install("1.2", tmp_path, print)
+        install.install("1.2", tmp_path, print, None)
     assert dpcpp.Dpcpp.at(tmp_path) is None
-    assert install.install("1.2", tmp_path, print).prefix == tmp_path
+    assert install.install("1.2", tmp_path, print, None).prefix == tmp_path
 
 
 def test_two_installs_at_once_download_once(downloads, tmp_path):
@@ -50,7 +50,7 @@ def test_two_installs_at_once_download_once(downloads, tmp_path):
 
     def one(_):
         with install.locked(tmp_path):
-            return install.install("1.2", tmp_path, print)
+            return install.install("1.2", tmp_path, print, None)
 
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(one, range(2))
@@ -60,7 +60,7 @@ def test_two_installs_at_once_download_once(downloads, tmp_path):
 def test_a_folder_of_other_files_is_left_alone(tmp_path):
     write({"mine": "text"})
     with pytest.raises(SyclToolError, match="holds other files"):
-        install.install("1.2", tmp_path, print)
+        install.install("1.2", tmp_path, print, None)
     assert Path("mine").read_text() == "text"
 
 
