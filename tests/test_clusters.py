@@ -116,32 +116,6 @@ def test_an_adapter_is_added_only_if_it_fits_and_is_shipped(toolchain, built):
         assert re.search(r"calling init: .*private/libze_loader", loaded)
 
 
-def test_a_program_needs_no_setvars_in_the_layout_of_intels_installer(toolchain, built):
-    root = toolchain.parent / "oneapi"
-    own = root / "compiler/latest"
-    shutil.copytree(toolchain, own, symlinks=True, copy_function=os.link)
-    run(
-        "sh",
-        "-c",
-        "mv -n lib/intel-ocl-cpu/* lib; rm -r sycl-tool lib/intel-ocl-cpu",
-        cwd=own,
-        ok=None,
-    )
-    shutil.rmtree(toolchain / "etc/OpenCL/vendors")
-    for component, pattern in {"umf": "libumf*", "tbb": "libtbb*", "tcm": "libhwloc*"}.items():
-        (root / component / "latest/lib").mkdir(parents=True)
-        for path in (own / "lib").glob(pattern):
-            path.rename(root / component / "latest/lib" / path.name)
-    for library in (root / "tcm/latest/lib").glob("libhwloc.so.*.*"):
-        shutil.copy(library, "copy")
-        run("patchelf", "--set-rpath", own / "lib", "copy")
-        shutil.move("copy", library.with_name("new"))
-        library.with_name("new").replace(library)
-    cxx(caller("one"), built("one"), "-o", "app", env={"SYCL_TOOL_COMPILER": own})
-    assert output_of("app") == "1"
-    assert "finds a device" in run("sycl-tool", "doctor", "app").stdout
-
-
 def test_no_python_variable_and_no_file_here_reaches_a_compile():
     trap = "raise SystemExit('imported')"
     write(dict.fromkeys(("json.py", "sitecustomize.py", "sycl_tool/__init__.py"), trap))

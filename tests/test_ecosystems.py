@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   int own = result_of([&](auto &q, int *out) {
-    q.single_task([=] { *out = ON_DEVICE(rank + 20); });
+    q.single_task([out, rank] { *out = ON_DEVICE(rank + 20); });
   });
   MPI_Reduce(&own, &sum, 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
   if (rank == 0) std::printf("%d", sum);
@@ -106,7 +106,7 @@ def test_a_conan_package_and_its_user():
     recipe = """from conan import ConanFile
 from conan.tools.cmake import CMake
 class Recipe(ConanFile):
-    name, version, package_type = "k", "1", "static-library"
+    name, version, package_type = "kernels", "1.0", "static-library"
     settings = "os", "arch", "compiler", "build_type"
     generators, exports_sources = "CMakeToolchain", "*"
     def build(self):
@@ -115,7 +115,7 @@ class Recipe(ConanFile):
     def package(self):
         CMake(self).install()
     def package_info(self):
-        self.cpp_info.libs = ["k"]"""
+        self.cpp_info.libs, self.cpp_info.includedirs = ["k"], []"""
     library = "add_library(k k.cpp)\nadd_sycl_to_target(TARGET k)\ninstall(TARGETS k)"
     write(
         {
@@ -125,8 +125,9 @@ class Recipe(ConanFile):
         },
         "k",
     )
-    user = "find_package(k REQUIRED)\nadd_executable(app main.cpp)\ntarget_link_libraries(app k::k)"
-    wants = "[requires]\nk/1\n[generators]\nCMakeDeps\nCMakeToolchain"
+    user = "find_package(kernels REQUIRED)\nadd_executable(app main.cpp)\n"
+    user += "target_link_libraries(app kernels::kernels)"
+    wants = "[requires]\nkernels/1.0\n[generators]\nCMakeDeps\nCMakeToolchain"
     write(
         {"conanfile.txt": wants, "CMakeLists.txt": START + user, "main.cpp": main_source("one")},
         "u",

@@ -49,10 +49,15 @@ def back_end_commands(*words):
     found = set()
     for job in probe.parse_jobs(said):
         tools = [i for i, word in enumerate(job) if os.path.basename(word) in BACK_ENDS]
-        if tools or "offload-wrapper" in job[0]:
-            text = " ".join(job[tools[0] if tools else 0 :])
-            found.add(re.sub(r"[^\s=,]*/icpx-[^\s,]*| -relocation-model\S*", "", text))
-    return found
+        text = re.sub(r"[^\s=,]*/icpx-[^\s,]*", "", " ".join(job[tools[0] if tools else 0 :]))
+        if tools:
+            found.add(text)
+        elif "offload-wrapper" in job[0]:
+            # One command wraps all targets, each with the options that its run time gets.
+            found.update(piece.strip() for piece in text.split("-kind=sycl")[1:])
+    # Beside an AMD target, icpx hands the other back ends that GPU's architecture too.
+    leaked = re.compile(r" (-compile-opts=)?--offload-arch=gfx\S+")
+    return {text if "amdg" in text else leaked.sub("", text) for text in found}
 
 
 def our_back_end_commands(*words):

@@ -62,7 +62,7 @@ def test_a_type_that_is_nested_very_deeply():
     nested = "struct S0 { int value; };"
     nested += "".join(f"struct S{i + 1} {{ S{i} inner; }};" for i in range(400))
     body = "auto deep = sycl::bit_cast<S400>(7);"
-    body += "q.single_task([=] { *out = ON_DEVICE(sycl::bit_cast<int>(deep)); });"
+    body += "q.single_task([out, deep] { *out = ON_DEVICE(sycl::bit_cast<int>(deep)); });"
     assert build_and_run(program(body, nested), env=STRICT)[0] == "7"
 
 
@@ -144,10 +144,10 @@ def test_every_listed_option_takes_its_value_and_reaches_a_compiler():
             assert route is Route.DPCPP, word
 
 
-@pytest.mark.parametrize("option", ["-qipp", "-std=c++26", "-emit-llvm"])
+@pytest.mark.parametrize("option", ["-qipp", "-std=c++26"])
 def test_what_only_dpcpps_driver_can_do_is_handed_to_it(option):
-    write({"f.cpp": FUNCTION})
-    words = ["-fsycl", option, "-c", "f.cpp", "-o", "f.o"]
+    write({"f.cpp": "[[clang::sycl_device]] int f() { return 1; }"})
+    words = ["-fsycl", "-w", option, "-c", "f.cpp", "-o", "f.o"]
     assert "DPC++'s own driver does this work" in cxx(*words).stderr
     assert b"__CLANG_OFFLOAD_BUNDLE__" in Path("f.o").read_bytes()
     assert "STRICT_HOST" in cxx(*words, env=STRICT, ok=False).stderr

@@ -108,21 +108,17 @@ def run_time_of_2026():
     using namespace sycl;
     extern "C" int cpus() { return device::get_devices(info::device_type::cpu).size(); }"""
     write({"cpus.cpp": source})
-    words = [
-        "-w",
-        "-fPIC",
-        f"-I{prefix}/include",
-        f"{prefix}/lib/libsycl.so",
-        f"-Wl,-rpath,{prefix}/lib",
-    ]
-    run("g++", "-shared", "cpus.cpp", *words, "-o", "libcpus.so")
+    run("g++", "-w", "-fPIC", f"-I{prefix}/include", "-c", "cpus.cpp")
+    sycl = [prefix / "lib/libsycl.so", f"-Wl,-rpath,{prefix}/lib"]
+    run("g++", "-shared", "cpus.o", *sycl, "-o", "libcpus.so")
     yield prefix
     shutil.rmtree(prefix)
 
 
 def test_a_bundle_and_a_wheel_find_the_cpu_under_the_run_time_of_2026(run_time_of_2026):
+    env = {"SYCL_TOOL_COMPILER": run_time_of_2026}
     run("gcc", caller("cpus"), "-L.", "-lcpus", f"-Wl,-rpath,{Path.cwd()}", "-o", "app")
-    run("sycl-tool", "bundle", "app", "-o", "dist", "--cpu-device")
+    run("sycl-tool", "bundle", "app", "-o", "dist", "--cpu-device", env=env)
     assert output_of("dist/bin/app") == "1"
     assert Path("dist/lib/libur_adapter_level_zero.so.0").exists()
 
@@ -135,3 +131,20 @@ def test_a_bundle_and_a_wheel_find_the_cpu_under_the_run_time_of_2026(run_time_o
     shutil.unpack_archive(*Path("wheels").iterdir(), packages, "zip")
     call = f"import ctypes; print(ctypes.CDLL('{packages}/libcpus.so').cpus())"
     assert run("env", "-i", sys.executable, "-c", call).stdout == "1\n"
+
+
+def test_a_program_needs_no_setvars_in_the_layout_of_intels_installer(run_time_of_2026):
+    own = Path("oneapi/compiler/latest").absolute()
+    shutil.copytree(run_time_of_2026, own, copy_function=os.link)
+    for component, pattern in {"umf": "libumf*", "tbb": "libtbb*", "tcm": "libhwloc*"}.items():
+        folder = Path("oneapi", component, "latest/lib")
+        folder.mkdir(parents=True)
+        for path in (own / "lib").glob(pattern):
+            path.rename(folder / path.name)
+    env = {"SYCL_TOOL_COMPILER": own}
+    cxx("-fsycl", caller("cpus"), "cpus.o", "-o", "app", env=env)
+    assert output_of("app") == "1"
+    assert "finds a device" in run("sycl-tool", "doctor", "app").stdout
+    run("sycl-tool", "bundle", "app", "-o", "dist", "--cpu-device", env=env)
+    shutil.rmtree("oneapi")
+    assert output_of("dist/bin/app") == "1"

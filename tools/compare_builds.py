@@ -33,7 +33,7 @@ class Entry(NamedTuple):
     name: str
     folder: Path
     # A compile's arguments, without the compiler and the output. None for a Makefile.
-    arguments: list[str] | None
+    arguments: tuple[str, ...] | None
 
 
 def entries_of(listing: Path) -> list[Entry]:
@@ -46,7 +46,9 @@ def entries_of(listing: Path) -> list[Entry]:
         for option in ("-o", "-MF"):
             if option in words:
                 del words[words.index(option) : words.index(option) + 2]
-        found.append(Entry(entry.get("output") or entry["file"], Path(entry["directory"]), words))
+        found.append(
+            Entry(entry.get("output") or entry["file"], Path(entry["directory"]), (*words,))
+        )
     return found
 
 

@@ -65,6 +65,11 @@ function(_sycl_tool_library_files name result)
     endif()
   endwhile()
   list(REMOVE_DUPLICATES files)
+  # oneMKL's layers do not say that they need its core, so a linker must see that after them.
+  if(libmkl_core.so IN_LIST files)
+    list(REMOVE_ITEM files libmkl_core.so)
+    list(APPEND files libmkl_core.so)
+  endif()
   set(${result} "${files}" PARENT_SCOPE)
 endfunction()
 

@@ -130,7 +130,7 @@ TABLE = {
     Route.WHOLE_COMMAND: """
         -fsycl-pstl-offload* -fsyclbin* -fintelfpga -fsycl-force-target=* -fno-sycl-link-spirv
         --no-offload-arch=* --offload-arch-tool=* --offload=* --offload-link --sycl-link
-        -fembed-offload-object=* -qactypes -qdaal* -qipp*
+        -fembed-offload-object=* -qactypes -qdaal* -qipp* -emit-llvm
     """,
     Route.LINK: """
         -l~ -L~ -Wl,* -Xlinker^ -u~ -e^ -T~ -z~ -r -s -shared -shared-* -static -static-pie

@@ -20,6 +20,7 @@ from sycl_tool.workspace import Workspace
 
 _ACTIONS = {Stage.CHECK: "-fsyntax-only", Stage.ASSEMBLY: "-S"}
 HOST_PASS = "host pass"
+_HEADER, _FOOTER = "__sycl_tool_header.hpp", "__sycl_tool_footer.hpp"
 _FOOTER_MAIN = "sycl-footer.cpp"
 
 
@@ -65,12 +66,12 @@ class Runner(NamedTuple):
         if not any(text):
             return self._replace(before=before)
         folder = self.workspace.folder("generated")
-        (folder / "header.hpp").write_bytes(os.fsencode(text.header))
+        (folder / _HEADER).write_bytes(os.fsencode(text.header))
         if text.footer:
             # The main file follows every -include, but only an included file is a system header.
-            (folder / "footer.hpp").write_bytes(os.fsencode(text.footer))
-            (folder / _FOOTER_MAIN).write_text(f'#line 1 "{GENERATED}"\n#include "footer.hpp"\n')
-        before = [*before, "-include", str(folder / "header.hpp")]
+            (folder / _FOOTER).write_bytes(os.fsencode(text.footer))
+            (folder / _FOOTER_MAIN).write_text(f'#line 1 "{GENERATED}"\n#include "{_FOOTER}"\n')
+        before = [*before, "-include", str(folder / _HEADER)]
         return self._replace(before=before, generated=folder)
 
     def compile(self, action: Sequence[str], step: str) -> PassResult:
@@ -150,4 +151,5 @@ class Runner(NamedTuple):
         virtual = f"sycl-{unit.id}.cpp"
         content = footer or self.workspace.folder("main") / "empty"
         content.touch()
+        options += ["-iquote", str(self.generated)] if footer else []
         return [*options, "-remap-file", f"{virtual};{content}", "-include", unit.source, virtual]

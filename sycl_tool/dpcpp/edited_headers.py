@@ -19,7 +19,7 @@ _HEADERS = (
     "sycl/detail/get_device_kernel_info.hpp",
     "sycl/detail/kernel_desc.hpp", "sycl/detail/kernel_launch_helper.hpp", "sycl/handler.hpp",
     "sycl/kernel_bundle.hpp", "sycl/queue.hpp", "sycl/detail/id_queries_fit_in_int.hpp",
-    "sycl/detail/string.hpp",
+    "sycl/detail/string.hpp", "sycl/ext/oneapi/device_global/device_global.hpp",
 )  # fmt: skip
 _KERNEL_INFO = r"template <class KernelNameType> struct KernelInfo \{"
 # Every launch has this assertion. Our comparison of layouts replaces it.
@@ -52,6 +52,8 @@ _EDITS = {
     # These only allow a property for ESIMD. A kernel that has it takes DPC++'s own route.
     r"<(?:detail::isKernelESIMD<\w+>\(\)|Info\.IsESIMD)": "<false",
     r'KI::isESIMD\(\)(\),\s*"Floating)': r"false\1",
+    # g++ 12 cannot inherit such a constructor. The device pass still reads the original.
+    r"consteval (explicit device_global_base)": r"constexpr \1",
     # From here to the next comment, the edits only save the host compiler work.
     r"(?m)^((?:  void )(?:throwIfActionIsCreated|throwOnKernelParameterMisuseHelper)\("
     r"|  string &operator=\(std::string_view|checkValueRange\()": r"__attribute__((noinline)) \1",

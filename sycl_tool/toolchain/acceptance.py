@@ -3,11 +3,15 @@
 import os
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from sycl_tool import cache, process
 from sycl_tool.cmdline.command import Command, Option, words_of
 from sycl_tool.cmdline.table import Route
-from sycl_tool.errors import say
+from sycl_tool.errors import SyclToolError, say
+from sycl_tool.formats.parts import Part
+from sycl_tool.formats.target import JIT, SYCL, Target
 from sycl_tool.toolchain import probe
 from sycl_tool.toolchain.dpcpp import Dpcpp
 from sycl_tool.toolchain.host import Compiler
@@ -84,16 +88,16 @@ def _device_pass_accepts(dpcpp: Dpcpp, option: Option, store: cache.Cache) -> bo
 
     def ask() -> bool:
         with tempfile.TemporaryDirectory(prefix="sycl-tool-") as folder:
-            source, output = os.path.join(folder, "a.cpp"), os.path.join(folder, "a.ll")
-            with open(source, "w") as file:
-                file.write(_DEVICE_SOURCE)
-            words = ["-fsycl", "-fsycl-device-only", "-S", "-emit-llvm", *option.words]
-            result = process.run([str(dpcpp.compiler), *words, source, "-o", output])
-            if result.code or result.stderr or len(os.listdir(folder)) != 2:
+            source, output = Path(folder, "a.cpp"), Path(folder, "a.bc")
+            source.write_text(_DEVICE_SOURCE)
+            words = ["-fsycl", "-fsycl-device-only", *option.words, str(source), "-o", str(output)]
+            result = process.run([str(dpcpp.compiler), *words], step="ask about options")
+            if result.code or result.stderr or {*Path(folder).iterdir()} != {source, output}:
                 return False
-            with open(output, errors="replace") as file:
-                text = file.read()
-        outside = (line for line in text.split("\n") if line.startswith(("declare ", "@")))
-        return "\ndefine " in text and all("@llvm." in line for line in outside)
+            part = Part(Target(SYCL, JIT), output.read_bytes(), str(source))
+        with suppress(SyclToolError):
+            is_closed = all("__spirv_" in name for name in part.needs)
+            return bool(part.defines) and is_closed and not part.has_state
+        return False
 
-    return store.remember(cache.key("device accepts", dpcpp.identity, option.words), ask)
+    return store.remember(cache.key("device code accepts", dpcpp.identity, option.words), ask)

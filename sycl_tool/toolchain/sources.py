@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import rattler
 from rattler import RepoDataRecord
@@ -93,8 +93,8 @@ class Folder:
     async def solved(self, spec: str, scratch: Path) -> list[RepoDataRecord]:
         return self._records
 
-    def _record(self, name: str, row: dict[str, object]) -> RepoDataRecord:
-        record = rattler.PackageRecord(**row)  # type: ignore[arg-type]
+    def _record(self, name: str, row: dict[str, Any]) -> RepoDataRecord:
+        record = rattler.PackageRecord(**{**row, "build": rattler.BuildString(row["build"])})
         return RepoDataRecord(record, name, (self.path / name).as_uri(), self.path.as_uri())
 
 
