@@ -36,8 +36,8 @@ The host compiler's own help follows.
 _QUESTIONS = ("-###", "--version", "--help")
 _OWN_LINKS = ("-r", "-fsycl-prelink", "-fsycl-link", "-fsycl-link=")
 _GCC_FOLDERS = ("--gcc-toolchain=", "--gcc-install-dir=")
-# Without these, host code would be another program than the one that was asked for.
-_NEEDED_ON_BOTH_SIDES = ("-std=", "-fsanitize", "-stdlib=")
+# These need libraries at the link, which only a driver that knows them can add.
+_WITH_LIBRARIES = ("-fsanitize", "-stdlib=")
 # What projects call DPC++, and its driver of that meaning.
 _DPCPP_DRIVERS = {"icpx": "icpx", "icx": "icx", "clang++": "icpx", "dpclang++": "icpx"}
 
@@ -159,7 +159,7 @@ def _rerouted(command: Command, settings: Settings, compiler: Compiler) -> Comma
     host = Compiler.parse(settings.host_compiler) if is_for_host else compiler
     host = _real_compiler(host, command, settings)
     sent = acceptance.rerouted(command, host, lambda: _dpcpp(settings, compiler), Cache(settings))
-    for option in sent.named(*_NEEDED_ON_BOTH_SIDES) if command.sycl and command.sources else ():
+    for option in sent.named(*_WITH_LIBRARIES) if command.sycl else ():
         if option.route is Route.DPCPP:
             raise OwnLimitError(f"{host.program} does not know {option.words[0]}")
     return sent

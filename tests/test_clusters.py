@@ -156,7 +156,8 @@ def test_a_prelinked_package_with_onemkl_serves_a_user_with_gxx_alone():
     install(TARGETS k EXPORT KConfig)
     install(EXPORT KConfig DESTINATION lib/cmake/K)"""
     user = "find_package(K REQUIRED)\nadd_executable(app main.cpp)\ntarget_link_libraries(app k)"
-    write({"CMakeLists.txt": start + "add_subdirectory(k)", "k/CMakeLists.txt": library})
+    old_policies = start.replace("3.25", "3.10")
+    write({"CMakeLists.txt": old_policies + "add_subdirectory(k)", "k/CMakeLists.txt": library})
     write({"user/CMakeLists.txt": start + user})
     write({"user/main.cpp": '#include <cstdio>\nint gemm();\nint main() { printf("%d", gemm()); }'})
     run("cmake", "-B", "b", "-G", "Ninja", TOOLCHAIN, "-DCMAKE_INSTALL_PREFIX=prefix")

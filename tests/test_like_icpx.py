@@ -100,7 +100,7 @@ def test_a_header_that_knows_dpcpp_by_two_macros_takes_one_branch():
 
 @pytest.mark.parametrize(("result", "host"), [("TILE", "DPC++"), ("1", "12")])
 def test_a_value_that_differs_by_compiler_matters_only_if_device_code_uses_it(result, host):
-    write({"tile.hpp": "#ifdef __clang__\n#define TILE 8\n#else\n#define TILE 4\n#endif\n"})
+    write({"tile.hpp": "#ifdef __clang__\n#define TILE \\\n8\n#else\n#define TILE \\\n4\n#endif\n"})
     uses = f"SYCL_EXTERNAL int f() {{ return {result}; }}\nint size = TILE;"
     write({"f.cpp": f'#include "tile.hpp"\n#include <sycl/detail/kernel_desc.hpp>\n{uses}'})
     said = cxx("-fsycl", "-c", "f.cpp").stderr
@@ -144,13 +144,19 @@ def test_every_listed_option_takes_its_value_and_reaches_a_compiler():
             assert route is Route.DPCPP, word
 
 
-@pytest.mark.parametrize("option", ["-qipp", "-std=c++26"])
+@pytest.mark.parametrize("option", ["-qipp", "-qdaal"])
 def test_what_only_dpcpps_driver_can_do_is_handed_to_it(option):
     write({"f.cpp": "[[clang::sycl_device]] int f() { return 1; }"})
     words = ["-fsycl", "-w", option, "-c", "f.cpp", "-o", "f.o"]
     assert "DPC++'s own driver does this work" in cxx(*words).stderr
     assert b"__CLANG_OFFLOAD_BUNDLE__" in Path("f.o").read_bytes()
     assert "STRICT_HOST" in cxx(*words, env=STRICT, ok=False).stderr
+
+
+def test_an_option_for_host_code_that_gxx_lacks_is_never_dropped():
+    write({"f.cpp": "#ifdef __AVX512F__\nint wide;\n#endif\n"})
+    said = cxx("-fsycl", "-march=znver5", "-c", "f.cpp").stderr
+    assert ("does not know the option" in said, "wide" in run("nm", "f.o").stdout) == (True, True)
 
 
 def test_a_file_that_the_linker_names_after_the_output_is_kept(built):
@@ -170,7 +176,11 @@ def test_a_project_runs_its_compiler_while_it_configures():
     lists = """execute_process(COMMAND ${CMAKE_CXX_COMPILER} -fsycl probe.cpp -o probe)
     execute_process(COMMAND ./probe OUTPUT_VARIABLE year RESULT_VARIABLE code)
     execute_process(COMMAND printf "[%s]" "" "a;b" [[\\${c}"]] OUTPUT_VARIABLE words)
-    message("got ${year} ${code} ${words}")"""
+    message("got ${year} ${code} ${words}")
+    macro(execute_process)
+      _execute_process(${ARGV})
+    endmacro()
+    execute_process(COMMAND true)"""
     source = '#include <cstdio>\nint main() { printf("%ld", SYCL_LANGUAGE_VERSION / 100); }'
     write({"CMakeLists.txt": START + lists, "probe.cpp": source})
     assert 'got 2020 0 [][a;b][\\${c}"]' in run("cmake", "-B", "b", TOOLCHAIN).stderr

@@ -40,6 +40,7 @@ def test_the_wheel_runs_the_demo_from_an_odd_folder():
     (packages / "outer.pth").write_text(str(outer))
     said = run(venv / "bin/sycl-tool", "demo", env={"PATH": "/usr/bin:/bin"}).stdout
     assert said.count(": ok") == 2
+    assert Path(run(venv / "bin/sycl-tool", "scons-toolpath").stdout.strip(), "sycl.py").exists()
     assert str(packages / "sycl_tool/cmake") in said
     assert str(ROOT / "sycl_tool") not in said
 

@@ -90,6 +90,39 @@ def test_no_header_is_moved_ahead_of_what_comes_before_it(before):
     warmed("k.cpp")
 
 
+WIDTH = "#pragma once\n#if {}\nusing real = double;\n#else\nusing real = float;\n#endif\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "header", "options"),
+    [
+        ("", WIDTH.format("WIDE"), "-include config.h -include own.h"),
+        ("#define WIDE\n#define IS_WIDE defined(WIDE)", WIDTH.format("IS_WIDE"), ""),
+        (
+            '#include "flag.h"',
+            "#define IS(a, b) defined(a##b)\n" + WIDTH.format("IS(USE_, WIDE)"),
+            "",
+        ),
+        ("", "#pragma once\nusing real = double;\n#pragma pack(push, 1)", ""),
+        ("", "#pragma once\nusing real = double;\n#pragma GCC visibility push(hidden)", ""),
+    ],
+    ids=["forced includes", "a flag in a macro", "a pasted flag", "packing", "visibility"],
+)
+def test_a_header_means_the_same_when_it_is_precompiled(before, header, options):
+    write({"config.h": "#define WIDE 1", "flag.h": "#ifndef USE_WIDE\n#define USE_WIDE\n#endif"})
+    code = "struct S { char c; real r; };\nint size() { return sizeof(S); }"
+    write({"own.h": header, "k.cpp": f'{before}\n#include "own.h"\n{LIGHT}{code}'})
+    warmed(*options.split(), "-w", "k.cpp")
+
+
+def test_a_header_that_appears_beside_the_search_path_is_seen():
+    later = '#if __has_include("../local.h") && !__SYCL_DEVICE_ONLY__\n#error it is seen\n#endif'
+    write({"include/own.h": f"#pragma once\n{LIGHT}int f();\n{later}", "k.cpp": "#include <own.h>"})
+    warmed("-Iinclude", "k.cpp")
+    write({"local.h": ""})
+    assert "it is seen" in cxx("-fsycl", "-Iinclude", "-c", "k.cpp", env=OWN_CACHE, ok=False).stderr
+
+
 def test_code_before_sycl_computes_what_its_order_means():
     source = """#include <cstdio>
 #include <cstdlib>

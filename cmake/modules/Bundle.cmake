@@ -22,20 +22,38 @@ function(sycl_tool_install_bundle)
   if(NOT arg_DESTINATION)
     set(arg_DESTINATION .)
   endif()
+  set(component "")
   if(arg_COMPONENT)
     set(component COMPONENT "${arg_COMPONENT}")
   endif()
 
   _sycl_tool_package(package)
-  find_program(tool sycl-tool NO_CACHE REQUIRED NO_CMAKE_FIND_ROOT_PATH
+  find_program(_sycl_tool_program sycl-tool NO_CACHE REQUIRED NO_CMAKE_FIND_ROOT_PATH
     HINTS "${package}/../../../../bin" "${package}/../.venv/bin")
   _sycl_tool_fact(DPCPP dpcpp)
   string(SHA1 name "${words}")
   set(stage "${_SYCL_TOOL_DIR}/bundles/${name}")
-  install(CODE "
+  _sycl_tool_write_install_script("bundle-${name}" "
     execute_process(
       COMMAND [==[${CMAKE_COMMAND}]==] -E env [==[SYCL_TOOL_COMPILER=${dpcpp}]==]
-              [==[${tool}]==] bundle ${words} -o [==[${stage}]==]
-      COMMAND_ERROR_IS_FATAL ANY)" ${component})
+              [==[${_sycl_tool_program}]==] bundle ${words} -o [==[${stage}]==]
+      COMMAND_ERROR_IS_FATAL ANY)")
+  _sycl_tool_run_at_install("bundle-${name}" ${component})
   install(DIRECTORY "${stage}/" DESTINATION "${arg_DESTINATION}" USE_SOURCE_PERMISSIONS ${component})
+endfunction()
+
+# Under a project's older policies, install(CODE) would leave generator expressions as they are.
+function(_sycl_tool_write_install_script name code)
+  get_property(is_multi GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  file(GENERATE OUTPUT "${_SYCL_TOOL_DIR}/scripts/${name}-$<$<BOOL:${is_multi}>:$<CONFIG>>.cmake" CONTENT "${code}")
+endfunction()
+
+function(_sycl_tool_run_at_install name)
+  get_property(is_multi GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  set(config "")
+  if(is_multi)
+    set(config "\${CMAKE_INSTALL_CONFIG_NAME}")
+  endif()
+  install(CODE "set(_sycl_tool_stem [==[${_SYCL_TOOL_DIR}/scripts/${name}]==])
+    include(\"\${_sycl_tool_stem}-${config}.cmake\")" ${ARGN})
 endfunction()

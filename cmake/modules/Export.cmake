@@ -23,10 +23,11 @@ function(_sycl_tool_make_relocatable target)
   list(REMOVE_DUPLICATES archives)
   _sycl_tool_fact(SONAME soname)
   cmake_path(REPLACE_FILENAME CMAKE_CURRENT_FUNCTION_LIST_DIR install OUTPUT_VARIABLE scripts)
-  install(CODE "
+  _sycl_tool_write_install_script("describe-${target}" "
     include([==[${scripts}/Describe.cmake]==])
     _sycl_tool_describe([==[${_SYCL_TOOL_DIR}/install]==] ${soname} [==[${PROJECT_VERSION}]==]
-                        [==[${archives}]==] [==[${libraries}]==])" ALL_COMPONENTS)
+                        [==[${archives}]==] [==[${libraries}]==])")
+  _sycl_tool_run_at_install("describe-${target}" ALL_COMPONENTS)
 endfunction()
 
 # Where it is installed, the target links oneAPI's libraries by their file names.
@@ -34,8 +35,8 @@ function(_sycl_tool_hide_toolchain target)
   get_property(items TARGET "${target}" PROPERTY INTERFACE_LINK_LIBRARIES)
   set(changed "")
   foreach(item IN LISTS items)
-    if(item MATCHES "^(\\$<LINK_ONLY:)?(MKL::[A-Za-z0-9_:]+|TBB::[a-z_]+|oneDPL)>?$")
-      set(name "${CMAKE_MATCH_2}")
+    string(REGEX REPLACE "^\\$<LINK_ONLY:(.*)>$" "\\1" name "${item}")
+    if(name MATCHES "^(MKL::[A-Za-z0-9_:]+|TBB::[a-z_]+|oneDPL)$")
       string(REPLACE "${name}" "$<TARGET_NAME_IF_EXISTS:${name}>" if_found "${item}")
       _sycl_tool_library_files("${name}" files)
       set_property(TARGET "${target}" APPEND PROPERTY _SYCL_TOOL_LIBRARY_FILES ${files})

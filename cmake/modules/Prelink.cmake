@@ -17,12 +17,22 @@ function(_sycl_tool_want_prelink target)
                ${libraries} "$<INSTALL_INTERFACE:SyclTool::Runtime>")
   # Only the target's own folder may add commands to it, and its links are known at the folder's end.
   get_target_property(folder "${target}" SOURCE_DIR)
+  set(open "${CMAKE_CURRENT_SOURCE_DIR}")
+  while(open AND NOT open STREQUAL folder)
+    get_property(open DIRECTORY "${open}" PROPERTY PARENT_DIRECTORY)
+  endwhile()
+  if(NOT open)
+    message(FATAL_ERROR "add_sycl_to_target: PRELINK adds a step to ${target}, which CMake allows only "
+                        "in the target's own folder. Call it in ${folder}/CMakeLists.txt.")
+  endif()
   cmake_language(EVAL CODE
     "cmake_language(DEFER DIRECTORY [==[${folder}]==] CALL _sycl_tool_prelink [==[${target}]==])")
 endfunction()
 
 function(_sycl_tool_prelink target)
   _sycl_tool_note_libraries("${target}")
+  # The top folder runs it too, but under some settings that is installed before this one.
+  _sycl_tool_run_at_install("describe-${target}" ALL_COMPONENTS)
   set(lenders "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},_SYCL_TOOL_LENDERS>>")
   set(draft "$<TARGET_FILE_DIR:${target}>/prelinked/$<TARGET_FILE_NAME:${target}>")
   add_custom_command(TARGET "${target}" POST_BUILD

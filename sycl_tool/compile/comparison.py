@@ -18,7 +18,7 @@ from sycl_tool.compile.wording import Wording
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import FormatError, SyclToolError
 from sycl_tool.formats.layouts import Place
-from sycl_tool.toolchain import hints
+from sycl_tool.toolchain import acceptance, hints
 from sycl_tool.toolchain.demangle import demangle
 
 # Types are compared by recursion, and clang lets them nest a thousand deep.
@@ -73,8 +73,12 @@ def wording_for(host: HostObject) -> Wording:
 
 
 def _before_looking(device: DeviceCode, host: HostObject, wording: Wording) -> Reason | None:
-    """Returns a reason that the device pass alone has shown."""
+    """Returns a reason that needs no look at the host object."""
     kernels, command = device.integration.kernels, host.runner.run
+    if not command.kind.is_dpcpp and (
+        missed := acceptance.missed_by_host(host.runner.unit.command)
+    ):
+        return wording.unknown_option(missed[0].words[0])
     if kernels is None:
         return wording.unchecked(wording.whole_file)
     if not command.kind.is_dpcpp and (esimd := [kernel for kernel in kernels if kernel.esimd]):

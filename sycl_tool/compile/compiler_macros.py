@@ -55,10 +55,12 @@ def differing_value(passes: Passes, device: Runner, host: Pass, seen: Prelude) -
     theirs = _lines(Prelude.of(passes.workspace, dpcpp, device.unit.source, whole=True), paths)
     if not (swaps := dict(_rivals(theirs, _lines(seen, paths)))):
         return None
-    tasks = [partial(_device_code, device, chosen) for chosen in ({}, swaps)]
-    before, after = jobserver.run_all(tasks, passes.workspace.settings.jobs)
-    if before == after:
-        return None
+    # After a #line, the preprocessor's numbers are not those of the file, and nothing is proved.
+    if not _mentioning({path for path, _ in swaps}, ["#line"]):
+        tasks = [partial(_device_code, device, chosen) for chosen in ({}, swaps)]
+        before, after = jobserver.run_all(tasks, passes.workspace.settings.jobs)
+        if before == after:
+            return None
     place = Place(*next(iter(swaps)), 0)
     cause = (
         f"device code uses a value that depends on the macro {tested_before(place)}, which the "
@@ -92,24 +94,27 @@ def _lines(seen: Prelude, paths: Sequence[str]) -> Lines:
     }
 
 
-def _rivals(theirs: Lines, ours: Lines) -> Iterator[tuple[tuple[str, int], int]]:
+def _rivals(theirs: Lines, ours: Lines) -> Iterator[tuple[tuple[str, int], str]]:
     """Pairs each line that DPC++ alone reads with one of the host's that has the same names."""
     own = {(at[0], *_NAME.findall(line)): at for at, line in ours.items() if at not in theirs}
     for at, line in theirs.items():
         names = _NAME.findall(line)
         rival = own.get((at[0], *names)) if names and at not in ours else None
         if rival and ours[rival].split() != line.split():
-            yield at, rival[1]
+            yield at, ours[rival]
 
 
-def _device_code(device: Runner, swaps: dict[tuple[str, int], int]) -> bytes:
-    """Runs the device pass with some lines of the source replaced by other lines of their files."""
+def _device_code(device: Runner, swaps: Lines) -> bytes:
+    """Runs the device pass with some lines of the source replaced."""
     folder = device.workspace.folder("macros")
     options = []
     for index, path in enumerate({path for path, _ in swaps}):
         lines = files.contents(path).split(b"\n")
-        for (_, line), rival in (swap for swap in swaps.items() if swap[0][0] == path):
-            lines[line - 1] = lines[rival - 1]
+        for (_, line), text in (swap for swap in swaps.items() if swap[0][0] == path):
+            end = line
+            while end < len(lines) and lines[end - 1].rstrip().endswith(b"\\"):
+                end += 1
+            lines[line - 1 : end] = [os.fsencode(text), *[b""] * (end - line)]
         (folder / str(index)).write_bytes(b"\n".join(lines))
         options += device.run.kind.replacing(path, str(folder / str(index)))
     # Debug information would show the edit, and a precompiled header would refuse it.

@@ -9,6 +9,7 @@ from sycl_tool.compile.precompiled import prelude
 from sycl_tool.compile.precompiled.prelude import Prelude
 from sycl_tool.compile.runner import PassResult, Runner
 from sycl_tool.compile.unit import Unit
+from sycl_tool.toolchain import acceptance
 
 
 class Detection(NamedTuple):
@@ -26,6 +27,8 @@ def detect_device_code(passes: Passes, unit: Unit, output: Path) -> Detection:
     wrappers = str(workspace.dpcpp.prefix)
     if any(seen.mentions_sycl(wrappers) for seen in preludes):
         return Detection(preludes, True, None)
+    if acceptance.missed_by_host(unit.command):
+        return Detection(preludes, False, None)
     # If only the host's side includes SYCL, this pass stops there.
     host = compiler_macros.with_intels_macros(passes, passes.host(), unit.source, preludes[0])
     runner = Runner(workspace, unit, prelude.stopping_at_sycl(host)).with_launcher()

@@ -28,6 +28,10 @@ class Wording(NamedTuple):
         fix = "move it to a file of its own"
         return Reason("esimd", self.place_in_header(place), "this kernel uses ESIMD", fix)
 
+    def unknown_option(self, option: str) -> Reason:
+        cause = f"{self.host} does not know the option {option}"
+        return Reason("unknown-option", self.whole_file, cause, f"use a newer {self.host}")
+
     def unchecked(self, place: Place) -> Reason:
         cause = "this kernel's layout cannot be checked with this version of DPC++"
         return Reason("unsupported-dpcpp", place, cause, _UPGRADE, is_fault=False)

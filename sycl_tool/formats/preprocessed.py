@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 _MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)
 _INCLUDE = re.compile(r'#include(?:_next)? *([<"].*?[>"])(?: /\*.*)?$')
 _MACRO = re.compile(r"^#(?:define|undef) (\w+).*", re.MULTILINE)
+_DIRECTIVE = re.compile(r"^#.*", re.MULTILINE)
 _CODE = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
 
 
@@ -89,6 +90,11 @@ def macro_name(line: str) -> str | None:
 def macro_changes(text: str) -> dict[str, str]:
     """Returns the last #define or #undef of each macro."""
     return {match[1]: match[0].rstrip() for match in _MACRO.finditer(text)}
+
+
+def code_of(texts: Iterable[Text]) -> str:
+    """Returns the text without its directives and without any white space."""
+    return "".join("".join(_DIRECTIVE.sub("", text.text).split()) for text in texts)
 
 
 def has_code(text: str) -> bool:

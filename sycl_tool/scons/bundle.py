@@ -20,6 +20,8 @@ def bundle(env: Any, folder: Any, files: Any, cpu_device: bool = False) -> Any:
     manifest = env.Command(place.File(_MANIFEST), files, action, _SYCL_BUNDLE=options)
     # It tells the next run which files are the bundle's own.
     env.Precious(manifest)
+    # SCons knows only this one file of the folder, and would restore it without the rest.
+    env.NoCache(manifest)
     env.Clean(manifest, place)
     return manifest
 

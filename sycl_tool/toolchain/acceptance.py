@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sycl_tool import cache, process
 from sycl_tool.cmdline.command import Command, Option, words_of
-from sycl_tool.cmdline.table import Route
+from sycl_tool.cmdline.table import Route, look_up
 from sycl_tool.errors import SyclToolError, say
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import JIT, SYCL, Target
@@ -16,9 +16,13 @@ from sycl_tool.toolchain import probe
 from sycl_tool.toolchain.dpcpp import Dpcpp
 from sycl_tool.toolchain.host import Compiler
 
-_FOR_HOST = (Route.BOTH, Route.HOST, Route.OWN_HOST, Route.EACH, Route.WARNING)
-# Asked about these, a compiler would write a file.
-_NEVER_ASKED = ("-save-temps", "--save-temps", "-aux-info", "-MJ", "-gsplit-dwarf", "--coverage")
+_SHAPING = (Route.BOTH, Route.HOST)
+_FOR_HOST = (*_SHAPING, Route.OWN_HOST, Route.EACH, Route.WARNING)
+# Asked about these, a compiler would write a file, or would answer by a file that they name.
+_NEVER_ASKED = (
+    "-save-temps", "--save-temps", "-aux-info", "-MJ", "-gsplit-dwarf", "--coverage", "-specs",
+    "-specs=", "-B", "-wrapper",
+)  # fmt: skip
 # It has a call, a loop and arithmetic, so that an option which instruments code shows in it.
 _DEVICE_SOURCE = """\
 __attribute__((noinline)) inline int add(int a, int b) { return a + b; }
@@ -51,6 +55,12 @@ def rerouted(
     return command if options == command.options else Command(options, command.given, None)
 
 
+def missed_by_host(command: Command) -> list[Option]:
+    """Returns the options that shape host code, and that only DPC++ has accepted."""
+    moved = command.routed(Route.DPCPP)
+    return [option for option in moved if look_up(option.words[0]).route in _SHAPING]
+
+
 def _refused_by(host: Compiler, options: Sequence[Option], store: cache.Cache) -> list[Option]:
     def accepts(some: Sequence[Option]) -> bool:
         with tempfile.TemporaryDirectory(prefix="sycl-tool-") as folder:
@@ -65,11 +75,16 @@ def _refused_by(host: Compiler, options: Sequence[Option], store: cache.Cache) -
         for index in range(len(options)):
             if not accepts([o for i, o in enumerate(options[: index + 1]) if i not in refused]):
                 refused.append(index)
+        return still_refused(refused)
+
+    def still_refused(refused: list[int]) -> list[int]:
         kept = [option for index, option in enumerate(options) if index not in refused]
         return [index for index in refused if not accepts([*kept, options[index]])]
 
     name = cache.key("refused", probe.identity(host.program), host.words, words_of(options))
-    return [options[index] for index in store.remember(name, ask)]
+    # A refusal may come of a missing file, so it is never taken on trust.
+    refused = store.remember(name, ask, lambda stored: still_refused(stored) == stored)
+    return [options[index] for index in refused]
 
 
 def _driver_accepts(dpcpp: Dpcpp, option: Option, store: cache.Cache) -> bool:

@@ -28,8 +28,8 @@ class CompilerKind:
     prints_syntax_trees = True
     # Whether its debug information shows that a header was precompiled.
     shows_precompiled_header = True
-    # Whether a precompiled header's `#pragma GCC diagnostic` lines lose their effect.
-    forgets_warning_pragmas = False
+    # Whether a precompiled header's pragmas on warnings, packing and visibility lose their effect.
+    forgets_pragmas = False
     # Whether it can be given a source with some lines left out, under the source's own name.
     can_skip_lines = True
 
@@ -90,7 +90,7 @@ class _Gcc(CompilerKind):
     name, macro = "gcc", "__GNUC__"
     takes_clang_options = prints_syntax_trees = shows_precompiled_header = False
     can_skip_lines = False
-    keeps_lto = numbers_captured_packs = forgets_warning_pragmas = True
+    keeps_lto = numbers_captured_packs = forgets_pragmas = True
     # With a unique symbol, such as SYCL's statics, dlclose would keep a library loaded.
     default_options = ("-fno-gnu-unique",)
     # Passing a sycl::vec of 64 bytes brings a note on the ABI of GCC 4.6.

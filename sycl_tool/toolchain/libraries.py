@@ -99,8 +99,14 @@ def _unpack(name: str, wanted: Sequence[str], prefix: Path) -> None:
         staged = Path(temporary)
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-cache-dir"]
         # Not --target, which drops what a wheel puts in lib.
-        pip += ["--ignore-installed", "--only-binary=:all:", "--prefix", temporary, *wanted]
-        process.run(pip, {"TMPDIR": temporary}).check("pip")
+        pip += ["--ignore-installed", "--only-binary=:all:", "--no-user", "--prefix", temporary]
+        process.run([*pip, *wanted], {"TMPDIR": temporary}).check("pip")
+        # Debian's own Python installs below `local`.
+        staged = staged / "local" if (staged / "local").is_dir() else staged
+        if not (staged / "include").is_dir():
+            raise SyclToolError(
+                f"pip has put no headers of {name} in {staged}. Check its settings."
+            )
         for metadata in list(staged.rglob("*.dist-info")):
             for text in list(metadata.rglob("LICENSE*")):
                 _move(text, prefix / "sycl-tool/licences" / name / text.name)

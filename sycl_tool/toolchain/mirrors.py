@@ -20,7 +20,8 @@ def channel(given: str | None) -> str:
         return Path(folder).absolute().as_uri() if is_folder else given.rstrip("/")
     chosen: dict[str, Any] = {}
     for path in filter(os.path.isfile, _files()):
-        chosen |= _read(path)
+        for name, value in _read(path).items():
+            chosen[name] = _merged(value, chosen.get(name))
     if alias := os.environ.get("CONDA_CHANNEL_ALIAS"):
         chosen["channel_alias"] = alias
     if listed := os.environ.get("CONDA_CHANNELS"):
@@ -33,14 +34,21 @@ def channel(given: str | None) -> str:
         ) from None
 
 
+def _merged(later: Any, earlier: Any) -> Any:
+    if isinstance(later, dict) and isinstance(earlier, dict):
+        return earlier | later
+    return later + earlier if isinstance(later, list) and isinstance(earlier, list) else later
+
+
 def _named_by(chosen: dict[str, Any]) -> str:
     listed = [name.strip().rstrip("/") for name in chosen.get("channels") or ()]
     bases = [(chosen.get("custom_channels") or {}).get(CHANNEL), chosen.get("channel_alias")]
     candidates = [
         *(name for name in listed if name.endswith(f"/{CHANNEL}")),
-        *(chosen.get("mirrored_channels") or {}).get(CHANNEL, ()),
         *(chosen.get("custom_multichannels") or {}).get(CHANNEL, ()),
         *(f"{base.rstrip('/')}/{CHANNEL}" for base in bases if base),
+        # Last, since Miniforge's own file lists the public host there.
+        *(chosen.get("mirrored_channels") or {}).get(CHANNEL, ()),
     ]
     return os.path.expandvars(candidates[0]) if candidates else CHANNEL
 
@@ -49,8 +57,10 @@ def _files() -> Iterator[str]:
     """In conda's order, where a later file wins."""
     config = os.path.join(settings.user_folder("XDG_CONFIG_HOME", ".config"), "conda")
     root, prefix = os.environ.get("CONDA_ROOT"), os.environ.get("CONDA_PREFIX")
-    for folder in filter(None, ("/etc/conda", root, config, "~/.conda", "~", prefix)):
-        yield from (os.path.expanduser(f"{folder}/{name}") for name in (".condarc", "condarc"))
+    folders = "/etc/conda", "/var/lib/conda", root, config, "~/.conda", "~", prefix
+    for folder in (Path(folder).expanduser() for folder in folders if folder):
+        pieces = sorted(folder.glob("condarc.d/*.y*ml"))
+        yield from map(str, (folder / ".condarc", folder / "condarc", *pieces))
     yield os.path.expanduser("~/.mambarc")
     yield os.path.expanduser(os.environ.get("CONDARC", ""))
 

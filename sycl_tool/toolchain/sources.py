@@ -2,10 +2,13 @@
 
 import hashlib
 import json
+import re
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Protocol
+from urllib.parse import unquote, urlparse
 
 import rattler
 from rattler import RepoDataRecord
@@ -40,7 +43,8 @@ class Channel:
         self.pip_options: list[str] = []
 
     def __str__(self) -> str:
-        return self.address.rpartition("@")[2]  # A password is not for messages.
+        # A password or a token is not for messages.
+        return re.sub(r"(?<=//)[^/]*@|/t/[^/]+", "", self.address)
 
     async def records(self, packages: Sequence[str], scratch: Path) -> list[RepoDataRecord]:
         specs = [package.replace(" ", " ==", 1) for package in packages]
@@ -106,7 +110,9 @@ async def fill(
     hashes = {}
     for record in records:
         path, wanted = folder / record.file_name, (record.sha256 or b"").hex()
-        if not wanted or _sha256(path) != wanted:
+        if record.url.startswith("file:"):
+            shutil.copyfile(unquote(urlparse(record.url).path), path)
+        elif not wanted or _sha256(path) != wanted:
             await download_to_path(rattler.Client(), record.url, path)
         hashes[path.name] = _sha256(path)
         if wanted and hashes[path.name] != wanted:

@@ -80,7 +80,7 @@ class Header(NamedTuple):
         ):
             return True
         # g++ forgets a precompiled header's pragmas, and may then warn where they forbid it.
-        is_forgetful = self.survey.has_warning_pragmas and self.run.kind.forgets_warning_pragmas
+        is_forgetful = self.survey.has_warning_pragmas and self.run.kind.forgets_pragmas
         return is_forgetful and "[-W" in diagnostics.plain(result.messages)
 
     def discard(self) -> None:

@@ -10,6 +10,7 @@ import os
 from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from sycl_tool import files
 from sycl_tool.compile.precompiled.prelude import STOP
 from sycl_tool.formats import preprocessed
 from sycl_tool.formats.layouts import Place
@@ -32,11 +33,6 @@ class Event(NamedTuple):
     @property
     def included(self) -> str | None:
         return preprocessed.included_name(self.text)
-
-    @property
-    def is_flag(self) -> bool:
-        """Says whether it defines a macro with no value, as an include guard does."""
-        return self.text == f"#define {self.macro}"
 
     @property
     def is_code(self) -> bool:
@@ -71,7 +67,25 @@ class Prefix(NamedTuple):
     def macro_headers(self) -> set[str]:
         """Returns the user's headers that hold only directives, such as a config.h."""
         own = (f for f in self.tree.walk() if f.is_complete and not self.is_library(f.path))
-        return {file.path for file in own if not file.has_code}
+        # Those that the command line includes must keep their place among its options.
+        forced = {e.entered.path for e in self.events(()) if e.entered and not e.text}
+        return {file.path for file in own if not file.has_code} - forced
+
+    def include_guards(self, events: Iterable[Event]) -> set[Event]:
+        """Returns the first event of each header, if it defines a macro that the header repeats."""
+        first = {event.place.file: event for event in reversed([*events])}
+        empty = (event for event in first.values() if event.text == f"#define {event.macro}")
+        return {
+            event
+            for event in empty
+            if event.place.file != self.tree.path
+            and files.contents(event.place.file).count(os.fsencode(event.macro or "")) > 1
+        }
+
+    def code(self, events: Iterable[Event]) -> str:
+        """Returns what the included files give the compiler, as far as the source was read."""
+        texts = (text for event in events if event.entered for text in event.entered.texts())
+        return preprocessed.code_of(text for text in texts if not text.path.startswith(str(STOP)))
 
     def unfolded(self, read: Iterable[str]) -> set[str]:
         """A header of macros is replaced by those macros, unless the prefix includes it too."""

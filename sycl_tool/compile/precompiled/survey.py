@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from sycl_tool import cache, files
 from sycl_tool.cmdline.command import Option, words_of
 from sycl_tool.compile.passes.commands import Pass
-from sycl_tool.compile.precompiled import device_functions, prelude
+from sycl_tool.compile.precompiled import device_functions, pragmas, prelude
 from sycl_tool.compile.precompiled.prefix import Event, Prefix
 from sycl_tool.compile.precompiled.prelude import STOP
 from sycl_tool.compile.precompiled.trace import Trace
@@ -27,7 +27,7 @@ from sycl_tool.workspace import Workspace
 
 # A table for bytes.translate, which is ten times as fast as a regular expression.
 _ONLY_WORDS = re.sub(rb"\W", b" ", bytes(range(256)))
-_TESTED_INCLUDE = re.compile(rb'__has_include(?:_next)?[ \t(]*[<"]([^>"\n]+)')
+_TESTED_INCLUDE = re.compile(rb'(?:has_include|HAS_INCLUDE)\w*[ \t(]*[<"]([^>"\n]+)')
 _INCLUDE = re.compile(r'(?m)^#include(?:_next)? *[<"](.*?)[>"]')
 # Their values would be those of another file, or of another time.
 _UNREPEATABLE = ("__BASE_FILE__", "__INCLUDE_LEVEL__", "__DATE__", "__TIME__", "__TIMESTAMP__")
@@ -68,14 +68,16 @@ class Surveyor:
         """Raises RefusedError. Either answer is cached until a file changes."""
         events = [(e.text, e.entered and e.entered.path) for e in self._shared_events]
         command = [*self.run.program, *self.run.options, *words_of(self.run.preprocessor)]
-        inputs = self.run.identity, command, os.getcwd(), self._root, events, self._verbatim
-        # Include guards differ from source to source, and matter only if a header mentions them.
-        flags = [event.macro for event in self._events if event.is_flag]
-        kept: list[str | None] = []
+        code = cache.digest([os.fsencode(self._code)])
+        inputs = self.run.identity, command, os.getcwd(), self._root, events, self._verbatim, code
+        # Include guards differ from source to source, and matter only if something mentions them.
+        guards = sorted(event.macro or "" for event in self._guards)
+        values = " ".join([*command, *(event.text for event in self._shared_events)])
+        kept = [guard for guard in guards if guard in values]
         while True:
             found = self._remembered(cache.key("prefix", inputs, kept), kept)
-            words = self._words(found["contents"], found["files"]) if flags else ""
-            mentioned = [flag for flag in flags if f" {flag} " in words and flag not in kept]
+            words = self._words(found["contents"], found["files"]) if guards else ""
+            mentioned = [name for name in guards if name not in kept and _is_among(name, words)]
             if not mentioned:
                 break
             kept += mentioned
@@ -101,7 +103,15 @@ class Surveyor:
     @cached_property
     def _shared_events(self) -> list[Event]:
         """Returns the events that all sources with this survey have in common."""
-        return [event for event in self._events if not event.is_flag]
+        return [event for event in self._events if event not in self._guards]
+
+    @cached_property
+    def _guards(self) -> set[Event]:
+        return self.prefix.include_guards(self._events)
+
+    @cached_property
+    def _code(self) -> str:
+        return self.prefix.code(self._events)
 
     @cached_property
     def _root(self) -> str:
@@ -132,7 +142,8 @@ class Surveyor:
     def _take(self, kept: Collection[str | None]) -> dict[str, Any]:
         unfolded = self.prefix.macro_headers()
         while True:
-            events = [e for e in self.prefix.events(unfolded) if not e.is_flag or e.macro in kept]
+            listed = self.prefix.events(unfolded)
+            events = [event for event in listed if event not in self._guards or event.macro in kept]
             trace = self._trace(self._written(events, self.run.preprocessor))
             if (fewer := unfolded & self.prefix.unfolded(trace.files)) == unfolded:
                 break
@@ -165,6 +176,10 @@ class Surveyor:
         if trace.failed or (not self._verbatim and entered[:end] != traced[:end]):
             cause = "the headers up to here cannot be read apart from the files that include them"
             raise RefusedError("not-standalone", last, cause, guards)
+        given = preprocessed.code_of(text for file in trace.included for text in file.texts())
+        if not self._verbatim and not given.startswith(self.prefix.code(events)):
+            cause = "the headers up to here give other code apart from the files that include them"
+            raise RefusedError("order-matters", last, cause, "include SYCL's header earlier")
         opened = set(map(os.path.normpath, self.prefix.open_files))
         if opened.intersection(map(os.path.normpath, trace.files)) or not trace.is_repeatable:
             cause = "a header up to here has no include guard, or includes its own includer"
@@ -180,6 +195,10 @@ class Surveyor:
             if name in self._verbatim or any(name.encode() in text for text in users):
                 cause = f"a header up to here uses {name}"
                 raise RefusedError("not-repeatable", last, cause, "use it after that include")
+        texts = (t for f in trace.included for t in f.texts() if not self.prefix.is_library(t.path))
+        if self.run.kind.forgets_pragmas and (place := pragmas.left_in_force(texts)):
+            cause = f"the pragma at {place.file}:{place.line} stays in force, and g++ would lose it"
+            raise RefusedError("order-matters", last, cause, "end it in the same header")
         is_checked = self.run.device and self._has_user_code(trace)
         if is_checked and device_functions.are_defined_in(self.workspace, self.run, self.prefix):
             cause = (
@@ -268,11 +287,22 @@ class Surveyor:
         return list(dict.fromkeys([*given, *own, *root, *self.run.folders])), sorted(names)
 
 
+def _is_among(name: str, words: str) -> bool:
+    """Says whether the words have the name, or two halves that could be pasted into it."""
+    halves = ((name[:cut], name[cut:]) for cut in range(1, len(name)))
+    return f" {name} " in words or any(f" {a} " in words and f" {b} " in words for a, b in halves)
+
+
 def _stamp(paths: Sequence[str], folders: Sequence[str], names: Sequence[str]) -> str:
     """Changes when a file does, or when a new one would be found in place of another."""
     present: list[str] = []
     for folder in folders:
-        entries = set(os.listdir(folder or ".")) if os.path.isdir(folder or ".") else ()
+        entries = {
+            "",
+            ".",
+            "..",
+            *(os.listdir(folder or ".") if os.path.isdir(folder or ".") else ()),
+        }
         candidates = (os.path.join(folder, n) for n in names if n.partition("/")[0] in entries)
         present += filter(os.path.exists, candidates)
     return cache.key([files.stamp(path) for path in paths], present)
