@@ -71,7 +71,10 @@ class Cache:
     def remember(
         self, name: str, probe: Callable[[], _T], fresh: Callable[[_T], bool] = lambda _: True
     ) -> _T:
-        """The result of a probe, which must survive a trip through JSON. None is a failure."""
+        """Returns the stored result of a probe, or runs it.
+
+        The result must be plain JSON, and None is not stored.
+        """
         stored = self.get("probes", name)
         if stored is not None and fresh(value := cast(_T, json.loads(stored))):
             return value
@@ -81,7 +84,7 @@ class Cache:
         return value
 
     def is_first_time(self, name: str) -> bool:
-        """True for one caller only, also of several at once."""
+        """Returns True for the first caller only, even if several call at once."""
         try:
             (self.root / "counts" / name).touch(exist_ok=False)
         except OSError as error:
@@ -127,7 +130,10 @@ class Cache:
                 os.close(descriptor)
 
     def count(self, kind: str, *, hit: bool) -> None:
-        """A counter is a file's length: appending a byte is atomic and needs no lock."""
+        """Counts a hit or a miss.
+
+        A counter is a file's length: appending a byte is atomic and needs no lock.
+        """
         self.lookups[kind].append(hit)
         if self.enabled:
             with suppress(OSError), self._counter(kind, hit).open("ab") as counter:
@@ -140,7 +146,7 @@ class Cache:
         return self.root / "counts" / f"{kind}-{'hits' if hit else 'misses'}"
 
     def entries(self, kind: str) -> list[tuple[float, int, Path]]:
-        """Each entry's last use, size and path."""
+        """Returns each entry's last use, size and path."""
         found = []
         for path in (self.root / kind).glob("*"):
             with suppress(OSError):

@@ -16,12 +16,15 @@ _SYCL_ID = "CMakeSYCLCompilerId.sycl"
 
 
 def names_us_as_sycl_compiler() -> bool:
-    """Then a project chooses its options by what --version says."""
+    """Says whether sycl-c++ is the compiler of a CMake language for SYCL.
+
+    Such a project chooses its options by what --version prints.
+    """
     return "sycl-c++" in os.environ.get("SYCLCXX", "")
 
 
 def answer(command: Command, compiler: Compiler, dpcpp: Callable[[], "Dpcpp"]) -> list[str] | None:
-    """The command that answers a probe. None for any other command."""
+    """Returns the command that answers one of CMake's probes, or None for any other command."""
     for given in command.inputs:
         if given.value == _SYCL_ID:
             # Without -v, or CMake would hand DPC++'s own libraries to every link.

@@ -2,7 +2,7 @@
 
 It reads the settings from the environment, and writes into FOLDER facts.cmake and the scripts that
 carry the settings to every command. With LINK_TARGETS, the project has been read, and it writes the
-stamp too.
+stamp too. `configure.py --settings` prints the names of the settings.
 """
 
 import os
@@ -13,8 +13,7 @@ from pathlib import Path
 # Most compiles have no device code, and must not wait for Python.
 _PLAIN_COMPILE = """\
 case " $* " in
-*SYCL_TOOL_* | *" @"* | *" -x"[!\\ c]* | *" -xc"[!\\ +-]* | {marks}) ;;
-*" -- icpx "* | *" -- icx "* | *" -- dpcpp "* | */dpcpp\\ *) ;;
+{ours}) ;;
 " -- "*)
   shift
   exec "$@" ;;
@@ -26,19 +25,11 @@ case " $* " in
   exec "$@" ;;
 esac
 """
-_SHAPING = (
-    "COMPILER",
-    "TARGETS",
-    "HOST_COMPILER",
-    "DEVICE_FLAGS",
-    "STRICT_HOST",
-    "OPENMP_COMPILER",
-)
 
 
 def configure(folder: Path, link_targets: str | None) -> None:
     from sycl_tool import __version__, files, settings
-    from sycl_tool.cmdline.table import MARKS
+    from sycl_tool.cmdline import offloading
     from sycl_tool.errors import SyclToolError
     from sycl_tool.toolchain import dpcpp, targets
     from sycl_tool.toolchain.host import Compiler
@@ -76,7 +67,7 @@ def configure(folder: Path, link_targets: str | None) -> None:
 
     # A target's own list must reach the link beside the project's.
     linked = {"TARGETS": f"{values['TARGETS']},{link_targets or ''}"} if chosen.targets else {}
-    quick = _PLAIN_COMPILE.format(marks=" | ".join(f'*" {mark}"*' for mark in MARKS))
+    quick = _PLAIN_COMPILE.format(ours=offloading.shell_pattern())
     written = {
         "compile": ("" if chosen.intel_id else quick) + launcher({}),
         "link": launcher(linked),
@@ -89,7 +80,8 @@ def configure(folder: Path, link_targets: str | None) -> None:
         ),
     }
     if link_targets is not None:
-        written["settings"] = repr([__version__, *(values[name] for name in _SHAPING)])
+        shaping = (values[setting.name] for setting in settings.TABLE if setting.shapes_output)
+        written["settings"] = repr([__version__, *shaping])
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in written.items():
         path, data = folder / name, os.fsencode(text)
@@ -100,8 +92,11 @@ def configure(folder: Path, link_targets: str | None) -> None:
 
 def main() -> int:
     sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-    from sycl_tool import process
+    from sycl_tool import process, settings
 
+    if sys.argv[1:] == ["--settings"]:
+        print(*(setting.name for setting in settings.TABLE), sep=";", end="")
+        return 0
     folder, *rest = sys.argv[1:]
     return process.run_main(lambda: configure(Path(folder), rest[0] if rest else None))
 

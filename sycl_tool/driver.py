@@ -47,7 +47,7 @@ def main() -> int:
 
 
 def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
-    """`compiler` is the project's own, where a build system knows it."""
+    """Runs one command. `compiler` is the project's own, where a build system knows it."""
     if list(arguments) == ["--help"] and not compiler:
         print(HELP, flush=True)
     if compiler and os.path.basename(compiler.program) == "dpcpp":
@@ -149,7 +149,9 @@ def _respelled(command: Command, settings: Settings, compiler: Compiler) -> Comm
 
 
 def _rerouted(command: Command, settings: Settings, compiler: Compiler) -> Command:
-    """A command that was written for DPC++ may have options that the host compiler refuses."""
+    """Keeps from the host compiler the options that it refuses, as in a command that was written
+    for DPC++.
+    """
     if not (command.sycl or settings.intel_id or command.has(*_GCC_FOLDERS)):
         return command
     from sycl_tool.cache import Cache
@@ -166,14 +168,20 @@ def _rerouted(command: Command, settings: Settings, compiler: Compiler) -> Comma
 
 
 def _owes_libraries(command: Command, settings: Settings, compiler: Compiler) -> bool:
-    """Without SYCL, Intel's own compilers serve -qmkl themselves."""
+    """Says whether we must add the library of -qmkl or -qtbb.
+
+    Without SYCL, Intel's compilers do that themselves.
+    """
     if not command.routed(Route.LIBRARY):
         return False
     return command.sycl or _kind(compiler, settings) in (GCC, CLANG)
 
 
 def _answer_questions(command: Command, settings: Settings, compiler: Compiler) -> None:
-    """Those that a build system, or a user, asks of a SYCL compiler. Most end the process."""
+    """Answers what a build system or a user asks of a SYCL compiler, such as --version.
+
+    Most answers end the process.
+    """
     if command.has("-fsycl-help"):
         asked = words_of(command.named("-fsycl-help"))
         process.become([str(_dpcpp(settings, compiler).compiler), *asked])
@@ -184,7 +192,9 @@ def _answer_questions(command: Command, settings: Settings, compiler: Compiler) 
 
 
 def _for_host(command: Command, settings: Settings, compiler: Compiler) -> list[str]:
-    """The words of a command with nothing to offload, which may still have options for that."""
+    """Returns the host compiler's arguments for a command with nothing to offload, which may still
+    have options for offloading.
+    """
     # Only these make it worth asking who made the compiler.
     depends = command.has("-Xarch_", "-fopenmp=") or bool(command.routed(Route.CLANG))
     clang = depends and _kind(compiler, settings) is not GCC
@@ -242,7 +252,7 @@ def _record_link(
 
 
 def _treatment(workspace: "Workspace", command: Command, source: Option) -> "Treatment":
-    """The one place that says what a source is, and which compiler gets it."""
+    """Decides whether a source is SYCL, OpenMP or plain code, and which compiler gets it."""
     from sycl_tool.compile import plain
     from sycl_tool.compile.unit import Language, Treatment
     from sycl_tool.toolchain import openmp

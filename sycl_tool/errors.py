@@ -11,11 +11,17 @@ class SyclToolError(Exception):
 
 
 class FormatError(SyclToolError):
-    """Bytes that are not what they claim to be. Whoever opened the file adds its name."""
+    """Raised for bytes that are not what they claim to be.
+
+    Whoever opened the file adds its name.
+    """
 
 
 class OwnLimitError(SyclToolError):
-    """Only sycl-tool stands in the way, so DPC++'s own driver takes over. It holds one clause."""
+    """Raised where only sycl-tool stands in the way, so that DPC++'s own driver takes over.
+
+    Its text is one clause.
+    """
 
 
 class DamagedFileError(SyclToolError):

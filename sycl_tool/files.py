@@ -14,12 +14,14 @@ STAMP_NUMBERS = 4
 
 
 def shipped(name: str) -> Path:
-    """A top-level folder of the checkout, which the wheel holds inside the package."""
+    """Returns a top-level folder of the checkout, which an installed wheel holds inside the
+    package.
+    """
     return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name
 
 
 def is_stream(output: str) -> bool:
-    """Whether an output such as /dev/null must be written to instead of replaced."""
+    """Says whether an output such as /dev/null must be written to instead of replaced."""
     if output == "-" or output.startswith(("/dev/std", "/dev/fd/")):
         return True
     return os.path.exists(output) and not os.path.isfile(output)

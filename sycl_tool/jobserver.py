@@ -46,7 +46,10 @@ def run_all(tasks: Sequence[Callable[[], _T]], jobs: int) -> list[_T]:
 
 
 def run_both(first: Callable[[], _T], second: Callable[[], _U], jobs: int) -> tuple[_T, _U]:
-    """`second` starts no sooner than `first`, and not at all if that has failed by then."""
+    """Runs two tasks side by side.
+
+    `second` starts no sooner than `first`, and not at all if that has failed by then.
+    """
     results = run_all([first, second], jobs)
     return cast(_T, results[0]), cast(_U, results[1])
 

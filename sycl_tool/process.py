@@ -56,7 +56,7 @@ class Result(NamedTuple):
         return os.fsdecode(self.stderr)
 
     def check(self, what: str) -> "Result":
-        """For a step whose failure means little to users without its command."""
+        """Raises an error that shows the command and its output, if it has failed."""
         if self.code:
             ending = f"signal {-self.code}" if self.code < 0 else f"exit code {self.code}"
             said = (self.output + self.messages).rstrip()
@@ -64,7 +64,7 @@ class Result(NamedTuple):
         return self
 
     def relay(self) -> None:
-        """For a step that speaks for itself: passes on what it printed, and its failure."""
+        """Passes on what a compiler or linker has printed, and its failure."""
         sys.stdout.buffer.write(self.stdout)
         sys.stdout.flush()
         sys.stderr.buffer.write(self.stderr)
@@ -145,7 +145,7 @@ def become(command: Sequence[str]) -> NoReturn:
 
 
 def run_main(main: Callable[[], None]) -> int:
-    """Runs a door's main function, and turns every expected ending into an exit code."""
+    """Runs a command's main function, and turns every expected ending into an exit code."""
     for number in _STOP_SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
@@ -206,7 +206,10 @@ def _kill_children_of(parent: int) -> None:
 
 
 def _kill(pid: int) -> None:
-    """Compiler drivers pass no signal on. Each process is frozen first, so it starts no more."""
+    """Kills a process and all that it has started.
+
+    Compiler drivers pass no signal on. Each process is frozen first, so it starts no more.
+    """
     os.kill(pid, signal.SIGSTOP)
     _kill_children_of(pid)
     os.kill(pid, signal.SIGKILL)

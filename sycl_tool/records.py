@@ -22,7 +22,10 @@ Record = dict[str, Any]
 
 
 def folders(chosen: Settings) -> list[str]:
-    """The second folder serves where the home folder cannot be written."""
+    """Returns the folders that hold records.
+
+    The second serves where the home folder cannot be written.
+    """
     state = chosen.records_dir or os.path.join(
         settings.user_folder("XDG_STATE_HOME", ".local/state"), "sycl-tool/records"
     )
@@ -67,7 +70,10 @@ def _start(record: Record) -> float:
 
 
 def _is_current(record: Record) -> bool:
-    """An object of another size was made by another tool. A program may have been stripped."""
+    """Says whether a record still describes its output.
+
+    An object of another size was made by another tool. A program may have been stripped.
+    """
     output = record["output"]
     return os.path.isfile(output) and bool(
         record["link"] or os.path.getsize(output) == record["size"]
@@ -112,7 +118,7 @@ def _replace(path: str, data: bytes) -> None:
 
 
 def _prune(shard: str, newcomer: str) -> None:
-    """Looks at the newcomer's neighbours, which are as good as a random sample."""
+    """Removes stale records among a new one's neighbours, which are as good as a random sample."""
     names = sorted(os.listdir(shard), key=lambda name: (name < newcomer, name))
     for path in (os.path.join(shard, name) for name in names[:_CHECKED]):
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The settings that every door shares, read from text."""
+"""Defines the settings that all front ends share, and reads them from text."""
 
 import os
 import re
@@ -32,7 +32,59 @@ class Settings(NamedTuple):
     stamp: str
 
 
-NAMES = tuple(field.upper() for field in Settings._fields)
+class Setting(NamedTuple):
+    """One row of the table from which CMake, SCons and the manual take the settings."""
+
+    name: str
+    default: str
+    meaning: str
+    # Whether changing it can change an output, so that a build system must build again.
+    shapes_output: bool = False
+    # Whether it names a program. A build signature holds what that program is, not where.
+    is_program: bool = False
+    is_for_scons: bool = True
+
+
+# A new setting needs a row here and a field above. Then run tools/update_manual.py.
+TABLE = (
+    Setting("COMPILER", "see below", "DPC++'s driver or prefix", True, is_program=True),
+    Setting("TARGETS", "`spir64`", "[Device targets](gpus.md#naming-targets)", True),
+    Setting(
+        "HOST_COMPILER", "the project's; `g++` for `sycl-c++`",
+        "May have a launcher and options, as in `ccache g++`", True, is_program=True,
+    ),
+    Setting("DEVICE_FLAGS", "none", "Options for the device pass, quoted as in a shell", True),
+    Setting("STRICT_HOST", "off", "Make [falling back to DPC++](host-compiler.md) an error", True),
+    Setting(
+        "INTEL_ID", "off",
+        "Show a CMake project the compiler id `IntelLLVM`, and keep Intel's options from your "
+        "compiler", True, is_for_scons=False,
+    ),
+    Setting(
+        "OPENMP_COMPILER", "the host compiler, if it is clang", "The clang for OpenMP offload",
+        True, is_program=True,
+    ),
+    Setting("CACHE", "on", "Use the cache"),
+    Setting(
+        "CACHE_DIR", "`sycl-tool` in `XDG_CACHE_HOME` or `~/.cache`",
+        "Created private to you. If it cannot be written, builds go on without it.",
+    ),
+    Setting("CACHE_SIZE", "`5G`", "The least recently used entries go first"),
+    Setting(
+        "RECORDS_DIR", "`sycl-tool/records` in `XDG_STATE_HOME` or `~/.local/state`",
+        "Where [the report's records](report.md#where-the-records-are) are kept",
+    ),
+    Setting(
+        "JOBS", "one for each core",
+        "Passes and device links at once, within make's jobserver if there is one",
+    ),
+    Setting(
+        "VERBOSE", "off",
+        "Print each step, ready to paste into a shell. The steps' files stay in the cache.",
+    ),
+)  # fmt: skip
+# The stamp is not the user's to set.
+NAMES = (*(setting.name for setting in TABLE), "STAMP")
 
 
 def load(given: Mapping[str, str] | None = None) -> Settings:
@@ -62,7 +114,9 @@ def load(given: Mapping[str, str] | None = None) -> Settings:
 
 
 def as_option(name: str, value: str) -> str:
-    """A setting in the one spelling that every editor, shell and compiler cache lets through."""
+    """Returns a setting as a -D option, the one spelling that every editor, shell and compiler
+    cache lets through.
+    """
     return f"-D{PREFIX}{name}={percent_encoded(value)}"
 
 

@@ -32,7 +32,7 @@ class Workspace:
 
     @cached_property
     def host(self) -> Compiler:
-        """The compiler of SYCL files' host code, which is the project's unless one is set."""
+        """Returns the compiler of SYCL files' host code: the project's, unless another is set."""
         chosen = self.settings.host_compiler
         if chosen == "icpx" and not shutil.which(chosen):
             chosen = str(dpcpp.find(self.settings.compiler).compiler)  # Ours is not on PATH.
@@ -60,7 +60,7 @@ class Workspace:
         return process.run(command, env, step=step, stdin=stdin)
 
     def shortened(self, arguments: Sequence[str]) -> list[str]:
-        """The arguments, in a response file if they are too long for a command line."""
+        """Returns the arguments, in a response file if they are too long for a command line."""
         if sum(len(argument) + 1 for argument in arguments) < _LONG_COMMAND:
             return list(arguments)
         path = self.folder("arguments") / "rsp"

@@ -13,7 +13,7 @@ from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.dpcpp import jobs
 from sycl_tool.formats import elf
 from sycl_tool.formats.notes import Note
-from sycl_tool.link import device
+from sycl_tool.link import device_options
 from sycl_tool.link.host import HostLink
 from sycl_tool.toolchain import probe, targets
 from sycl_tool.toolchain.host import Compiler
@@ -69,7 +69,7 @@ def our_back_end_commands(*words):
         noted = part("a.o", note=Note([], named + passes.flags.device_link(), {}))
     found = set()
     with open_workspace(settings.load(), Compiler(("g++",))) as linking:
-        chooser = device._chooser(HostLink.of(linking, Command.parse(["a.o"])))
+        chooser = device_options.chooser_for(HostLink.of(linking, Command.parse(["a.o"])))
         for job in passes.plan.device:
             name, options = chooser.choose(job.target, [noted])
             plan = jobs.ask_for_link(linking, name, [word for option in options for word in option])

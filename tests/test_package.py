@@ -1,6 +1,7 @@
 """The product as users get it: the wheel, the commands and the manual."""
 
 import re
+import runpy
 import sys
 import sysconfig
 from pathlib import Path
@@ -8,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from sycl_tool import cli, settings
-from sycl_tool.cmdline.table import TABLE
 
 from support import (
     ROOT,
@@ -93,12 +93,17 @@ def test_the_manuals_snippets_build(language):
 
 
 def test_the_manual_lists_every_option_and_setting():
-    flags = (ROOT / "docs/flags.md").read_text()
-    for route, patterns in TABLE.items():
-        listed = " ".join(f"`{pattern}`" for pattern in patterns.split())
-        assert f"| {route.value} | {listed} |" in flags
-    reference = (ROOT / "docs/reference.md").read_text()
-    assert [name for name in settings.NAMES if f"`SYCL_TOOL_{name}`" not in reference] == ["STAMP"]
+    for path, text in runpy.run_path(ROOT / "tools/update_manual.py")["pages"]().items():
+        assert path.read_text() == text, "run tools/update_manual.py"
+    assert tuple(field.upper() for field in settings.Settings._fields) == settings.NAMES
+
+
+def test_the_manual_lists_every_reason():
+    sources = "".join(path.read_text() for path in (ROOT / "sycl_tool/compile").rglob("*.py"))
+    reasons = set(re.findall(r'(?:Reason|RefusedError)\(\s*"([a-z-]+)"', sources))
+    page = (ROOT / "docs/report.md").read_text()
+    assert len(reasons) > 20
+    assert [name for name in reasons if f"`{name}`" not in page] == []
 
 
 def test_the_manuals_links_lead_somewhere():

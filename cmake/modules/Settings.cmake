@@ -1,9 +1,5 @@
 # The SYCL_TOOL_* settings, and the Python that turns them into launchers.
 
-set_property(GLOBAL PROPERTY _SYCL_TOOL_SETTINGS
-  COMPILER TARGETS HOST_COMPILER DEVICE_FLAGS STRICT_HOST INTEL_ID OPENMP_COMPILER
-  CACHE CACHE_DIR CACHE_SIZE RECORDS_DIR JOBS VERBOSE)
-
 function(_sycl_tool_start)
   get_property(in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
   if(in_try_compile AND _SYCL_TOOL_DIR)
@@ -11,7 +7,9 @@ function(_sycl_tool_start)
     return()
   endif()
   set(_SYCL_TOOL_DIR "${CMAKE_BINARY_DIR}/CMakeFiles/sycl-tool" CACHE INTERNAL "")
-  get_property(names GLOBAL PROPERTY _SYCL_TOOL_SETTINGS)
+  _sycl_tool_configure_command(command)
+  execute_process(COMMAND ${command} --settings OUTPUT_VARIABLE names COMMAND_ERROR_IS_FATAL ANY)
+  set_property(GLOBAL PROPERTY _SYCL_TOOL_SETTINGS "${names}")
   foreach(name IN LISTS names)
     if(NOT DEFINED SYCL_TOOL_${name})
       set(SYCL_TOOL_${name} "$ENV{SYCL_TOOL_${name}}" CACHE STRING "See sycl-tool's reference")
@@ -30,8 +28,7 @@ function(_sycl_tool_package result)
   set(${result} "${package}" PARENT_SCOPE)
 endfunction()
 
-# Runs configure.py with the settings as they now stand. Arguments are passed on.
-function(_sycl_tool_configure)
+function(_sycl_tool_configure_command result)
   _sycl_tool_package(package)
   # The environment that holds the package, a checkout's own, or any: the core needs no library.
   find_program(_SYCL_TOOL_PYTHON NAMES python3 python NAMES_PER_DIR NO_CACHE NO_CMAKE_FIND_ROOT_PATH
@@ -39,23 +36,27 @@ function(_sycl_tool_configure)
   if(NOT _SYCL_TOOL_PYTHON)
     message(FATAL_ERROR "sycl-tool needs Python 3.10 or later, and found none. Put one on PATH.")
   endif()
+  set(${result} "${_SYCL_TOOL_PYTHON}" -I -S "${package}/configure.py" PARENT_SCOPE)
+endfunction()
 
+# Runs configure.py with the settings as they now stand. Arguments are passed on.
+function(_sycl_tool_configure)
+  _sycl_tool_configure_command(command)
   list(JOIN CMAKE_CXX_COMPILER " " cxx)
   set(ENV{_SYCL_TOOL_CXX} "${cxx}")
   get_property(names GLOBAL PROPERTY _SYCL_TOOL_SETTINGS)
   foreach(name IN LISTS names)
     set(outer_${name} "$ENV{SYCL_TOOL_${name}}")
-    set(value "${SYCL_TOOL_${name}}")
-    if(name MATCHES "^(HOST_COMPILER|OPENMP_COMPILER|DEVICE_FLAGS)$")
-      list(JOIN value " " value)
+    # Every setting that is a list takes spaces between its items.
+    list(JOIN SYCL_TOOL_${name} " " value)
+    if(name MATCHES "_DIR$")
+      set(value "${SYCL_TOOL_${name}}")
     endif()
     if(NOT value STREQUAL "")
       set(ENV{SYCL_TOOL_${name}} "${value}")
     endif()
   endforeach()
-  execute_process(
-    COMMAND "${_SYCL_TOOL_PYTHON}" -I -S "${package}/configure.py" "${_SYCL_TOOL_DIR}" ${ARGN}
-    RESULT_VARIABLE failed ERROR_VARIABLE said)
+  execute_process(COMMAND ${command} "${_SYCL_TOOL_DIR}" ${ARGN} RESULT_VARIABLE failed ERROR_VARIABLE said)
   foreach(name IN LISTS names)
     set(ENV{SYCL_TOOL_${name}} "${outer_${name}}")
   endforeach()

@@ -45,5 +45,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _plain(name: str) -> str:
-    """A name from inside a file must not lead out of the folder, or be too long for it."""
+    """Returns a safe file name.
+
+    A name from inside a file must not lead out of the folder, or be too long for it.
+    """
     return os.fsdecode(os.fsencode(name.replace("/", "_").replace("\0", "_"))[:100])

@@ -84,7 +84,9 @@ def parse_options(words: Iterable[str]) -> Iterator[Option]:
 
 
 def _preprocessor_options(word: str) -> list[Option]:
-    """-Wp,-D_FORTIFY_SOURCE=2 and -Wp,-MD,file mean what they would without -Wp."""
+    """Unpacks -Wp, so that -Wp,-D_FORTIFY_SOURCE=2 and -Wp,-MD,file mean what they would without
+    it.
+    """
     inner = word.split(",")[1:]
     if inner[0] in ("-MD", "-MMD"):
         inner.insert(1, "-MF")
@@ -116,7 +118,7 @@ class Command(NamedTuple):
             else:
                 options.append(option)
         command = cls(tuple(options), given, None)
-        untouched = not given and not any(map(_is_ours, options))
+        untouched = not given and not any(map(_is_only_for_us, options))
         untouched &= f"-D{settings.PREFIX}{_FOR_EDITORS}" not in arguments
         untouched &= not any(word.startswith(HIDDEN) for word in words)
         return command._replace(verbatim=arguments) if untouched else command
@@ -136,7 +138,7 @@ class Command(NamedTuple):
         return bool(self.named(*names))
 
     def last(self, *names: str) -> str:
-        """Which of several rival options wins."""
+        """Returns the name of whichever of these options comes last, and so wins."""
         return next((option.name for option in reversed(self.named(*names))), "")
 
     def values(self, name: str) -> list[str]:
@@ -146,7 +148,10 @@ class Command(NamedTuple):
         return next(reversed(self.values(name)), "")
 
     def for_side(self, name: str) -> list[str]:
-        """The words after -Xarch_device or -Xarch_host. One of those may hold several options."""
+        """Returns the words after -Xarch_device or -Xarch_host.
+
+        One of those may hold several options.
+        """
         words: list[str] = []
         for value in self.values(name):
             is_one = " -" not in value or value.startswith(("-D", "-I"))
@@ -161,7 +166,9 @@ class Command(NamedTuple):
         return Command(tuple(o for o in self.options if o not in dropped), self.given, None)
 
     def respelled(self, words_for: Callable[[Option], list[str] | None]) -> "Command":
-        """Each option gives way to its new words, if it has any."""
+        """Returns the command with each option replaced by the words that `words_for` gives, unless
+        that gives None.
+        """
         options: list[Option] = []
         for option in self.options:
             words = None if option.route is Route.INPUT else words_for(option)
@@ -196,7 +203,7 @@ class Command(NamedTuple):
 
     @property
     def is_cut_short(self) -> bool:
-        """Whether the last option lacks its value."""
+        """Says whether the last option lacks its value."""
         return any(len(o.words) == 1 and look_up(o.words[0]).separate for o in self.options[-1:])
 
     @property
@@ -208,7 +215,7 @@ class Command(NamedTuple):
         return [option for option in self.inputs if option.name]
 
     def linker_words(self) -> list[str]:
-        """What the linker itself gets, with -Wl, and -Xlinker taken off."""
+        """Returns the arguments that the linker itself gets, with -Wl, and -Xlinker taken off."""
         found = []
         for option in self.routed(Route.LINK, Route.INPUT):
             if option.name == "-Wl,":
@@ -222,7 +229,7 @@ class Command(NamedTuple):
         return self.linker_value("o", "output") or self.value("-o") or "a.out"
 
     def linker_value(self, *names: str) -> str:
-        """Of the linker's `--name=value` or `--name value`."""
+        """Returns the value of the linker's `--name=value` or `--name value`."""
         words = self.linker_words()
         found = ""
         for word, following in zip(words, [*words[1:], ""], strict=False):
@@ -232,7 +239,7 @@ class Command(NamedTuple):
         return found
 
     def host_arguments(self, *, clang: bool, offloading: bool = False) -> list[str]:
-        """The command for a compiler that knows nothing of offloading."""
+        """Returns the arguments for a compiler that knows nothing of offloading."""
         if self.verbatim is not None and not offloading:
             return list(self.verbatim)
         offloading = offloading or self.sycl or self.openmp_offload
@@ -241,13 +248,13 @@ class Command(NamedTuple):
         for option in (self.with_own_openmp() if offloading and not clang else self).options:
             if option.name == "-Xarch_host":
                 found.append(option.value)
-            elif not _is_ours(option) and not (offloading and option.route in foreign):
+            elif not _is_only_for_us(option) and not (offloading and option.route in foreign):
                 found += option.words
         return found
 
 
-def _is_ours(option: Option) -> bool:
-    """Whether it must be kept from the host compiler even when nothing is offloaded."""
+def _is_only_for_us(option: Option) -> bool:
+    """Says whether an option must be kept from the host compiler even when nothing is offloaded."""
     if option.route is Route.DRIVER:
         return option.name not in _GCC_DRIVER_OPTIONS
     return option.route is not Route.INPUT and option.name.startswith(("-fsycl", "-Xsycl"))

@@ -52,7 +52,7 @@ def has_intels(command: Command) -> bool:
 
 
 def for_gcc(command: Command) -> Command:
-    """For a host compiler that is not Intel's."""
+    """Respells Intel's own options for a host compiler that is not Intel's."""
     _leave_to_dpcpp(command.named(*_OTHER_LIBRARIES))
 
     def respelled(option: Option) -> list[str] | None:
@@ -65,7 +65,10 @@ def for_gcc(command: Command) -> Command:
 
 
 def with_visible_vtables(command: Command) -> Command:
-    """Under this option clang exports vtables, and g++ can do so only with all else."""
+    """Replaces -fvisibility-ms-compat.
+
+    Clang exports vtables under it, which g++ can do only by exporting everything.
+    """
     wider = ["-fvisibility=default", "-fvisibility-inlines-hidden"]
     return command.respelled(lambda option: wider if option.name == MS_VISIBILITY else None)
 

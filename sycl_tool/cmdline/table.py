@@ -154,11 +154,6 @@ _PROCESSOR = re.compile(
     r"-x([A-Z][\w.-]*|host|(core|common|atom)[-_].*|s?sse.*|avx.*"
     r"|\w+(lake|well|bridge|rapids|mont|forest)([-_].*)?)"
 )
-# Under these, a build system's door must not hand a command straight to the compiler.
-MARKS = (
-    "-fsycl", "-fno-sycl", "-Xsycl", "-fopenmp-targets", "-fiopenmp", "-q", "-mkl", "-tbb",
-    "--offload-", "-Xoffload-", "-fno-gpu-rdc", "-Xarch_",
-)  # fmt: skip
 
 
 class Row(NamedTuple):

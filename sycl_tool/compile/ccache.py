@@ -31,7 +31,10 @@ def can_store(unit: Unit) -> bool:
 
 
 def compile_cached(workspace: Workspace, unit: Unit) -> None:
-    """In depend mode ccache trusts our depfile, which lists the headers of every pass."""
+    """Compiles through ccache.
+
+    In depend mode ccache trusts our depfile, which lists the headers of every pass.
+    """
     command, host = unit.command, workspace.host
     ccache, *further = host.launcher
     prefix = further or shlex.split(process.run([ccache, "-k", "prefix_command"]).output)

@@ -53,7 +53,9 @@ def compare(device: DeviceCode, host: HostObject) -> Binding | Reason:
 
 
 def _refuse_debug_containers(host: HostObject) -> None:
-    """Debug mode changes the containers in SYCL's classes, and the run time was built without."""
+    """Refuses libstdc++'s debug mode, which changes the containers that SYCL's classes share with
+    the run time.
+    """
     is_on = "#define _GLIBCXX_DEBUG " in host.host_pass.prelude.text
     if is_on and any(
         not symbol.defined and "4sycl" in symbol.name for symbol in host.elf.symbols()
@@ -93,7 +95,10 @@ def _before_looking(device: DeviceCode, host: HostObject, wording: Wording) -> R
 
 
 def rejection(host: HostObject) -> Reason:
-    """The fallback shows the compiler's own error instead, unless DPC++ accepts the source."""
+    """Turns the host compiler's first error into a reason to fall back.
+
+    A warning under -Werror stays an error.
+    """
     errors = diagnostics.errors(host.result.messages)
     if not errors or "-Werror" in errors[0].text:
         hints.relay(host.result._replace(stdout=b""))
@@ -105,7 +110,10 @@ def rejection(host: HostObject) -> Reason:
 
 
 def _same_file(unit: Unit, on_device: str, on_host: str) -> bool:
-    """The compilers spell a path differently, and only debug information has prefix maps."""
+    """Says whether two paths name one file.
+
+    The compilers spell a path differently, and only debug information has prefix maps.
+    """
     spellings = on_device, os.path.normpath(on_device), os.path.realpath(on_device)
     paths = {os.path.realpath(path) for path in (on_device, *map(unit.mapped, spellings))}
     return os.path.realpath(on_host) in paths

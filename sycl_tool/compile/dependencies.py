@@ -11,7 +11,7 @@ from sycl_tool.workspace import Workspace
 
 
 def lasting(workspace: Workspace, unit: Unit, read: Iterable[str]) -> list[str]:
-    """The source, then what else was read, less the files that we made for the occasion."""
+    """Returns the source and the files that it read, without our temporary ones."""
     temporary = (f"{workspace.scratch}/", f"{workspace.cache.root}/", f"sycl-{unit.id}.cpp")
     by_place = {os.path.abspath(unit.source): unit.source}
     for path in read:

@@ -21,7 +21,10 @@ class Detection(NamedTuple):
 
 
 def detect_device_code(passes: Passes, unit: Unit, output: Path) -> Detection:
-    """Every way to have device code leaves the word `sycl` in a device pass's preprocessed text."""
+    """Looks for device code, and compiles the file at once if it has none.
+
+    Every way to have device code leaves the word `sycl` in a device pass's preprocessed text.
+    """
     workspace = passes.workspace
     preludes = [Prelude.of(workspace, run, unit.source) for run in passes.device()]
     wrappers = str(workspace.dpcpp.prefix)

@@ -60,7 +60,10 @@ class _DevicePass(NamedTuple):
 
 
 def compile_all(passes: Passes, unit: Unit, preludes: Sequence[Prelude]) -> DeviceCode:
-    """`preludes` has one entry for each target, or none if the source has no device code."""
+    """Runs the device passes.
+
+    `preludes` has one entry for each target, or none if the source has no device code.
+    """
     if not preludes:
         return NO_DEVICE_CODE
     workspace = passes.workspace

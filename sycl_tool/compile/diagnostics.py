@@ -58,7 +58,7 @@ def without_launches(messages: str) -> str:
 
 
 def only_in(device: str, host: str) -> str:
-    """The device pass's warnings about lines of which the host pass said nothing."""
+    """Returns the device pass's warnings about lines of which the host pass said nothing."""
     seen = {headline.place for headline in map(_headline, host.splitlines()) if headline}
     kept: list[str] = []
     context: list[str] = []

@@ -162,7 +162,11 @@ class BothPasses(NamedTuple):
 
 
 def run_passes(host_pass: HostPass, found: Detection) -> BothPasses:
-    """A source with a device_global or a specialization constant needs the footer, and waits."""
+    """Runs the device passes and the host pass side by side.
+
+    If the source has a device_global or a specialization constant, the host pass waits for DPC++'s
+    footer.
+    """
     passes, unit = host_pass.passes, host_pass.unit
 
     def start_host_pass() -> HostObject | None:

@@ -20,7 +20,7 @@ from sycl_tool.toolchain.demangle import demangle
 
 
 def pack(code: DeviceCode, host: HostObject) -> CompileOutput:
-    """Also shows the messages of both passes, those that they share once."""
+    """Returns the fat object, and prints the messages of both passes without repeats."""
     passes, unit = host.host_pass.passes, host.host_pass.unit
     extra = os.fsencode(diagnostics.only_in(code.warnings, host.result.messages))
     host.result._replace(stdout=b"", stderr=extra + host.result.stderr).relay()

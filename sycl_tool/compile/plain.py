@@ -65,7 +65,10 @@ def alone(unit: Unit) -> Command:
 
 
 def _rule_options(unit: Unit) -> list[str]:
-    """Left alone, the compiler would write a rule for our temporary object."""
+    """Returns the options that name the depfile and its target.
+
+    Left alone, the compiler would write a rule for our temporary object.
+    """
     if not unit.command.has("-MD", "-MMD"):
         return []
     target = [] if unit.command.has("-MT", "-MQ") else ["-MQ", unit.rule_target]
@@ -73,7 +76,9 @@ def _rule_options(unit: Unit) -> list[str]:
 
 
 def includes_sycl(workspace: Workspace, command: Command, source: Option) -> bool:
-    """Under both languages' flags, as a whole project may be, a file is what it includes."""
+    """Says whether a source is SYCL, in a command that has the flags of both SYCL and OpenMP
+    offload.
+    """
     options = words_of([*command.routed(Route.PREPROCESSOR), *command.named("-std=")])
     listing = [*workspace.compiler.words, *options, "-M", "-MG", "-MT", "x", "-x", "c++"]
     listed = workspace.run([*listing, source.value])

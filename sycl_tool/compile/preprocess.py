@@ -33,7 +33,10 @@ def preprocess(passes: Passes, unit: Unit) -> CompileOutput:
 
 
 def _summary(device_text: bytes, device_files: list[str]) -> bytes:
-    """A compiler cache judges by the preprocessed text, so the device's view must show in it."""
+    """Returns a line that stands for the device's text.
+
+    A compiler cache judges by the preprocessed text, so the device's view must show in it.
+    """
     escaped = (path.replace("\\", "\\\\").replace('"', '\\"') for path in device_files)
     markers = "".join(f'# 1 "{path}"\n' for path in escaped)
     digest = notes.digest(re.sub(rb"(?m)^# \d.*", b"", device_text))

@@ -90,14 +90,14 @@ class Runner(NamedTuple):
         if str(precompiled.folder / NAME) in ran.read and not self.run.kind.can_skip_lines:
             precompiled.discard()  # g++ has found it unfit, and has read the source as text.
             return ran
-        survey = precompiled.survey
-        read = survey.files if self.unit.lists_system_headers else survey.user_files
+        checked = precompiled.checked
+        read = checked.files if self.unit.lists_system_headers else checked.user_files
         result = ran.result._replace(stderr=precompiled.messages + ran.result.stderr)
         return PassResult(result, [*read, *(path for path in ran.read if not path.endswith(NAME))])
 
     def _skipping(self, precompiled: Header) -> list[str]:
         """Returns the options that blank the source's lines which the header holds."""
-        if not (count := precompiled.survey.lines):
+        if not (count := precompiled.checked.lines):
             return []
         rest = Path(self.unit.source).read_bytes().split(b"\n")[count:]
         path = self.workspace.folder("rest") / "source"
@@ -132,7 +132,9 @@ class Runner(NamedTuple):
         return PassResult(result, depfile.prerequisites(os.fsdecode(rule.read_bytes())))
 
     def _main_file(self) -> list[str]:
-        """The source itself where that can be, and never a name that changes from run to run."""
+        """Returns the arguments that name the main file: the source itself where possible, and
+        never a name that changes from run to run.
+        """
         unit = self.unit
         footer = self.generated and self.generated / _FOOTER_MAIN
         footer = footer if footer and footer.exists() else None

@@ -60,7 +60,9 @@ class SyntaxTrees(NamedTuple):
 
 
 def _number_by_trees(closures: Sequence[Type], runners: Sequence[Runner]) -> None:
-    """Every compiler that is asked must give one and the same order."""
+    """Numbers the elements of captured packs, if every compiler that is asked gives one and the
+    same order.
+    """
     if not closures:
         return
     names = set(map(type_names.outermost_name, demangle(c.mangled for c in closures).values()))

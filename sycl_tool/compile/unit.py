@@ -49,7 +49,7 @@ class Unit:
 
     @classmethod
     def alone(cls, command: Command, source: Option) -> "Unit":
-        """For a command that does not link."""
+        """Returns the unit for one source of a command that does not link."""
         stem = stem_of(source.value)
         if command.stage is Stage.PREPROCESS:
             default = "-"
@@ -68,7 +68,7 @@ class Unit:
 
     @property
     def rule_target(self) -> str:
-        """What a depfile is about: the program, if this command goes on to link one."""
+        """Returns the depfile's target, which is the program if this command also links."""
         program = self.command.value("-o") if self.command.stage is Stage.LINK else ""
         return program if program and not files.is_stream(program) else self.named_after
 
@@ -82,7 +82,11 @@ class Unit:
 
     @property
     def draft(self) -> Path:
-        """Beside the output and with its stem: compilers name coverage and debug files after it."""
+        """Returns the temporary output.
+
+        It lies beside the real one and has its stem, since compilers name coverage and debug files
+        after it.
+        """
         dot = "" if os.path.splitext(self.named_after)[1] else "."
         return Path(f"{self.named_after}{dot}-sycl-tmp")
 
@@ -90,7 +94,7 @@ class Unit:
         return os.path.splitext(self.named_after)[0] + suffix
 
     def mapped(self, path: str) -> str:
-        """The path as the user's prefix maps want it written into objects."""
+        """Returns the path as the user's prefix maps want it written into objects."""
         for option in reversed(self.command.named("-ffile-prefix-map=", "-fdebug-prefix-map=")):
             old, _, new = option.value.rpartition("=")
             if old and path.startswith(old):

@@ -79,7 +79,10 @@ class Wording(NamedTuple):
         return Reason("global-unmatched", self.whole_file, cause, fix, is_fault=False)
 
     def differs(self, difference: Difference, kernel: Launch | None) -> Reason:
-        """`kernel` is None for the type of a global."""
+        """Returns the reason for a layout that differs.
+
+        `kernel` is None for the type of a global.
+        """
         owner, both = difference.owner, f"{self.host} and the device pass"
         if owner.place:
             cause = f"{both} lay out a lambda differently: {difference.what}"

@@ -1,1 +1,1 @@
-"""All that depends on the version of DPC++: its jobs, its text, and our headers before its own."""
+"""Reads DPC++'s jobs and text, lays out its run time, and holds our headers in front of its own."""

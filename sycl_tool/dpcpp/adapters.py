@@ -64,7 +64,10 @@ def add(dpcpp: Dpcpp, path: Path) -> Path:
 
 
 def _require_fit(dpcpp: Dpcpp, path: Path, soname: str, shipped: Path) -> None:
-    """The interface changes within one version number, so its tables of functions are compared."""
+    """Refuses an adapter of another release.
+
+    The interface changes within one version number, so its tables of functions are compared.
+    """
     start = f"{path} does not fit the run time in {dpcpp.prefix}"
     if soname and not soname.endswith(shipped.suffix):
         raise SyclToolError(f"{start}: it is {soname}, of another major version. {_REBUILD}")

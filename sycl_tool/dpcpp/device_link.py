@@ -22,7 +22,9 @@ _RESERVED = re.compile(r"(_ZN?\d+)?__")
 
 
 def undefined(said: str, image: bytes | None, parts: Sequence[Part]) -> list[str]:
-    """Most of what no part defines is in DPC++'s own libraries, so only their link can tell.
+    """Returns the device functions that the link left undefined.
+
+    Most functions that no part defines are in DPC++'s own libraries, so only the link can tell.
 
     Only DPC++ since 2025.2 warns, so the image is asked too, or else the back end's failure.
     """
@@ -63,7 +65,10 @@ def unfit_kernels(workspace: Workspace, part: Part) -> list[str]:
 
 
 def _symbols_in(table: Path) -> set[str]:
-    """After its heading, each row ends with the file that lists one module's symbols."""
+    """Returns the symbols of all modules in sycl-post-link's table.
+
+    After its heading, each row ends with the file that lists one module's symbols.
+    """
     lists = (os.fsdecode(row.rpartition(b"|")[2]) for row in table.read_bytes().splitlines()[1:])
     return {name for path in lists for name in os.fsdecode(Path(path).read_bytes()).split()}
 

@@ -91,13 +91,18 @@ def ask_for_link(workspace: Workspace, target: str, words: Sequence[str]) -> Lin
 
 
 def _environment() -> list[tuple[str, str]]:
-    """The driver reads options from variables, and from files that they name. No list has all."""
+    """Returns the environment for a cache key, with files by their stamps.
+
+    The driver reads options from variables and from files that they name, and no list has them all.
+    """
     variables = (item for item in sorted(os.environ.items()) if not _VOLATILE.fullmatch(item[0]))
     return [(name, files.stamp(text) if os.path.isfile(text) else text) for name, text in variables]
 
 
 def is_clangs_own(folder: str) -> bool:
-    """Whether a folder holds the compiler's built-in headers, which no other compiler can read."""
+    """Says whether a folder holds the compiler's built-in headers, which no other compiler can
+    read.
+    """
     return "/lib/clang/" in folder or folder.endswith("/compiler/include")
 
 
@@ -211,7 +216,10 @@ def _general(job: Sequence[str]) -> list[str]:
 
 
 def _located(word: str, dpcpp: Dpcpp) -> str:
-    """Under -### the driver names the first place where libspirv might be, not where it is."""
+    """Corrects the path of libspirv.
+
+    Under -### the driver names the first place where libspirv might be, not where it is.
+    """
     if "libspirv" not in word or not word.endswith(".bc") or os.path.exists(word):
         return word
     return str(next(dpcpp.prefix.glob(f"*/clc/{os.path.basename(word)}"), word))

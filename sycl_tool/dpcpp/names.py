@@ -15,7 +15,7 @@ _SALT_LENGTH = 11
 
 
 def hashed(name: str) -> int:
-    """FNV-1a, as include/sycl_tool/hash.hpp computes it."""
+    """Returns the FNV-1a hash, as include/sycl_tool/hash.hpp computes it."""
     value = 14695981039346656037
     for byte in name.encode(errors="surrogateescape"):
         value = (value ^ byte) * 1099511628211 % 2**64
@@ -23,7 +23,7 @@ def hashed(name: str) -> int:
 
 
 def _split(name: str) -> tuple[str, list[str]]:
-    """Its structure without identifiers and numbers, and its identifiers."""
+    """Returns a mangled name's structure without identifiers, and then its identifiers."""
     structure, identifiers, position = "", [], len(_PREFIX)
     while match := _NUMBERED.search(name, position):
         structure += name[position : match.start()]
@@ -37,7 +37,7 @@ def _split(name: str) -> tuple[str, list[str]]:
 
 
 def is_file_local(name: str) -> bool:
-    """Whether another file may give a different kernel this name."""
+    """Says whether another file may give a different kernel this name."""
     if not name.startswith(_PREFIX):
         return FREE_FUNCTION in name and bool(re.search(r"_GLOBAL__N_1|^_Z(N.*)?L\d|\$_", name))
     structure = _split(name)[0]
@@ -66,7 +66,7 @@ def _base_36(number: int) -> str:
 
 
 def function_of(kernel: str) -> str:
-    """The host symbol of a free function's kernel."""
+    """Returns the host symbol of a free function's kernel."""
     shortened = re.sub(
         rf"\d+(?={FREE_FUNCTION})", lambda m: str(int(m[0]) - len(FREE_FUNCTION)), kernel
     )
@@ -74,14 +74,17 @@ def function_of(kernel: str) -> str:
 
 
 def is_built_in(symbol: str) -> bool:
-    """Whether a device symbol is DPC++'s or a back end's to define."""
+    """Says whether a device symbol is DPC++'s or a back end's to define."""
     return "__spirv_" in symbol or symbol.startswith(
         ("__devicelib_", "__itt_", "__kmpc_", "__nvvm_")
     )
 
 
 def made_unique(names: Iterable[str], salt: str) -> dict[str, str]:
-    """The run time knows kernels by name alone. A new name must be as long as the old one."""
+    """Returns a new name for each file-local kernel, as long as the old one.
+
+    The run time knows kernels by name alone.
+    """
     return {name: _unique(name, salt) for name in names if is_file_local(name)}
 
 

@@ -21,7 +21,7 @@ _VENDORS = b"/etc/OpenCL/vendors"
 
 
 def is_opened_by(library: Path) -> bool:
-    """Since 2026.2 the OpenCL adapter is part of libsycl, and opens the loader by its name."""
+    """Says whether this libsycl opens the OpenCL loader by its name, as it does since 2026.2."""
     return _terminated(LOADER) in library.read_bytes()
 
 
@@ -30,7 +30,10 @@ def sources_digest() -> str:
 
 
 def build_lister(dpcpp: Dpcpp, output: Path, cpu_device: str, *, in_wheel: bool = False) -> None:
-    """`cpu_device` is the path to that library from the output's folder."""
+    """Compiles the library that lists OpenCL's platforms.
+
+    `cpu_device` is the path to that library from the output's folder.
+    """
     command = [dpcpp.tool("clang"), "-shared", "-fPIC", "-O1", "-ffreestanding", "-nostdlib", "-s"]
     command += ["-fno-stack-protector", f"-Wl,-soname,{output.name},-z,nodelete,-Bsymbolic"]
     command += [f"-DCPU_DEVICE={json.dumps(cpu_device)}", "-o", str(output)]

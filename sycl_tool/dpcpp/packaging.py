@@ -20,7 +20,10 @@ def translated(workspace: Workspace, job: DeviceJob, data: bytes) -> bytes:
 
 
 def wrapped(workspace: Workspace, target: Target, data: bytes) -> offload_binary.OffloadBinary:
-    """By DPC++'s own tool, since the number that stands for SYCL changes between versions."""
+    """Returns the code as an offload binary.
+
+    DPC++'s own tool makes it, since the number that stands for SYCL changes between versions.
+    """
     folder = workspace.folder("packaged")
     before, after = folder / "part.bc", folder / "packaged"
     before.write_bytes(data)

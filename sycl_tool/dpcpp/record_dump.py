@@ -148,7 +148,10 @@ def _parts(owner: Type, rows: str, bases: list[Type], fields: list[Type]) -> Ite
 
 
 def _drop_unread_captures(types: Iterable[Type], generated: Iterable[str]) -> None:
-    """Clang captures each constant that a generic lambda mentions, and then uses its value."""
+    """Removes the captures that device code never reads.
+
+    Clang captures each constant that a generic lambda mentions, and then uses its value.
+    """
     is_read: dict[tuple[frozenset[str], str], bool] = {}
     for text in generated:
         if " lambda " in text.split("\n", 2)[1]:
@@ -163,7 +166,10 @@ def _drop_unread_captures(types: Iterable[Type], generated: Iterable[str]) -> No
 
 
 def _without_patterns(tree: str) -> str:
-    """A function template's first method is its text; the others are what is compiled."""
+    """Removes each function template's first method from a syntax tree.
+
+    That is the template's text, and only the others are compiled.
+    """
     kept = []
     is_next, skipped_depth = False, 0
     for line in tree.split("\n"):

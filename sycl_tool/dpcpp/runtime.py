@@ -53,7 +53,10 @@ def is_systems(name: str) -> bool:
 
 
 def is_intels(name: str) -> bool:
-    """An OpenCL loader is not: a program that calls OpenCL itself may keep the system's."""
+    """Says whether a library is part of Intel's run time.
+
+    The OpenCL loader is not, since a program may keep the system's.
+    """
     return _matches(name, _INTELS) and not name.startswith(("libOpenCL", opencl.LISTER))
 
 
@@ -62,13 +65,13 @@ def is_sycl(name: str) -> bool:
 
 
 def find(dpcpp: Dpcpp, name: str) -> Path | None:
-    """One of the toolchain's libraries. The system's are never taken from it."""
+    """Returns one of the toolchain's libraries, unless that library must be the system's."""
     paths = (folder / name for folder in dpcpp.library_folders)
     return None if is_systems(name) else next(filter(Path.exists, paths), None)
 
 
 def needed_for(dpcpp: Dpcpp, names: Iterable[str], *, cpu_device: bool) -> Layout:
-    """The libraries that a user's files name, and all that those need or open."""
+    """Returns the libraries that a user's files name, and all that those need or open."""
     layout = {Path(name): _required(dpcpp, name, "the program") for name in names}
     if cpu_device:
         layout[Path(PRIVATE, opencl.CPU_DEVICE)] = _required(
@@ -110,7 +113,10 @@ def _required(dpcpp: Dpcpp, name: str, user: str) -> Path:
 
 
 def write(dpcpp: Dpcpp, layout: Layout, folder: Path, *, link: bool) -> None:
-    """`link` makes links of the files that need no change."""
+    """Fills the folder with the layout's files.
+
+    With `link`, those that need no change are symbolic links.
+    """
     (folder / PRIVATE).mkdir(parents=True, exist_ok=True)
     opencl.build_lister(dpcpp, folder / opencl.LISTER, f"{PRIVATE}/{opencl.CPU_DEVICE}")
     places = {place.name: place for place in layout}

@@ -13,7 +13,10 @@ _RUN_TIME = ("intel-sycl-rt", "intel-opencl-rt")
 
 
 def required(dpcpp: Dpcpp, needed: Sequence[str]) -> list[str]:
-    """A later update of the same release serves; another release may have another ABI."""
+    """Returns the requirements of a wheel that needs these libraries.
+
+    A later update of the same release serves; another release may have another ABI.
+    """
     version = dpcpp.version()
     if not version:
         raise SyclToolError(

@@ -57,7 +57,7 @@ def members(archive: View) -> Iterator[Member]:
 
 
 def _name(raw: bytes, long_names: bytes, archive: View, offset: int) -> tuple[str, int]:
-    """A member's name, and how much of the member's data the name takes up."""
+    """Returns a member's name, and how much of the member's data the name takes up."""
     if raw.startswith(b"#1/") and raw[3:].isdigit():
         size = int(raw[3:])
         return os.fsdecode(archive.read(offset, size, "a member's name").rstrip(b"\0")), size
@@ -71,6 +71,8 @@ def _name(raw: bytes, long_names: bytes, archive: View, offset: int) -> tuple[st
 
 
 def _last_indexed(index: View, width: int) -> int:
-    """The offset in the index's last entry, which shows a cut that falls between two members."""
+    """Returns the offset in the index's last entry, which reveals an archive that was cut between
+    two members.
+    """
     count = int.from_bytes(index.read(0, width, "its symbol index"), "big")
     return int.from_bytes(index.read(count * width, width, "its symbol index"), "big")

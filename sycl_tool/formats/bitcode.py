@@ -42,7 +42,10 @@ class Module:
         self.symbols = [_symbol(record, strings) for record in self.records]
 
     def relinked(self, linkages: Mapping[str, int]) -> bytes:
-        """The module with other linkages. Each fits the five bits that the old one has."""
+        """Returns the module with other linkages.
+
+        Each must fit the five bits that the old one has.
+        """
         data = bytearray(self._data)
         for symbol, record in zip(self.symbols, self.records, strict=True):
             if symbol.name in linkages:
@@ -53,7 +56,7 @@ class Module:
         return bytes(data)
 
     def renamed(self, names: Mapping[str, str]) -> bytes:
-        """The module with other symbol names, each as long as the old one."""
+        """Returns the module with other symbol names, each as long as the old one."""
         data = bytearray(self._data)
         strings = next(self.stream.records(self._strings_block)).blob
         start = data.index(strings, self._strings_block.start // 8)

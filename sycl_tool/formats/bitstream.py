@@ -31,7 +31,7 @@ class Block(NamedTuple):
 
 
 def length(data: bytes, start: int) -> int:
-    """The size of the bitcode file at `start`, when others may follow it."""
+    """Returns the size of the bitcode file at `start`, when others may follow it."""
     end = start + len(MAGIC)
     while end + 8 <= len(data) and data[end] & 3 == _ENTER_BLOCK:
         end += 8 + 4 * struct.unpack_from("<I", data, end + 4)[0]
@@ -52,7 +52,10 @@ class Stream:
         return [entry for entry in self.entries(whole) if isinstance(entry, Block)]
 
     def entries(self, block: Block) -> Iterator[Record | Block]:
-        """A block's records and sub-blocks. A sub-block is skipped until someone asks for it."""
+        """Yields a block's records and sub-blocks.
+
+        A sub-block's contents are not read until they are asked for.
+        """
         if (info := self._unread_info) and info.start <= block.start < info.end:
             self._unread_info = None
             for _ in self.entries(info):

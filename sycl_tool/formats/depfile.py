@@ -15,18 +15,24 @@ def unquote(word: str) -> str:
 
 
 def prerequisites(rule: str) -> list[str]:
-    """Of a compiler's one rule, whose target must be a plain word."""
+    """Returns the prerequisites of a compiler's one rule, whose target must be a plain word."""
     words = re.findall(r"(?:\\.|\S)+", rule.replace("\\\n", " "))
     return [unquote(word) for word in words[1:]]
 
 
 def linker_inputs(rules: str) -> list[str]:
-    """From the empty rule that each input gets. Some linkers quote the names and some do not."""
+    """Returns the inputs in a linker's depfile, where each has an empty rule.
+
+    Some linkers quote the names and some do not.
+    """
     names = dict.fromkeys(line[:-1] for line in rules.split("\n")[1:] if line.endswith(":"))
     return [name if os.path.exists(name) else unquote(name) for name in names]
 
 
 def render(targets: Sequence[str], paths: Sequence[str], phony: Sequence[str] = ()) -> bytes:
-    """`targets` are written as they are, since -MT leaves their quoting to the user."""
+    """Returns the text of a depfile.
+
+    `targets` are written as they are, since -MT leaves their quoting to the user.
+    """
     rule = " ".join(targets) + ":" + " \\\n".join(f" {quote(path)}" for path in paths) + "\n"
     return os.fsencode(rule + "".join(f"{quote(path)}:\n" for path in phony))

@@ -179,7 +179,7 @@ class Dwarf:
 
 
 def source_files(elf: Elf) -> list[str]:
-    """The table that entries' file numbers refer to. Files in the first folder have no path."""
+    """Returns the table that file numbers refer to. Files in the first folder have no path."""
     data = elf.contents(".debug_line")
     is_modern = data[4] == 5
     # Past the header's fixed fields and its table of opcodes.
@@ -205,7 +205,7 @@ def source_files(elf: Elf) -> list[str]:
 def _file_rows(
     data: bytes, offset: int, strings: bytes, places: dict[int, int]
 ) -> tuple[list[tuple[str, int]], int]:
-    """Each row's name and folder number, and where the table ends."""
+    """Returns each row's name and folder number, and where the table ends."""
     start = offset + 1
     offset = start + 2 * data[offset]
     columns = list(zip(data[start:offset:2], data[start + 1 : offset : 2], strict=True))
@@ -239,7 +239,7 @@ def _end(data: bytes, form: int, offset: int) -> int:
 
 
 def _leb128(data: bytes, offset: int) -> tuple[int, int]:
-    """A number and where it ends. The signed ones that we use are never negative."""
+    """Returns a number and where it ends. The signed numbers that we read are never negative."""
     value = shift = 0
     while (byte := data[offset]) & 0x80:
         value |= (byte & 0x7F) << shift

@@ -149,7 +149,10 @@ class _Reader:
         self._unfilled: list[tuple[Type, Entry]] = []
 
     def add_columns(self) -> None:
-        """Clang tells a lambda's column only in the name of a template that is given it."""
+        """Gives lambdas their columns.
+
+        Clang tells a lambda's column only in the name of a template that is given it.
+        """
         unnamed = {t: t.place for t in self._known.values() if t.place and not t.name}
         lines = Counter(place for place in unnamed.values() if not place.column)
         if max(lines.values(), default=0) < 2:
@@ -173,7 +176,9 @@ class _Reader:
         return self._whole(self._type_of(next(typed, entry)))
 
     def signature(self, entries: list[Entry]) -> Signature:
-        """One function can have a declaration, an abstract definition and a concrete one."""
+        """Merges the entries of one function, which can have a declaration, an abstract definition
+        and a concrete one.
+        """
         entries = [each for entry in entries for each in self._with_declarations(entry)]
         # Only a definition knows what `auto` stands for.
         entries.sort(key=lambda entry: _At.DECLARATION in entry.attributes)

@@ -99,7 +99,7 @@ class Elf:
         self._names = self.data(self._section(self._names_index))
 
     def mentions(self, *prefixes: str) -> bool:
-        """A quick test, without parsing, of whether a section's name may start so."""
+        """Says quickly, without parsing, whether a section's name may start with one of these."""
         return any(prefix.encode() in self._names for prefix in prefixes)
 
     @property
@@ -123,7 +123,9 @@ class Elf:
             raise FormatError("a section is compressed, and not by zlib") from None
 
     def relocated_values(self, name: str) -> dict[int, int]:
-        """By their place in a section, the offsets into other sections that a linker fills in."""
+        """Returns the offsets into other sections that a linker would fill in, by their place in
+        this section.
+        """
         table = self.contents(".rela" + name)
         if len(table) % RELOCATION.size:
             raise FormatError("its relocations have an impossible size")
@@ -135,7 +137,7 @@ class Elf:
         return {at: self.address_in_file(*to) for at, *to in entries if at in places}
 
     def address_in_file(self, info: int, addend: int) -> int:
-        """Where in an object the bytes lie that a relocation points to."""
+        """Returns the file offset of the bytes that a relocation points to."""
         return self._position(info >> 32) + addend
 
     def _position(self, number: int) -> int:
@@ -201,7 +203,10 @@ class Elf:
         }
 
     def undefined(self, table: int = SHT_SYMTAB) -> list[str]:
-        """Quicker than `symbols`, since most of an object's are defined."""
+        """Returns the names of the undefined symbols.
+
+        This is quicker than `symbols`, since most are defined.
+        """
         found = []
         for _, section in self.sections:
             if section.type == table and not section.size % _SYMBOL.size:
@@ -211,11 +216,13 @@ class Elf:
         return found
 
     def dynamic_names(self) -> set[str]:
-        """Of the symbols that a linked file exports or imports, and a few more."""
+        """Returns the names of the symbols that a linked file exports or imports, and a few other
+        strings.
+        """
         return set(os.fsdecode(self.contents(".dynstr")).split("\0"))
 
     def length(self) -> int:
-        """Where this file ends, when others follow it in one section."""
+        """Returns where this file ends, when others follow it in one section."""
         ends = (s.offset + s.size for _, s in self.sections[1:] if s.type != SHT_NOBITS)
         return max(_HEADER.size, self._table_offset + len(self._table), *ends)
 
@@ -225,7 +232,10 @@ class Elf:
         return Section(*_SECTION.unpack_from(self._table, index * _SECTION.size))
 
     def without(self, unwanted: Callable[[str, Section], bool]) -> bytes:
-        """The file with some sections emptied and made nameless. No index moves."""
+        """Returns the file with some sections emptied and made nameless.
+
+        No section's index changes.
+        """
         start = _HEADER.size
         body = bytearray(self.view.read(0, start, "the ELF header"))
         table = bytearray(self._table[: _SECTION.size])
@@ -241,7 +251,7 @@ class Elf:
         return bytes(body)
 
     def replaced(self, contents: Mapping[str, bytes]) -> bytes:
-        """An object with other bytes in some of its sections."""
+        """Returns the object with other bytes in some of its sections."""
         body = bytearray(self.view.all())
         for index, (name, section) in enumerate(self.sections):
             if name in contents:
@@ -253,7 +263,10 @@ class Elf:
     def edited(
         self, add: Iterable[NewSection], rename: Callable[[str, Section], str | None] | None = None
     ) -> bytes:
-        """The file with more sections. Renamed ones become plain data. No index moves."""
+        """Returns the file with sections added or renamed.
+
+        Renamed ones become plain data, and no index changes.
+        """
         body = bytearray(self.view.all())
         if self._table_offset + len(self._table) == len(body):
             del body[self._table_offset :]

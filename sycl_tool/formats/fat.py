@@ -113,25 +113,30 @@ class Binary:
 
     @cached_property
     def host_definitions(self) -> list[str]:
-        """The symbols by which a link can ask for this object, strong ones first."""
+        """Returns the symbols by which a link can ask for this object, strong ones first."""
         exported = (s for s in self.host_symbols if s.defined and s.binding != elf.STB_LOCAL)
         return [symbol.name for symbol in sorted(exported, key=lambda symbol: symbol.weak)]
 
     @cached_property
     def listed_device_symbols(self) -> set[str]:
-        """What the device code defines, by the list that survives into a shared library."""
+        """Returns the symbols that the device code defines, from the list that survives into a
+        shared library.
+        """
         entries = os.fsdecode(self.elf.contents(SYMBOLS_SECTION)).split("\0")
         return {entry.partition(".")[2] for entry in entries if entry}
 
 
 def is_device_section(name: str, section: elf.Section) -> bool:
-    """Finished images have such names too, but are loaded with the program."""
+    """Says whether a section holds device code that is still to be linked.
+
+    Finished images have such names too, but are loaded with the program.
+    """
     named_so = name.startswith(BUNDLE_PREFIX) or name == OFFLOADING_SECTION
     return named_so and not section.flags & elf.SHF_ALLOC
 
 
 def device_sections(parts: Sequence[Part], host_triple: str = HOST_TRIPLE) -> list[elf.NewSection]:
-    """The sections that make a host object fat, as DPC++'s own tools write them."""
+    """Returns the sections that make a host object fat, as DPC++'s own tools write them."""
     sections = []
     bundled = [part for part in parts if not part.wrapper]
     for target in dict.fromkeys(part.target for part in bundled):
@@ -156,7 +161,7 @@ def device_sections(parts: Sequence[Part], host_triple: str = HOST_TRIPLE) -> li
 
 
 def carrier(parts: Sequence[Part], host_triple: str = HOST_TRIPLE) -> bytes:
-    """A fat object with no host code, which is how drivers take device code."""
+    """Returns a fat object with no host code, which is how drivers take device code."""
     return elf.with_sections(elf.empty_object(), device_sections(parts, host_triple))
 
 

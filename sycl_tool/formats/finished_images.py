@@ -31,7 +31,7 @@ class Image(NamedTuple):
 
 
 def images(binary: Binary) -> list[Image]:
-    """The finished images, one entry for each target."""
+    """Returns the finished images, one entry for each target."""
     known = kernel_strings(binary.elf) | listed_kernels(binary)
     found = []
     for name, section, data in _loaded(binary.elf):
@@ -66,13 +66,16 @@ def with_left_out(images_object: bytes, names: Iterable[str]) -> bytes:
 
 
 def listed_kernels(binary: Binary) -> set[str]:
-    """Those that the objects which went into it say that they have."""
+    """Returns the kernels that the objects of a linked file say that they have."""
     symbols = binary.listed_device_symbols
     return {name for name in symbols if name.startswith("_ZTS") or FREE_FUNCTION in name}
 
 
 def kernel_strings(file: elf.Elf) -> set[str]:
-    """The strings that look like SYCL kernels' names. g++ also makes pieces of those."""
+    """Returns the strings that look like SYCL kernels' names.
+
+    Some may be only pieces of a name, which g++ makes too.
+    """
     return {
         os.fsdecode(match[0])
         for _, _, data in _loaded(file, _CONSTANTS)
@@ -101,7 +104,9 @@ def _loaded(
 
 
 def _entry_names(binary: Binary) -> Iterator[str]:
-    """They show the kernels of compressed images too."""
+    """Yields the names in the run time's table of entries, which shows the kernels of compressed
+    images too.
+    """
     constants = list(_loaded(binary.elf, _CONSTANTS))
     for address in _entry_addresses(binary):
         for _, section, data in constants:
@@ -110,7 +115,7 @@ def _entry_names(binary: Binary) -> Iterator[str]:
 
 
 def _entry_addresses(binary: Binary) -> Iterator[int]:
-    """An entry is the words {0, name, 0, 0}."""
+    """Yields the address of each entry's name. An entry is the words {0, name, 0, 0}."""
     relocated = {
         offset: addend
         for _, section in binary.elf.sections

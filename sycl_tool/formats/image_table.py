@@ -53,7 +53,10 @@ class _Memory:
         }
 
     def images(self) -> Iterator[Image]:
-        """An image's entry has six pointers in a row: to its bytes, its kernels and properties."""
+        """Yields each image.
+
+        An image's entry has six pointers in a row: to its bytes, its kernels and properties.
+        """
         for name, first, data in self._sections:
             for at in (
                 self._pointers_into(first, len(data)) if name.startswith(BUNDLE_PREFIX) else ()

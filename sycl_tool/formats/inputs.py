@@ -88,7 +88,9 @@ def _thin_member(path: str, name: str) -> View:
 
 
 def is_offload_object(item: Input) -> bool:
-    """Whether a link that takes this needs more than the host linker."""
+    """Says whether this input has device code or a note, so that the host linker alone cannot link
+    it.
+    """
     head = item.view.head(len(RAW_BUNDLE_MAGIC))
     if not head.startswith(_ELF64):
         return head == RAW_BUNDLE_MAGIC

@@ -18,7 +18,10 @@ _MSGPACK_SIZES = {0xCC: 1, 0xCD: 2, 0xCE: 4, 0xCF: 8}
 
 
 class KernelCode(NamedTuple):
-    """A value is None where the image does not hold it. All but `registers` count bytes."""
+    """The size and resources of one kernel's code.
+
+    A value is None where the image does not hold it, and all but `registers` count bytes.
+    """
 
     size: int | None = None
     registers: int | None = None
@@ -40,7 +43,10 @@ def read(image: bytes) -> dict[str, KernelCode]:
 
 
 def _elf_files(image: bytes) -> Iterator[Elf]:
-    """Every back end wraps its machine code in a container of its own."""
+    """Yields the ELF files inside an image.
+
+    Every back end wraps its machine code in a container of its own.
+    """
     for match in re.finditer(elf.MAGIC + b"\x02\x01\x01", image):
         with suppress(FormatError):
             yield Elf(View.of_bytes(image[match.start() :]))
@@ -86,7 +92,9 @@ def _nvidia(file: Elf) -> dict[str, KernelCode]:
 
 
 def _amd(file: Elf) -> dict[str, KernelCode]:
-    """The note has one map for each kernel, whose keys are in alphabetical order."""
+    """Reads AMD's metadata note, which has one map for each kernel with its keys in alphabetical
+    order.
+    """
     sizes, found = file.function_sizes(), {}
     for text in file.contents(".note").split(b".group_segment_fixed_size")[1:]:
         name = next((name for name in sizes if f"{name}.kd".encode() in text), None)

@@ -56,7 +56,7 @@ class Type:
 
     @property
     def members(self) -> list[Member]:
-        """With those of its bases and anonymous members in their place."""
+        """Returns the named members, with those of bases and anonymous members in their place."""
         found = []
         for part in self.parts:
             if part.name:

@@ -66,7 +66,7 @@ class Part:
 
     @property
     def out_of_line(self) -> list[str]:
-        """The definitions that another may override, or clash with."""
+        """Returns the definitions that another part may override or clash with."""
         return [name for name, s in self.defines.items() if s.binding is not Linkage.INLINE]
 
     @cached_property
@@ -80,7 +80,7 @@ class Part:
 
     @property
     def has_state(self) -> bool:
-        """Whether it has variables, so that two copies of it would not act as one."""
+        """Says whether it has variables, so that two copies of it would not act as one."""
         return any(
             (s.role is Role.VARIABLE and s.binding is not Linkage.UNDEFINED)
             or (s.role is Role.CONSTANT and s.binding is Linkage.STRONG)

@@ -23,7 +23,9 @@ class Text(NamedTuple):
 
     @property
     def is_source(self) -> bool:
-        """The compiler's own macros, and those of the command line, are not."""
+        """Says whether this text is from a file, and not the compiler's or the command line's
+        macros.
+        """
         return not self.path.startswith("<") or self.path == "<stdin>"
 
     def lines(self) -> Iterator[tuple[int, str]]:
@@ -102,7 +104,7 @@ def has_code(text: str) -> bool:
 
 
 def _unescaped(path: str) -> str:
-    """Clang writes what is not ASCII in octal."""
+    """Undoes the escapes in a line marker's path. Clang writes what is not ASCII in octal."""
     if "\\" not in path:
         return path
 

@@ -17,7 +17,10 @@ _BINDINGS = {_EXPORT: Linkage.STRONG, _IMPORT: Linkage.UNDEFINED}
 
 
 def length(data: bytes, start: int, next_magics: tuple[bytes, ...]) -> int:
-    """A module stores no size: it ends where the next instruction would be another file."""
+    """Returns the size of the module at `start`.
+
+    A module stores no size: it ends where the next instruction would be another file.
+    """
     sizes = (4 + len(operands) for _, operands in _instructions(data, start, next_magics))
     return _HEADER_SIZE + sum(sizes)
 
@@ -64,7 +67,7 @@ def kernel_sizes(data: bytes) -> dict[str, int]:
 
 
 def import_of(name: bytes) -> bytes:
-    """The words by which a module imports a symbol."""
+    """Returns the words by which a module imports a symbol."""
     return _LINKAGE_ATTRIBUTES + name + bytes(4 - len(name) % 4) + struct.pack("<I", _IMPORT)
 
 

@@ -33,7 +33,7 @@ class Target(NamedTuple):
 
     @property
     def name(self) -> str:
-        """As -fsycl-targets or -fopenmp-targets takes it."""
+        """Returns the name as -fsycl-targets or -fopenmp-targets takes it."""
         if self.language == SYCL and self.arch and self.machine in _GPU_PREFIXES:
             return _GPU_PREFIXES[self.machine] + self.arch
         return self.triple.removesuffix("-unknown-unknown")

@@ -23,7 +23,11 @@ _LOCAL_NAME = re.compile(r"_ZTSZ.*E(\d+[A-Za-z_]\w*)")
 
 
 def undefined_variables(parts: Sequence[Part]) -> list[str]:
-    """The device link warns of functions only. Reserved names belong to the back ends."""
+    """Returns the device variables that nothing defines, since the device link warns only of
+    functions.
+
+    Reserved names belong to the back ends.
+    """
     defined = {name for part in parts for name in part.defines}
     return [
         symbol.name
@@ -69,7 +73,10 @@ def refuse_undefined(undefined: Iterable[str], parts: Sequence[Part], selection:
 
 
 def refuse_name_clashes(selection: Selection) -> None:
-    """The run time finds a kernel by its name alone, across all libraries of a program."""
+    """Refuses two different kernels of one name.
+
+    The run time finds a kernel by its name alone, across all libraries of a program.
+    """
     holders: dict[str, list[tuple[Part, Binary]]] = defaultdict(list)
     for binary in selection.taken:
         for part in binary.parts:
@@ -93,7 +100,9 @@ def refuse_name_clashes(selection: Selection) -> None:
 
 
 def _is_only_definition(kernel: str, holder: Binary) -> bool:
-    """A free function that is not inline cannot be the one that a library has too."""
+    """Says whether a kernel is a free function that is not inline, and so cannot be the same as a
+    library's.
+    """
     if FREE_FUNCTION not in kernel:
         return False
     function = names.function_of(kernel)
@@ -120,7 +129,10 @@ def _is_file_local(name: str) -> bool:
 
 
 def _share_host_code(first: Binary, second: Binary) -> bool:
-    """In another compiler's objects, this is the sign of one inline function."""
+    """Says whether two objects share host symbols.
+
+    In objects without our note, that is the sign of one inline function.
+    """
     return first is second or bool(_weak(first, _KERNEL_OBJECT) & _weak(second, _KERNEL_OBJECT))
 
 
@@ -134,7 +146,10 @@ def _weak(binary: Binary, containing: str) -> set[str]:
 
 
 def _refuse_merged_host_code(holders: dict[str, list[tuple[Part, Binary]]]) -> None:
-    """To a bare driver's host pass, the `class Fill` of two functions is one class."""
+    """Refuses kernel names that the host linker would merge.
+
+    To a bare driver's host pass, the `class Fill` of two functions is one class.
+    """
     namesakes = defaultdict(list)
     for name, ((part, binary), *_) in holders.items():
         if not part.note and (local := _LOCAL_NAME.fullmatch(name)):

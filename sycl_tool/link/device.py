@@ -1,24 +1,29 @@
 """From a host link to the audited images of all its device code."""
 
-import functools
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sycl_tool.cmdline.command import parse_options
-from sycl_tool.cmdline.table import LEVELS, Route
 from sycl_tool.errors import SyclToolError, say
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import JIT, OPENMP, SYCL, Target
-from sycl_tool.link import audit, disputed, groups, lending, openmp_images, runtime, sycl_images
-from sycl_tool.link.device_options import ROUNDED, Chooser
+from sycl_tool.link import (
+    audit,
+    disputed,
+    groups,
+    openmp_images,
+    runtime,
+    shared_device_functions,
+    sycl_images,
+)
+from sycl_tool.link.device_options import Chooser, chooser_for
 from sycl_tool.link.groups import Group
 from sycl_tool.link.host import HostLink
 from sycl_tool.link.resolve import Resolution, host_symbols_to_force, resolve
 from sycl_tool.link.selection import Selection, select
 from sycl_tool.link.sycl_images import GroupImage
-from sycl_tool.toolchain import probe, targets
+from sycl_tool.toolchain import targets
 
 _HUGE = ("-flink-huge-device-code", "-fsycl-link-huge-device-code")
 _NOT_HUGE = "-fno-link-huge-device-code"
@@ -35,7 +40,11 @@ class Gathered(NamedTuple):
 
 
 def gather(link: HostLink, lenders: Sequence[Binary] = (), *, whole: bool = False) -> Gathered:
-    """`lenders` give device functions and no host code. `whole` takes members whole, if at all."""
+    """Finds the device code that a link needs.
+
+    `lenders` give device functions and no host code. With `whole`, a member that gives a device
+    function is linked with its host code.
+    """
     while True:
         selection = select(link)
         link = link._replace(linker=selection.linker)
@@ -43,7 +52,7 @@ def gather(link: HostLink, lenders: Sequence[Binary] = (), *, whole: bool = Fals
         selection = selection._replace(spare=[*selection.spare, *lenders])
         has_sycl = any(p.target.language == SYCL for b in selection.taken for p in b.parts)
         asked = link.workspace.settings.targets if has_sycl else ()
-        resolutions = resolve(selection, [*map(_chooser(link).canonical, asked)])
+        resolutions = resolve(selection, [*map(chooser_for(link).canonical, asked)])
         needed = host_symbols_to_force(resolutions, members)
         if set(needed) <= set(link.forced):
             return Gathered(link, selection, resolutions)
@@ -64,13 +73,13 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
     if not code.of(SYCL):
         return []
     targets.options_for(link.workspace.dpcpp, link.workspace.settings.targets)
-    chooser = _chooser(link)
-    suppliers = _suppliers(selection)
+    chooser = chooser_for(link)
+    suppliers = shared_device_functions.suppliers(selection)
     copied: dict[Part, Binary] = {}
     found = []
     for resolution in code.of(SYCL) + _for_missing_targets(code, chooser):
-        theirs = lending.borrowed(resolution, selection)
-        if is_final and lending.can_leave_to_run_time(resolution, selection):
+        theirs = shared_device_functions.borrowed(resolution, selection)
+        if is_final and shared_device_functions.can_leave_to_run_time(resolution, selection):
             suppliers |= {name: theirs[part] for part in theirs for name in part.defines}
             own = {name: p for name, p in resolution.definitions.items() if p not in theirs}
             resolution = replace(resolution, definitions=own)
@@ -87,14 +96,10 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
     paths = [str(image.path) for image in images]
     if not is_final:
         return paths
-    kept = runtime.always_needed(list(dict.fromkeys(needed + lending.guards(link, copied))))
+    kept = runtime.always_needed(
+        list(dict.fromkeys(needed + shared_device_functions.guards(link, copied)))
+    )
     return [*paths, *kept, *_placement(link, found)]
-
-
-def _suppliers(selection: Selection) -> dict[str, Binary]:
-    """Another driver's shared library keeps no device parts, and leaves all to the run time."""
-    bare = (library for library in selection.shared if not library.parts)
-    return {name: library for library in bare for name in library.listed_device_symbols}
 
 
 def _audited(
@@ -109,26 +114,6 @@ def _audited(
     supplied = [n for n in wanted if n in suppliers and n not in defined] if image.path else []
     audit.refuse_undefined([name for name in undefined if name not in supplied], parts, selection)
     return [suppliers[name] for name in supplied]
-
-
-def _chooser(link: HostLink) -> Chooser:
-    workspace, command = link.workspace, link.command
-    settings = workspace.settings
-    for_device = list(parse_options([*settings.device_flags, *command.for_side("-Xarch_device")]))
-    given = [
-        option.words
-        for option in (*command.options, *for_device)
-        if option.route is Route.DEVICE_LINK or option.name in LEVELS
-    ]
-    given += [("-Xarch_device", *o.words) for o in for_device if o.name == "-fsanitize"]
-
-    def can_round() -> bool:
-        return probe.takes_option(str(workspace.dpcpp.compiler), ROUNDED[0], workspace.cache)
-
-    def canonical(name: str) -> str:
-        return targets.canonical(workspace.dpcpp, workspace.cache, name)
-
-    return Chooser(given, settings.targets, functools.cache(canonical), functools.cache(can_round))
 
 
 def _for_missing_targets(code: Gathered, chooser: Chooser) -> list[Resolution]:
@@ -166,30 +151,6 @@ def _placement(link: HostLink, found: Sequence[Group]) -> list[str]:
     script = link.workspace.folder("placement") / "images.ld"
     script.write_text(sycl_images.script_for_last_place({group.target for group in found}))
     return ["-Xlinker", f"--script={script}"]
-
-
-def lend(code: Gathered) -> list[str]:
-    """Keeps a shared library's SYCL_EXTERNAL functions in it, for its users' kernels."""
-    parts = [part for resolution in code.of(SYCL) for part in lending.lent_by(resolution)]
-    images = _exported(code) if parts and code.link.command.has("-shared") else []
-    theirs = {part for found in code.of(SYCL) for part in lending.borrowed(found, code.selection)}
-    return [*images, *lending.lend(code.link, parts, theirs, has_image=bool(images))]
-
-
-def _exported(code: Gathered) -> list[str]:
-    """An image of those functions, if it lacks nothing and this DPC++'s run time can link it."""
-    workspace = code.link.workspace
-    resolution = next(filter(lending.can_export, code.of(SYCL)), None)
-    if not resolution or lending.borrowed(resolution, code.selection):
-        return []
-    compiler = str(workspace.dpcpp.compiler)
-    if not probe.takes_option(compiler, lending.EXPORT_OPTION, workspace.cache):
-        return []
-    chooser = _chooser(code.link)
-    chooser = chooser._replace(given=[*chooser.given, (lending.EXPORT_OPTION,)])
-    group = groups.of_functions(resolution, lending.lent_by(resolution), chooser)
-    (image,) = sycl_images.build(workspace, [group])
-    return [] if image.undefined else [str(image.path)]
 
 
 def link_openmp(code: Gathered) -> openmp_images.OpenmpImages | None:

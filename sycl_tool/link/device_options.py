@@ -4,12 +4,17 @@ Each target is linked by itself, with the words that the user wrote for it, at i
 this link. The result is what one bare `icpx` command with all those words would have given it.
 """
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from sycl_tool.cmdline.command import parse_options
+from sycl_tool.cmdline.table import LEVELS, Route
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import GPU_TRIPLES, JIT, Target
+from sycl_tool.link.host import HostLink
+from sycl_tool.toolchain import probe, targets
 
 Words = tuple[str, ...]
 TARGETS = "-fsycl-targets="
@@ -68,7 +73,10 @@ class Chooser(NamedTuple):
     def _with_architecture(
         self, target: Target, name: str, options: list[Words], is_as_compiled: bool
     ) -> list[Words]:
-        """A triple may stand for several GPUs, and this link is for one of them."""
+        """Keeps only this target's --offload-arch.
+
+        A triple may stand for several GPUs, and this link is for one of them.
+        """
         named = {o: m[1] for o in options if (m := _ARCHITECTURE.fullmatch(o[-1])) and o[1:]}
         if self.canonical(name) != target.machine:
             return [option for option in options if option not in named]
@@ -76,6 +84,26 @@ class Chooser(NamedTuple):
         if target.arch in named.values() or (is_as_compiled and not named) or not target.arch:
             return own
         return [*own, ("-Xsycl-target-backend", f"--offload-arch={target.arch}")]
+
+
+def chooser_for(link: HostLink) -> Chooser:
+    workspace, command = link.workspace, link.command
+    settings = workspace.settings
+    for_device = list(parse_options([*settings.device_flags, *command.for_side("-Xarch_device")]))
+    given = [
+        option.words
+        for option in (*command.options, *for_device)
+        if option.route is Route.DEVICE_LINK or option.name in LEVELS
+    ]
+    given += [("-Xarch_device", *o.words) for o in for_device if o.name == "-fsanitize"]
+
+    def can_round() -> bool:
+        return probe.takes_option(str(workspace.dpcpp.compiler), ROUNDED[0], workspace.cache)
+
+    def canonical(name: str) -> str:
+        return targets.canonical(workspace.dpcpp, workspace.cache, name)
+
+    return Chooser(given, settings.targets, functools.cache(canonical), functools.cache(can_round))
 
 
 def _is_unaddressed(option: Words) -> bool:
@@ -102,7 +130,10 @@ def _names_device(option: Words) -> bool:
 
 
 def _wants_ieee(options: Sequence[Words]) -> bool:
-    """On an Intel GPU, even the precise model divides and takes roots approximately."""
+    """Says whether the options ask for the precise model.
+
+    On an Intel GPU, even the precise model divides and takes roots approximately.
+    """
     models = [" ".join(o) for o in options if o[0].startswith(("-fp-model", "-ffp-model"))]
     has_chosen = any("offload-fp32-prec" in option[0] for option in options)
     return bool(models) and models[-1].endswith(("precise", "strict")) and not has_chosen

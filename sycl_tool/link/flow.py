@@ -11,7 +11,7 @@ from sycl_tool.formats import elf
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.target import SYCL
 from sycl_tool.formats.view import View
-from sycl_tool.link import device, oneapi, partial, runtime, verify
+from sycl_tool.link import device, oneapi, partial, runtime, shared_device_functions, verify
 from sycl_tool.link.device import Gathered
 from sycl_tool.link.host import HostLink
 from sycl_tool.toolchain import hints
@@ -59,7 +59,7 @@ def _additions(code: Gathered) -> list[str]:
     host, command = code.link, code.link.command
     extra = device.link_sycl(code)
     if command.has("-shared", "-rdynamic"):
-        extra += device.lend(code)
+        extra += shared_device_functions.export(host, code.selection, code.of(SYCL))
     if openmp := device.link_openmp(code):
         extra += [str(openmp.path), *runtime.for_openmp(host, openmp.libraries)]
     taken = code.selection.taken

@@ -39,7 +39,10 @@ class Group(NamedTuple):
 
 
 def split(resolution: Resolution, chooser: Chooser, *, exports: bool) -> list[Group]:
-    """`exports` keeps functions that no kernel here calls, for other libraries' kernels."""
+    """Returns the groups of one target.
+
+    `exports` keeps functions that no kernel here calls, for other libraries' kernels.
+    """
     owners: dict[str, Part] = {}
     for part in resolution.roots:
         for name in part.kernels:
@@ -90,7 +93,9 @@ def _group(
     owners: dict[str, Part],
     chooser: Chooser,
 ) -> Group:
-    """`own` are the parts whose kernels it holds."""
+    """Returns the group that holds the kernels of the `own` parts, and the functions of all
+    `reached` ones.
+    """
     parts = sorted(reached, key=resolution.rank.__getitem__)
     members = []
     for part in parts:
@@ -105,7 +110,10 @@ def _group(
 
 
 def _unique_things(part: Part) -> Iterable[object]:
-    """What must exist once. Plain functions may be copied into every group that calls them."""
+    """Yields what must exist only once in a program.
+
+    What must exist once. Plain functions may be copied into every group that calls them.
+    """
     if part.has_state or part.encoding != BITCODE:
         yield part
     # The run time links a kernel with every image that has virtual functions.
@@ -115,7 +123,7 @@ def _unique_things(part: Part) -> Iterable[object]:
 
 
 class _Sets:
-    """Union-find."""
+    """Disjoint sets, also known as union-find."""
 
     def __init__(self) -> None:
         self._parents: dict[object, object] = {}

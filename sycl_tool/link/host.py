@@ -64,7 +64,7 @@ class HostLink(NamedTuple):
         )
 
     def assembled(self, text: str) -> Path:
-        """An object with symbols of ours."""
+        """Assembles the text, and returns the object's path."""
         folder = self.workspace.folder("assembled")
         (folder / "sycl-tool.s").write_bytes(os.fsencode(text + _NO_EXECUTABLE_STACK))
         command = [*self.workspace.compiler.words, "-c", str(folder / "sycl-tool.s")]
@@ -73,7 +73,10 @@ class HostLink(NamedTuple):
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
-        """Becomes the output on success. It has the output's name, which linkers may record."""
+        """Gives a temporary path that becomes the output on success.
+
+        It has the output's name, which linkers may record.
+        """
         output = Path(self.output)
         if files.is_stream(self.output):
             folder = self.workspace.folder("output")
@@ -91,7 +94,7 @@ class HostLink(NamedTuple):
             shutil.rmtree(folder, ignore_errors=True)
 
     def _mend_depfile(self) -> None:
-        """A temporary file in it would make every build link again."""
+        """Removes our temporary files from the depfile, or every build would link again."""
         path = self.command.linker_value("dependency-file")
         if os.path.isfile(path):
             read = depfile.linker_inputs(os.fsdecode(Path(path).read_bytes()))

@@ -4,9 +4,15 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
-# A whole file has no member.
-Entry = tuple[str, str | None]
+
+class Entry(NamedTuple):
+    """A file that a linker has taken, or one member of an archive."""
+
+    # Its real path.
+    path: str
+    member: str | None
 
 
 class Linker:
@@ -27,7 +33,9 @@ class Linker:
         return [entry for line in trace.split("\n") for entry in _entry(line)]
 
     def definitions(self, said: str, link_map: str) -> set[tuple[str, str]]:
-        """The member and the symbol in each line that --trace-symbol prints for a definition."""
+        """Returns the member and the symbol in each line that --trace-symbol prints for a
+        definition.
+        """
         pattern = r"\(([^()\n]*)\)(?: \(symbol from plugin\))?: definition of (.*)"
         return set(re.findall(pattern, said))
 
@@ -45,7 +53,7 @@ class Gold(Linker):
     can_insert_sections = False
 
     def taken(self, trace: str, link_map: str) -> list[Entry]:
-        """Its trace leaves out the members that it hands to link-time optimization."""
+        """Also reads the map, since the trace omits members that go to link-time optimization."""
         members = link_map.partition("\nDiscarded input sections")[0].partition("\nMemory map")[0]
         rows = re.findall(r"^(\S.*?\([^()]*\))(?: |$)", members, re.MULTILINE)
         mapped = Counter(entry for row in rows for entry in _entry(row))
@@ -59,7 +67,7 @@ class Lld(Linker):
 
 
 class Mold(Linker):
-    """Its traces list every member, taken or not."""
+    """mold, whose traces list every member, taken or not."""
 
     name = "mold"
     needs_map = looks_ahead = True
@@ -78,26 +86,29 @@ GNU_LD, MOLD = Linker(), Mold()
 
 
 def named(option: str) -> Linker:
-    """By the value of -fuse-ld= or --ld-path=."""
+    """Returns the linker for a value of -fuse-ld= or --ld-path=."""
     name = os.path.basename(option)
     return next((linker for linker in (MOLD, Gold(), Lld()) if linker.name in name), GNU_LD)
 
 
 def behind(trace: str, presumed: Linker) -> Linker:
-    """One may stand in for ld, through -B or `mold -run`."""
+    """Returns the linker that really wrote this trace.
+
+    Another may stand in for ld, through -B or `mold -run`.
+    """
     return MOLD if trace.startswith("trace: ") else presumed
 
 
 def _entry(text: str) -> Iterator[Entry]:
-    """Any of `file`, `(archive)member` and `archive(member)`. Names may hold brackets too."""
+    """Reads any of `file`, `(archive)member` and `archive(member)`. Names may hold brackets too."""
     if os.path.isfile(text):
-        yield os.path.realpath(text), None
+        yield Entry(os.path.realpath(text), None)
         return
     for bracket in re.finditer(r"[()]", text):
         at = bracket.start()
         if bracket[0] == ")" and text[0] == "(" and os.path.isfile(text[1:at]):
-            yield os.path.realpath(text[1:at]), text[at + 1 :]
+            yield Entry(os.path.realpath(text[1:at]), text[at + 1 :])
             return
         if bracket[0] == "(" and text[-1] == ")" and os.path.isfile(text[:at]):
-            yield os.path.realpath(text[:at]), text[at + 1 : -1]
+            yield Entry(os.path.realpath(text[:at]), text[at + 1 : -1])
             return

@@ -33,7 +33,10 @@ def arguments(command: Command, dpcpp: Dpcpp, selection: Selection, *, sycl: boo
 
 
 def _mkl(command: Command, dpcpp: Dpcpp, *, sycl: bool) -> list[Path]:
-    """Its layers call each other without saying so, and a program must name them all."""
+    """Returns oneMKL's host libraries.
+
+    Its layers call each other without saying so, and a program must name them all.
+    """
     option = command.named(*library_options.MKL)[-1]
     choice = option.value.lstrip("=") or "parallel"
     if choice not in ("parallel", "sequential"):

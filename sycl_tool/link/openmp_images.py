@@ -33,7 +33,10 @@ class OpenmpImages(NamedTuple):
 
 
 def build(workspace: Workspace, command: Command, parts: Sequence[Part]) -> OpenmpImages:
-    """All parts go into one link, since the host has one table of their entries."""
+    """Links the OpenMP device code.
+
+    All parts go into one link, since the host has one table of their entries.
+    """
     setting = workspace.settings.openmp_compiler
     clang = openmp.find(setting, workspace.host, workspace.cache, parts[0].origin)
     facts = probe.host_facts(clang.words)

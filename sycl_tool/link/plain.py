@@ -74,14 +74,19 @@ def _may_succeed_in_full(
 
 
 def likely_inputs(command: Command) -> Iterator[str]:
-    """Only a guess, which saves a link. The linker has the last word."""
+    """Yields the inputs that a link will probably read.
+
+    A right guess saves a link, and the linker has the last word.
+    """
     yield from (option.value for option in command.inputs if not option.name)
     for name in command.values("-l"):
         yield from (f"{folder}/lib{name}.a" for folder in command.values("-L"))
 
 
 def _has_sycl(output: str) -> bool:
-    """Whatever the linker said that it read, these sections of an object end up in its output."""
+    """Says whether the output has sections that only an object with device code brings, whatever
+    the linker said that it read.
+    """
     if files.is_stream(output) or not os.path.isfile(output):
         return False
     with suppress(SyclToolError):  # It may have been asked for another format.

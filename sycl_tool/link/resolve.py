@@ -26,7 +26,7 @@ class Resolution:
     rank: dict[Part, int] = field(default_factory=dict)
 
     def providers(self, part: Part) -> Iterator[Part]:
-        """The parts that define what this one uses, or override what it defines weakly."""
+        """Yields the parts that define what this one uses, or override what it defines weakly."""
         for name in (*part.needs, *part.out_of_line):
             if self.definitions.get(name, part) is not part:
                 yield self.definitions[name]
@@ -52,7 +52,10 @@ class Resolution:
 
 
 def resolve(selection: Selection, asked: Sequence[str]) -> list[Resolution]:
-    """`asked` are the link's SYCL targets. With none, every target that a part has is linked."""
+    """Returns one resolution for each target.
+
+    `asked` are the link's SYCL targets. With none, every target that a part has is linked.
+    """
     parts = [part for binary in selection.taken for part in binary.parts]
     roots: dict[Target, list[Part]] = defaultdict(list)
     for part in _roots([part for part in parts if not part.prelinked], asked):
@@ -120,7 +123,9 @@ def _index(spare: Sequence[Binary], target: Target) -> dict[str, list[tuple[Part
 
 
 def host_symbols_to_force(resolutions: Sequence[Resolution], whole: Container[Binary]) -> list[str]:
-    """A member's host code registers its device variables, so there the whole member is needed."""
+    """Returns the symbols that pull in the members whose host code is needed too, as it registers
+    their device variables.
+    """
     needed = (
         holder
         for resolution in resolutions

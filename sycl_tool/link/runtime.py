@@ -18,7 +18,9 @@ _PREVIEW = "-fpreview-breaking-changes"
 
 
 def _apart(mode: str, arguments: Sequence[str]) -> list[str]:
-    """Whatever state the user's options leave the linker in."""
+    """Wraps libraries so that they link the same way whatever state the user's options have left
+    the linker in.
+    """
     state = f"-Wl,--push-state,-Bdynamic,--no-whole-archive,{mode}"
     return [state, *arguments, "-Wl,--pop-state"] if arguments else []
 

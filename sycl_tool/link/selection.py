@@ -38,6 +38,11 @@ class Selection(NamedTuple):
     linker: Linker
 
 
+class _Taken(NamedTuple):
+    entry: Entry
+    binary: Binary
+
+
 class _Trial(NamedTuple):
     linker: Linker
     read: list[str]
@@ -56,9 +61,8 @@ def select(link: HostLink) -> Selection:
     paths = {os.path.realpath(path): path for path in reversed([*read, *named])}
     order = {real: index for index, real in enumerate(reversed(paths))}
     if "--start-lib" not in link.command.linker_words():
-        entries += [(os.path.realpath(path), None) for path in named]
+        entries += [Entry(os.path.realpath(path), None) for path in named]
     counts = Counter(entries)
-    rank = {entry: index for index, entry in enumerate(counts)}
     taken, spare, shared = [], [], []
     for real in filter(may_hold_device_code, order):
         items = list(inputs.open_inputs(paths[real]))
@@ -67,19 +71,30 @@ def select(link: HostLink) -> Selection:
         for item, entry in _judge(link, real, items, counts):
             binary = Binary.open(item._replace(alias=link.labels.get(item.path, "")))
             if entry:
-                taken.append((rank[entry], entry, binary))
+                taken.append(_Taken(entry, binary))
             elif item.member is not None:
                 spare.append(binary)
-    # A thin archive's member may also be listed as a file.
-    files = {e: b for _, e, b in sorted(taken, key=lambda t: t[2].input.member is not None)}
-    kept = [b for _, e, b in sorted(taken, key=lambda t: t[0]) if e[1] is not None or files[e] is b]
     if is_silent and spare:
         raise SyclToolError(
             f"the linker does not say which members it takes from {spare[0].input.path}, so their "
             "kernels could be lost. If a script stands in for it, let that pass on all that it "
             "prints. Or name another with -fuse-ld=bfd."
         )
-    return Selection(kept, spare, shared, order, list(paths.values()), linker)
+    return Selection(
+        _in_link_order(taken, counts), spare, shared, order, list(paths.values()), linker
+    )
+
+
+def _in_link_order(taken: Sequence[_Taken], entries: Iterable[Entry]) -> list[Binary]:
+    """Sorts the objects as the linker took them, and keeps a file that is listed twice only once.
+
+    A thin archive's member may also be named as a file. Then it counts as the member.
+    """
+    rank = {entry: index for index, entry in enumerate(entries)}
+    members_last = sorted(taken, key=lambda one: one.binary.input.member is not None)
+    last = {one.entry: one.binary for one in members_last}
+    kept = (one for one in taken if one.entry.member is not None or last[one.entry] is one.binary)
+    return [one.binary for one in sorted(kept, key=lambda one: rank[one.entry])]
 
 
 def _probe(link: HostLink) -> _Trial:
@@ -106,7 +121,9 @@ def _probe(link: HostLink) -> _Trial:
 
 
 def _optimized_members(output: Path, read: Iterable[str]) -> Iterator[Entry]:
-    """Link-time optimized members are given away by their kernels' names."""
+    """Yields the members that went through link-time optimization, which only their kernels' names
+    in the output reveal.
+    """
     if not output.exists():
         return
     launched = cache(lambda: finished_images.kernel_strings(Binary.at(output).elf))
@@ -115,7 +132,7 @@ def _optimized_members(output: Path, read: Iterable[str]) -> Iterator[Entry]:
             member = Binary.open(item)
             kernels = (name for part in member.parts for name in part.kernels)
             if member.elf.mentions(".gnu.lto_") and not launched().isdisjoint(kernels):
-                yield os.path.realpath(path), item.member
+                yield Entry(os.path.realpath(path), item.member)
 
 
 def _run(link: HostLink, folder: Path, options: Sequence[str]) -> process.Result:
@@ -140,22 +157,22 @@ def _text(path: Path) -> str:
 def _judge(
     link: HostLink, real: str, items: Sequence[Input], counts: Counter[Entry]
 ) -> Iterator[tuple[Input, Entry | None]]:
-    """Each object with device code, and the trace's entry for it if the linker took it."""
+    """Yields each object with device code, and the trace's entry for it if the linker took it."""
     by_name = defaultdict(list)
     for item in items:
         by_name[item.member].append(item)
     thin = _starts_with(real, archive.THIN_MAGIC)
-    in_trace = [entry for entry in counts if entry[0] == real] if thin else []
+    in_trace = [entry for entry in counts if entry.path == real] if thin else []
     for member, namesakes in by_name.items():
         offloading = [item for item in namesakes if inputs.is_offload_object(item)]
         if not offloading:
             continue
-        entry: Entry = (real, member)
+        entry = Entry(real, member)
         is_own_file = thin and namesakes[0].view.start == 0
         if is_own_file and member and entry not in counts:
             file = os.path.realpath(os.path.join(os.path.dirname(namesakes[0].path), member))
-            aliases = (e for e in in_trace if e[1] and os.path.realpath(e[1]) == file)
-            entry = next(aliases, (file, None))
+            aliases = (e for e in in_trace if e.member and os.path.realpath(e.member) == file)
+            entry = next(aliases, Entry(file, None))
         taken = namesakes if counts[entry] else []
         if 0 < counts[entry] < len(namesakes):
             taken = _tell_apart(link, namesakes, counts[entry])
@@ -163,7 +180,10 @@ def _judge(
 
 
 def _tell_apart(link: HostLink, namesakes: Sequence[Input], count: int) -> list[Input]:
-    """A trace names members and not places, so ask where a symbol of each one came from."""
+    """Returns which of several members of one name the linker took.
+
+    It asks where a symbol of each one came from.
+    """
     defined = [set(_defined_by(item)) for item in namesakes]
     shared = Counter(name for names in defined for name in names)
     telling = [min((n for n in names if shared[n] == 1), default="") for names in defined]

@@ -19,7 +19,7 @@ from sycl_tool.formats import fat
 from sycl_tool.formats.inputs import BUNDLE_PREFIX
 from sycl_tool.formats.parts import BITCODE, Part
 from sycl_tool.formats.target import Target
-from sycl_tool.link import gaps
+from sycl_tool.link import omitted_kernels
 from sycl_tool.link.groups import Group
 from sycl_tool.toolchain import gpu_tools, probe
 from sycl_tool.workspace import Workspace
@@ -67,13 +67,13 @@ def build(workspace: Workspace, groups: Sequence[Group]) -> list[GroupImage]:
         undefined, report = json.loads(head)
         sys.stderr.write(report)
         path = folder / f"sycl-images-{index}.o"
-        path.write_bytes(image and gaps.accounted_for(workspace, group, image))
+        path.write_bytes(image and omitted_kernels.accounted_for(workspace, group, image))
         found.append(GroupImage(path if image else None, undefined))
     return found
 
 
 def script_for_last_place(targets: Iterable[Target]) -> str:
-    """A linker script. Each target keeps a section of its own."""
+    """Returns a linker script that puts the images last. Each target keeps a section of its own."""
     rules = "".join(
         f"  {BUNDLE_PREFIX}{name} : {{ *({BUNDLE_PREFIX}{name}) }}\n"
         for name in sorted({f"{target.language}-{target.machine}" for target in targets})
@@ -116,7 +116,10 @@ def _link_and_store(workspace: Workspace, name: str, plan: jobs.LinkPlan, group:
 
 
 def _merged(workspace: Workspace, group: Group, folder: Path) -> list[Part]:
-    """The driver spends a tenth of a second on each input, so the bitcode goes to it as one."""
+    """Returns the group's parts, with all bitcode joined in one.
+
+    The driver spends a tenth of a second on each input.
+    """
     parts = [replace(m.part, target=group.target, data=m.data, wrapper=None) for m in group.members]
     modules = [part for part in parts if part.encoding == BITCODE]
     if len(modules) < 2:

@@ -15,7 +15,10 @@ from sycl_tool.toolchain.demangle import demangle
 
 
 def after_link(output: Binary, name: str, selection: Selection) -> None:
-    """Also shows a member that the linker took, and that we thought it had passed by."""
+    """Refuses an output that has a kernel without an image.
+
+    This also catches a member that the linker took unnoticed.
+    """
     kernels = finished_images.listed_kernels(output) | set(_kernels(selection.taken))
     # An object that has no list of its own shows only by its strings.
     unlisted = (

@@ -72,7 +72,10 @@ def _route_commands(env: Any) -> None:
 
 @cache
 def _outlast_later_tools() -> None:
-    """A compiler's or linker's tool resets the commands, and such a link would lose its kernels."""
+    """Routes the commands again after each tool that is loaded later.
+
+    A compiler's or linker's tool resets the commands, and such a link would lose its kernels.
+    """
     load = SCons.Tool.Tool.__call__
 
     def load_and_route(tool: Any, env: Any, *arguments: Any, **variables: Any) -> None:
@@ -107,7 +110,7 @@ def _add_prelink_builder(env: Any) -> None:
 
 
 def _scan_device_folders() -> None:
-    """A header that only SYCL_DEVICE_FLAGS makes reachable is a dependency too."""
+    """Makes SCons's scanner search the include folders that only the device pass gets."""
     scanner = SCons.Tool.CScanner
     if not isinstance(scanner.path_function, commands.SearchPath):
         scanner.path_function = commands.SearchPath(scanner.path_function)

@@ -1,4 +1,4 @@
-"""env.Bundle(folder, files, cpu_device=False)."""
+"""Adds the method env.Bundle(folder, files, cpu_device=False) to SCons."""
 
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""Configure(env).CheckSYCL()."""
+"""Adds the check Configure(env).CheckSYCL() to SCons."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ int main() {
 
 
 def check_sycl(configure: Any, run: bool = False) -> bool:
-    """Whether a SYCL program builds, and with `run`, whether its kernel runs on this machine."""
+    """Says whether a SYCL program builds. With `run`, its kernel must also run here."""
 
     def test(context: Any) -> bool:
         context.Message(f"Checking whether SYCL programs {'run' if run else 'build'}... ")

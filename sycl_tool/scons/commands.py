@@ -13,8 +13,8 @@ from SCons.Errors import UserError
 from SCons.Subst import Literal
 
 from sycl_tool import files, records, settings
+from sycl_tool.cmdline import offloading
 from sycl_tool.cmdline.command import Command, parse_options
-from sycl_tool.cmdline.table import MARKS, Route
 from sycl_tool.errors import SyclToolError
 from sycl_tool.scons import signature
 from sycl_tool.toolchain import dpcpp
@@ -26,9 +26,9 @@ _FLAGS = {
     CXX: "$CXXFLAGS $CCFLAGS $SHCXXFLAGS $SHCCFLAGS",
 }
 # These change no output, so they stay out of the build signature.
-_UNSIGNED = ("CACHE", "CACHE_DIR", "CACHE_SIZE", "RECORDS_DIR", "JOBS", "VERBOSE")
+_UNSIGNED = [setting.name for setting in settings.TABLE if not setting.shapes_output]
 # What they name is signed instead.
-_PATHS = ("COMPILER", "HOST_COMPILER", "OPENMP_COMPILER")
+_PATHS = [setting.name for setting in settings.TABLE if setting.is_program]
 
 
 class Start:
@@ -51,7 +51,7 @@ class Start:
 
     def _is_ours(self, env: Any) -> bool:
         is_sycl = self._kind == CXX and is_enabled(env)
-        return self._kind == LINK or is_sycl or _has_marks(env.subst(_FLAGS[self._kind]))
+        return self._kind == LINK or is_sycl or offloading.is_ours(env.subst(_FLAGS[self._kind]))
 
     def _words(self, target: Any, source: Any, env: Any, for_signature: bool) -> Any:
         enabled = self._kind == CXX and is_enabled(env)
@@ -107,7 +107,10 @@ def is_verbose(env: Any) -> bool:
 
 
 def find_dpcpp(env: Any) -> dpcpp.Dpcpp | None:
-    """Without one, a compile that needs it says so; a project may need none."""
+    """Returns the environment's DPC++, or None.
+
+    A project may need none, and a compile that does says so itself.
+    """
     given = _given(env)
     named = (given.get("HOST_COMPILER", ""), env.subst("$CXX"))
     own = (_located(env, Compiler.parse(text))[0] for text in named)
@@ -123,7 +126,9 @@ def _find(setting: str, *own: str) -> dpcpp.Dpcpp | None:
 
 
 def _given(env: Any) -> dict[str, str]:
-    """SCons hides the user's environment from commands, so we carry our part of it over."""
+    """Returns the settings from the construction variables, or else from the user's environment,
+    which SCons hides from commands.
+    """
     found = {}
     for name in settings.NAMES:
         outer = env["ENV"].get(settings.PREFIX + name) or os.environ.get(settings.PREFIX + name, "")
@@ -146,11 +151,6 @@ def _text(env: Any, name: str) -> str:
     return ",".join(words) if name == "TARGETS" else shlex.join(words)
 
 
-def _has_marks(flags: str) -> bool:
-    options = parse_options(flags.split())
-    return any(o.route is Route.RESPELLED or o.words[0].startswith(MARKS) for o in options)
-
-
 def _located(env: Any, compiler: Compiler) -> tuple[str, ...]:
     return (env.WhereIs(compiler.program) or compiler.program, *compiler.words[1:])
 
@@ -161,7 +161,9 @@ def _variables(env: Any) -> tuple[tuple[str, str], ...]:
 
 @cache
 def script(name: str) -> str:
-    """The one that was installed with this package, wherever SCons itself is."""
+    """Returns the path of the command that was installed with this package, wherever SCons itself
+    is.
+    """
     folders = [f"{prefix}/bin" for prefix in files.PACKAGE.parents[3:4]]
     folders += [sysconfig.get_path("scripts"), os.environ.get("PATH", "")]
     if found := shutil.which(name, path=os.pathsep.join(folders)):

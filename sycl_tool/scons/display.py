@@ -3,13 +3,11 @@
 import re
 from typing import Any
 
+from sycl_tool.cmdline import offloading
 from sycl_tool.cmdline.command import HIDDEN
-from sycl_tool.cmdline.table import MARKS
 from sycl_tool.scons import commands
 
 FLAG_VARIABLES = ("CXXFLAGS", "CCFLAGS", "SHCXXFLAGS", "SHCCFLAGS")
-# Clang takes any option that starts with -X.
-_UNKNOWN_TO_CLANG = "|".join(re.escape(mark) for mark in MARKS if not mark.startswith("-X"))
 
 
 class Shown:
@@ -38,9 +36,9 @@ class FlagsForEditors:
     def __call__(self, target: Any, source: Any, env: Any, for_signature: bool) -> Any:
         if for_signature:
             return f"${self._variable}"
-        # Unlike the marks, this does not send a command through sycl-c++ by itself.
+        # Unlike the others, this option does not send a command through sycl-c++ by itself.
         more = "|-fp-model=" if commands.is_enabled(env) else ""
-        return _hidden(env, env.get(self._variable, ""), f"{_UNKNOWN_TO_CLANG}{more}")
+        return _hidden(env, env.get(self._variable, ""), f"{offloading.unknown_to_clang()}{more}")
 
 
 def _hidden(env: Any, flags: Any, starts: str) -> Any:

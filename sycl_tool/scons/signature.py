@@ -18,14 +18,17 @@ _CONFIGURATION_VARIABLES = ("ICPXCFG", "ICXCFG")
 def of_compilers(
     found: Dpcpp | None, variables: tuple[tuple[str, str], ...], *compilers: tuple[str, ...]
 ) -> str:
-    """`variables` are the commands' environment."""
+    """Returns a signature of the compilers. `variables` are the commands' environment."""
     environment = dict(variables)
     own = [_of_host(words, environment) for words in compilers]
     return key(__version__, own, found and _of_dpcpp(found, environment))[:12]
 
 
 def of_processor() -> str:
-    """Code for the CPU device is tuned to the processor that links it."""
+    """Returns a signature of this processor.
+
+    Code for the CPU device is tuned to the processor that links it.
+    """
     return digest(probe.processor())
 
 

@@ -24,7 +24,9 @@ def targets_in(path: Path) -> list[Target]:
 
 
 def missing_adapter(machine: str, folder: Path) -> str:
-    """`folder` holds the run time. Returns a clause, or nothing if it has what the target needs."""
+    """Returns a clause on the adapter that the run time in `folder` lacks for this machine, or
+    nothing.
+    """
     back_end = adapters.NEEDED_BY.get(machine)
     return adapters.lack(back_end) if back_end and not adapters.is_in(folder, back_end) else ""
 

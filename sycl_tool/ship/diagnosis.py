@@ -39,7 +39,10 @@ class Loaded(NamedTuple):
 
 
 def load(path: Path, *, bare: bool = False) -> Loaded:
-    """`bare` loads it with no variable set, as on another machine."""
+    """Loads a file's run time in a new process.
+
+    With `bare`, no variable is set, as on another machine.
+    """
     variables = {**dict.fromkeys(os.environ if bare else ()), "LANGUAGE": "C"}
     file = dynamic.read(path)
     listing = process.run([shutil.which("ldd") or "ldd", str(path.absolute())], variables)

@@ -75,7 +75,10 @@ def _without_adapter(files: Iterable[Dynamic], lib: Path) -> Iterator[str]:
 
 
 def _places(files: Sequence[Dynamic], needs: Needs) -> dict[Path, Dynamic]:
-    """A library goes under the names that ask for it, and under the one that the user gave."""
+    """Returns where each of the user's files goes in the bundle.
+
+    A library goes under the names that ask for it, and under the one that the user gave.
+    """
     wanted = [(Path("bin" if file.is_program else "lib", file.path.name), file) for file in files]
     wanted += [(Path("lib", os.path.basename(name)), file) for name, file in needs.own.items()]
     wanted += [(Path("lib", file.soname), file) for file in files if file.soname]
@@ -89,7 +92,10 @@ def _places(files: Sequence[Dynamic], needs: Needs) -> dict[Path, Dynamic]:
 
 
 def _refuse_without_sycl(files: Sequence[Dynamic], needs: Needs) -> None:
-    """A plain program may come along with the SYCL plugin that it opens."""
+    """Refuses a bundle in which no file needs SYCL.
+
+    A plain program may come along with the SYCL plugin that it opens.
+    """
     if not any(map(runtime.is_sycl, needs.toolchains)):
         raise SyclToolError(
             f"{files[0].path} has no SYCL: neither it nor its libraries need libsycl. If it opens "

@@ -26,7 +26,7 @@ class Needs(NamedTuple):
 
 
 def toolchain_of(files: Sequence[Dynamic], setting: str) -> Dpcpp:
-    """The one that they were linked against, if it is still there."""
+    """Returns the toolchain that the files were linked against, or else the usual one."""
     for folder in (folder for file in files for folder in file.folders()):
         for prefix in list(Path(os.path.normpath(folder)).parents)[:2]:
             if any(folder.glob("libsycl.so.*")) and (found := Dpcpp.at(prefix)):

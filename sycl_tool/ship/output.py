@@ -12,7 +12,7 @@ _STAGE = ".sycl-tool-unfinished"
 
 
 def held_by(folder: Path) -> set[str]:
-    """Every file in it, but for what a killed run left behind."""
+    """Returns every file in the folder, apart from what a killed run left behind."""
     if folder.exists() and not folder.is_dir():
         raise SyclToolError(f"{folder} is a file. Name a new or empty folder after -o.")
     paths = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
@@ -30,7 +30,10 @@ def refuse_others(folder: Path, others: set[str]) -> None:
 
 @contextmanager
 def staged(folder: Path) -> Iterator[Path]:
-    """What is put in the stage replaces the folder's entries of the same names."""
+    """Gives a temporary folder.
+
+    On success, its entries replace those of the same names in `folder`.
+    """
     new_folders = [path for path in (folder, *folder.parents) if not path.exists()]
     stage = folder / _STAGE
     try:

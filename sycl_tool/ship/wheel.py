@@ -77,7 +77,10 @@ def _repair(path: Path, tree: Path, setting: str) -> list[str]:
 
 
 def _add_adapters(toolchain: Dpcpp, users: Sequence[Dynamic], folder: Path) -> None:
-    """They are installed beside Intel's own, where the run time looks for them."""
+    """Copies the added adapters that the images need into the wheel.
+
+    They are installed beside Intel's own, where the run time looks for them.
+    """
     machines = {target.machine for file in users for target in devices.targets_in(file.path)}
     for back_end in sorted(filter(None, map(adapters.NEEDED_BY.get, machines))):
         added = [p for p in adapters.added_adapters(toolchain) if f"_{back_end}." in p.name]
@@ -126,7 +129,10 @@ def _redirect(file: Dynamic, tree: Path, lister: Path) -> None:
 
 
 def _require(metadata: Path, required: Sequence[str]) -> None:
-    """After the first line: further down, a blank line starts the description."""
+    """Adds requirements after the metadata's first line.
+
+    Further down, a blank line starts the description.
+    """
     first, *rest = metadata.read_bytes().splitlines(keepends=True)
     lines = (f"Requires-Dist: {requirement}\n".encode() for requirement in required)
     metadata.write_bytes(b"".join([first, *(line for line in lines if line not in rest), *rest]))

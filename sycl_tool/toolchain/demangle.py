@@ -14,7 +14,10 @@ _known: dict[str, str] = {}
 
 
 def demangle(names: Iterable[str]) -> dict[str, str]:
-    """A kernel's name is that of its type's `typeinfo`, and is shown as the type."""
+    """Returns the C++ text of each name.
+
+    A kernel's name is that of its type's `typeinfo`, and is shown as the type.
+    """
     wanted = list(dict.fromkeys(names))
     new = [n for n in wanted if n not in _known and n.startswith("_Z") and n.isprintable()]
     _known.update(_filtered(new))

@@ -27,7 +27,10 @@ class Dpcpp:
 
     @classmethod
     def at(cls, path: str | Path) -> "Dpcpp | None":
-        """The DPC++ with this driver or prefix. Upstream clang has no SYCL headers, so is none."""
+        """Returns the DPC++ with this driver or prefix, or None.
+
+        Upstream clang has no SYCL headers, and does not count.
+        """
         given = Path(path)
         drivers = [given / "bin" / name for name in _NAMES] if os.path.isdir(given) else [given]
         for driver in filter(os.path.isfile, drivers):
@@ -59,26 +62,28 @@ class Dpcpp:
 
     @property
     def runtime(self) -> Path:
-        """The folder that programs link from, and name in their rpath."""
+        """Returns the folder that programs link from, and name in their rpath."""
         return self.prefix / OWN_FOLDER / "lib" if self.is_laid_out else self.lib
 
     @property
     def siblings(self) -> list[Path]:
-        """In a oneAPI installation, the prefixes of its other libraries."""
+        """Returns the prefixes of the other libraries of a oneAPI installation."""
         if self.prefix.parent.name != "compiler":
             return []
         return [self.prefix.parent.parent / name / "latest" for name in _COMPONENTS]
 
     @property
     def components(self) -> list[Path]:
-        """The prefixes of oneAPI's libraries, with those that the user names first."""
+        """Returns the prefixes of oneAPI's libraries, with those that the user names first."""
         found = [Path(root) for name in ROOT_VARIABLES if (root := os.environ.get(name))]
         found += self.siblings
         return list(dict.fromkeys(path.resolve() for path in found if path.is_dir()))
 
     @property
     def link_folders(self) -> list[Path]:
-        """Where a program may link from without getting another libstdc++ or zlib."""
+        """Returns the folders that a program may link from without getting another libstdc++ or
+        zlib.
+        """
         private = [self.runtime / PRIVATE] if self.is_laid_out else []
         return [self.runtime, *private, *(prefix / "lib" for prefix in self.components)]
 
@@ -90,7 +95,7 @@ class Dpcpp:
         return [self.lib, self.lib / "intel-ocl-cpu", *(p / "lib" for p in self.components)]
 
     def version(self) -> str:
-        """Of a oneAPI release, such as 2025.3.2. Empty for a build of intel/llvm."""
+        """Returns the oneAPI release, such as 2025.3.2, or nothing for a build of intel/llvm."""
         said = process.run([str(self.compiler), "--version"]).check(str(self.compiler)).output
         match = re.search(r"Compiler (\d{4}\.\d+\.\d+)", said)
         return match[1] if match else ""
@@ -105,7 +110,10 @@ class Dpcpp:
         return [files.stamp(path) for path in (self.compiler, self.tool("clang"), configuration)]
 
     def runtime_arguments(self, *, intel_host_code: bool, preview: bool = False) -> list[str]:
-        """For a g++ link. Libraries go by path: -L would bring in the prefix's libstdc++ too."""
+        """Returns what a g++ link needs for SYCL.
+
+        Libraries go by path, since -L would bring in the prefix's libstdc++ too.
+        """
         # -lm comes first, or libimf would take over sin and cos for the whole program.
         names = ["libsycl-devicelib-host.a", *(_INTEL_HOST_LIBRARIES if intel_host_code else ())]
         archives = [str(self.runtime / name) for name in names if (self.lib / name).exists()]
@@ -114,7 +122,10 @@ class Dpcpp:
 
 
 def rpath(folder: Path | str) -> list[str]:
-    """The final slash keeps it apart from CMake's own entry, which installing removes."""
+    """Returns the options for an rpath.
+
+    The final slash keeps it apart from CMake's own entry, which installing removes.
+    """
     if "," in str(folder):
         return ["-Xlinker", f"-rpath={folder}/"]
     return [f"-Wl,-rpath,{folder}/"]
@@ -125,7 +136,10 @@ def installs_folder() -> Path:
 
 
 def find(setting: str, *project_compilers: str) -> Dpcpp:
-    """A project's own DPC++ comes first, since two must never share a build."""
+    """Returns the DPC++ to use.
+
+    A project's own DPC++ comes first, since two must never share a build.
+    """
     for path in map(shutil.which, project_compilers):
         if path and (found := Dpcpp.at(path)):
             return found

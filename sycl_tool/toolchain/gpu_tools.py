@@ -30,7 +30,10 @@ def options_for(dpcpp: Dpcpp, words: Sequence[str]) -> list[str]:
 
 
 def require_fitting_cuda(jobs: str) -> None:
-    """`jobs` is the driver's answer to -###. CUDA 13 has dropped an option that DPC++ uses."""
+    """Refuses CUDA 13, which has dropped an option that DPC++ uses.
+
+    `jobs` is the driver's answer to -###.
+    """
     for job in probe.parse_jobs(jobs):
         tool = next((word for word in job if word.endswith("fatbinary")), "")
         is_used = any(word.startswith("--image=") for word in job)

@@ -46,7 +46,9 @@ def installed_version(prefix: Path) -> str | None:
 def install(
     version: str, prefix: Path, announce: Announce, source: Source, more: Sequence[str] = ()
 ) -> Dpcpp:
-    """Packages record their prefix, so they go straight into it, while it is marked unfinished.
+    """Installs or updates a toolchain.
+
+    Packages record their prefix, so they go straight into it, while it is marked unfinished.
 
     `more` are further packages, each as a name, a version and a build.
     """
@@ -85,7 +87,7 @@ def _check_version(version: str) -> None:
 
 
 def _tested(version: str) -> list[str]:
-    """The very packages that the tests ran on, if they ran on this version."""
+    """Returns the exact packages that the tests ran on, if they ran on this version."""
     path = files.PACKAGE / f"toolchain/packages/{version}.txt"
     return path.read_text().splitlines() if path.exists() else []
 
@@ -104,7 +106,10 @@ def _empty(prefix: Path) -> None:
 
 @contextmanager
 def _downloads(prefix: Path, source: Source) -> Iterator[Path]:
-    """Inside the prefix, so that no other folder need be writable and files are linked."""
+    """Gives a folder for downloads.
+
+    It lies inside the prefix, so that no other folder need be writable.
+    """
     folder = prefix / ".downloads"
     try:
         yield folder

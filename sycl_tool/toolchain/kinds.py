@@ -12,7 +12,7 @@ _OVERLAY = "overlay.json"
 
 
 class CompilerKind:
-    """The defaults are those of a driver that takes g++'s options."""
+    """One family of compilers. The defaults are those of a driver that takes g++'s options."""
 
     name: str
     # A predefined macro that the kinds after it in KINDS lack.
@@ -55,7 +55,7 @@ class CompilerKind:
         return []
 
     def symbol_suffix(self, version: int) -> str:
-        """Compilers with the same suffix number and lay out lambdas alike."""
+        """Returns a suffix that is the same for compilers that number and lay out lambdas alike."""
         return "clang"
 
     def depfile_options(self, path: os.PathLike[str], *, system_headers: bool) -> list[str]:

@@ -94,7 +94,9 @@ def install_wheels(
 
 
 def _unpack(name: str, wanted: Sequence[str], prefix: Path) -> None:
-    """Into a folder of its own first, so that a failed download leaves the prefix as it was."""
+    """Installs wheels through a temporary folder, so that a failed download leaves the prefix as it
+    was.
+    """
     with tempfile.TemporaryDirectory(prefix=".wheels-", dir=prefix) as temporary:
         staged = Path(temporary)
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-cache-dir"]

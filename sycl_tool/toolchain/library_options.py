@@ -7,7 +7,9 @@ MKL = ("-qmkl", "-qmkl=", "-qmkl-ilp64", "-mkl", "-mkl=")
 
 
 def is_ilp64(command: Command, *, sycl: bool) -> bool:
-    """oneMKL's SYCL interface has only 64-bit integers."""
+    """Says whether oneMKL gets 64-bit integers, which are the only ones that its SYCL interface
+    has.
+    """
     return command.has("-qmkl-ilp64") or (sycl and command.has(*MKL))
 
 

@@ -54,7 +54,7 @@ def _named_by(chosen: dict[str, Any]) -> str:
 
 
 def _files() -> Iterator[str]:
-    """In conda's order, where a later file wins."""
+    """Yields conda's configuration files in its own order, where a later one wins."""
     config = os.path.join(settings.user_folder("XDG_CONFIG_HOME", ".config"), "conda")
     root, prefix = os.environ.get("CONDA_ROOT"), os.environ.get("CONDA_PREFIX")
     folders = "/etc/conda", "/var/lib/conda", root, config, "~/.conda", "~", prefix

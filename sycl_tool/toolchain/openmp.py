@@ -20,7 +20,7 @@ def find(setting: str, host: Compiler, store: Cache, needed_by: str) -> Compiler
 
 
 def library(name: str, jobs: Sequence[Sequence[str]]) -> Path:
-    """One of the run time's libraries, from where clang's own link would take it."""
+    """Returns one of the run time's libraries, from where clang's own link would take it."""
     searched = [word[2:] for word in jobs[-1] if word.startswith("-L")]
     beside = Path(jobs[-1][0]).resolve().parent.parent / "lib"
     for folder in (*map(Path, searched), beside):
@@ -33,7 +33,10 @@ def library(name: str, jobs: Sequence[Sequence[str]]) -> Path:
 
 
 def any_runtime(dpcpp_lib: Path) -> Path | None:
-    """For host code that DPC++ compiled with -fopenmp. It serves g++'s OpenMP code as well."""
+    """Returns an OpenMP library for host code that DPC++ compiled with -fopenmp.
+
+    It serves g++'s OpenMP code as well.
+    """
     system = sorted(Path("/usr/lib").glob("llvm-*/lib/libomp.so*"))
     candidates = (dpcpp_lib / "libiomp5.so", dpcpp_lib / "libomp.so", *system)
     return next(

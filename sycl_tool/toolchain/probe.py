@@ -33,7 +33,10 @@ class HostFacts(NamedTuple):
 
     @property
     def standard_folders(self) -> list[str]:
-        """Those before the C++ library's are a wrapper's own, and show in its options."""
+        """Returns the include folders from the C++ library's on.
+
+        Earlier ones are a wrapper's own, and show in its options.
+        """
         library = (i for i, folder in enumerate(self.include_folders) if "/c++/" in folder + "/")
         return self.include_folders[next(library, 0) :]
 
@@ -43,7 +46,7 @@ class HostFacts(NamedTuple):
 
     @property
     def default_standard(self) -> str:
-        """The compiler's own default, raised to the C++17 that SYCL needs."""
+        """Returns the compiler's own default, raised to the C++17 that SYCL needs."""
         year = int(self.macros.get("__cplusplus", "0").rstrip("L"))
         return f"-std=gnu++{_STANDARDS.get(year, '17')}"
 
@@ -64,7 +67,10 @@ def identity(program: str) -> list[str]:
 
 
 def host_facts(words: Sequence[str]) -> HostFacts:
-    """Never cached: it takes 10 ms, and a wrapper or a link can change the answer unseen."""
+    """Asks a compiler for its macros and include folders.
+
+    The answer is never cached: it takes 10 ms, and a wrapper can change it unseen.
+    """
     result = process.run([*words, "-x", "c++", "-E", "-dM", "-v", os.devnull], PLAIN_ENVIRONMENT)
     if result.code:
         process.run([*words, "-x", "c++", "-E", os.devnull], PLAIN_ENVIRONMENT).relay()
@@ -106,7 +112,10 @@ def parse_macros(text: str) -> dict[str, str]:
 
 
 def parse_jobs(messages: str) -> list[list[str]]:
-    """The commands that a driver lists under -###. GCC quotes only the words that need it."""
+    """Returns the commands that a driver lists under -###.
+
+    GCC quotes only the words that need it.
+    """
     return [
         [re.sub(r"\\(.)", r"\1", quoted) or bare for quoted, bare in _JOB_WORD.findall(line)]
         for line in messages.split("\n")

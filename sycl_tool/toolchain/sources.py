@@ -27,7 +27,7 @@ class Source(Protocol):
     def pip_options(self) -> list[str]: ...
 
     async def records(self, packages: Sequence[str], scratch: Path) -> list[RepoDataRecord]:
-        """Each package is given as a name, a version and a build."""
+        """Returns the record of each package, which is given as a name, a version and a build."""
 
     async def solved(self, spec: str, scratch: Path) -> list[RepoDataRecord]:
         """Returns a package with all that it depends on."""

@@ -19,7 +19,10 @@ OLD_DRIVER = "--no-offload-new-driver"
 
 
 def known(dpcpp: Dpcpp) -> list[str]:
-    """The driver has no list, so it is asked about each GPU that its headers name."""
+    """Returns the names of all targets.
+
+    The driver has no list, so it is asked about each GPU that its headers name.
+    """
     headers = (dpcpp.include / "sycl/ext/oneapi/experimental").glob("*architecture*")
     text = "".join(os.fsdecode(header.read_bytes()) for header in headers)
     gpus = sorted(set(re.findall(r"\b(?:intel_gpu_[a-z]|nvidia_gpu_sm|amd_gpu_gfx)\w+", text)))

@@ -40,7 +40,11 @@ def shown(device: Type) -> str:
 def compare(
     device: Type, host: Type, used: set[str] | None, *, may_rearrange: bool
 ) -> Difference | Arrangement | None:
-    """`used` names the classes that device code reads, if that is known."""
+    """Returns the first difference, the copies that fix the order of captures, or None if the
+    layouts agree.
+
+    `used` names the classes that device code reads, if that is known.
+    """
     comparison = _Comparison(used)
     try:
         if not may_rearrange:
@@ -63,7 +67,7 @@ class _Comparison:
         self._pointees: list[tuple[Type, Type, Type, str]] = []
 
     def pieces(self, device: Type, host: Type, owner: Type, what: str) -> Iterator[Piece]:
-        """Where each part of an object lies on both sides."""
+        """Yields where each member of an object lies on the host and on the device."""
         if device.kind is Kind.UNKNOWN:
             yield Piece(0, 0, host.size)  # It is too large to be looked into.
         elif device.kind is not host.kind or not lambdas_in(device) or _overlaps(device):
@@ -143,7 +147,7 @@ def _is_sycls(device: Type) -> bool:
 
 
 def _overlaps(device: Type) -> bool:
-    """Whether members share bytes, as in a union, so that they cannot be moved one by one."""
+    """Says whether members share bytes, as in a union, so that they cannot be moved one by one."""
     solid = (m for m in device.members if m.type.kind is not Kind.RECORD or m.type.members)
     ordered = sorted(solid, key=lambda member: member.bit_offset)
     return any(m.width for m in ordered) or any(
@@ -156,7 +160,7 @@ def _shifted(pieces: list[Piece], host: int, device: int) -> Iterator[Piece]:
 
 
 def _bare_name(device: Type) -> str:
-    """Without scope or template arguments. Empty for what is not a class with a name."""
+    """Returns a class's name without scope or template arguments, or nothing for any other type."""
     text, depth = "", 0
     for character in device.name:
         depth += character == "<"

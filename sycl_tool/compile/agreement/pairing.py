@@ -169,7 +169,10 @@ def _same_places(kernel: Launch, launch: Launch, same_file: SameFile) -> bool:
 
 
 def _is_within(host: Place, start: Place, head_end: Place | None) -> bool:
-    """Clang tells no column. Outside a template, g++ tells where the list of captures ends."""
+    """Says whether the host's place for a lambda lies in the device's lambda.
+
+    A clang host gives no column, and outside a template g++ gives the end of the capture list.
+    """
     if not host.column:
         return host.line == start.line
     if not head_end:

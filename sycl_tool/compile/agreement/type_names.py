@@ -30,7 +30,9 @@ def without_lambdas(name: str) -> str:
 
 
 def outline(name: str) -> str:
-    """Also drops the parameters of enclosing functions, which compilers mangle differently."""
+    """Returns the name without lambda numbers and without the parameters of enclosing functions,
+    which compilers mangle differently.
+    """
     text = _PLAIN_SCOPE.sub("", without_lambdas(name))
 
     def bracketed(match: re.Match[str]) -> str:

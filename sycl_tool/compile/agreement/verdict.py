@@ -145,7 +145,7 @@ class Comparison(NamedTuple):
 
 
 def is_wrapper(name: str) -> bool:
-    """A wrapper of SYCL's has the same fault as the kernel in it, and says less to the user."""
+    """Says whether SYCL made this kernel around the user's. Messages prefer the user's own."""
     return name.startswith("sycl::_V1::detail::")
 
 

@@ -1,1 +1,1 @@
-"""From options to the command of each pass."""
+"""Turns a command's options into the command of each pass."""

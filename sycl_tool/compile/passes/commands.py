@@ -149,13 +149,18 @@ class Passes(NamedTuple):
         return Pass(DPCPP, job[:2], options, preprocessor, diagnostics, dpcpp.identity, folders)
 
     def _first_folders(self, flags: PassFlags) -> list[str]:
-        """Ours stand in front of DPC++'s, even where the project names DPC++'s itself."""
+        """Returns the options that put our headers in front of DPC++'s, even where the project
+        names DPC++'s folder itself.
+        """
         named = [os.path.realpath(o.value) for o in flags.preprocessor if o.name in _SEARCHED_EARLY]
         first = [f for f in self.plan.folders if f.endswith("/stl_wrappers") or f in named]
         return [word for folder in (str(OVERLAY), *first) for word in ("-isystem", folder)]
 
     def _user_preprocessor(self, flags: PassFlags) -> list[Option]:
-        """Naming a standard folder again would break the #include_next in libstdc++."""
+        """Returns the user's -I and -D options without the standard folders.
+
+        Naming a standard folder again would break the #include_next in libstdc++.
+        """
         standard = {*self.flags.facts.standard_folders, *self.plan.folders}
         return [
             option

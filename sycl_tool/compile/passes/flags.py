@@ -55,13 +55,15 @@ class Given(NamedTuple):
         )
 
     def for_facts(self) -> list[str]:
-        """Those that change where the host compiler finds its own headers, or what it defines."""
+        """Returns the options that change where the host compiler finds its own headers, or which
+        macros it defines.
+        """
         given = _routed(self.shared, *_OWN_ROUTES) + self.host_only
         searching = (option for option in given if option.name in _SEARCH_OPTIONS)
         return words_of([*_routed(self.shared, Route.BOTH), *searching])
 
     def for_both_sides(self, kind: CompilerKind) -> list[str]:
-        """Those that the host compiler gets, and whose effect the device pass must share."""
+        """Returns the host compiler's options whose effect the device pass must share."""
         return words_of(_routed(self.shared, Route.PREPROCESSOR, *_own_routes(kind)))
 
 
@@ -114,7 +116,7 @@ class Flags(NamedTuple):
         )
 
     def device_link(self) -> list[list[str]]:
-        """What a later link must know of this compile."""
+        """Returns the options of this compile that a later device link needs."""
         options = self._code + _routed(self.given.shared, *_DPCPP_ROUTES) + self.given.device_only
         noted = [list(option.words) for option in _routed(options, Route.DEVICE_LINK)]
         if _ieee(options):
@@ -127,14 +129,18 @@ class Flags(NamedTuple):
         return noted + [["-Xarch_device", *option.words] for option in sanitizers]
 
     def unseen(self) -> list[str]:
-        """What the host compiler adds by itself. It shapes a precompiled header too."""
+        """Returns the options that the host compiler adds by itself, as through a wrapper or a
+        specs file.
+        """
         given = {(o.name, o.value) for o in self.given.shared}
         effective = self.effective.preprocessor + self.effective.code
         return words_of(o for o in effective if (o.name, o.value) not in given)
 
     @property
     def _standard(self) -> str:
-        """The host compiler's, raised to the C++17 that SYCL needs unless the user chose it."""
+        """Returns the host compiler's -std, raised to the C++17 that SYCL needs unless the user
+        chose it.
+        """
         chosen = [o for o in self.effective.code if o.name in _STANDARDS]
         is_users = any(option.name in _STANDARDS for option in self.given.shared)
         if chosen and (is_users or self.facts.is_modern):
@@ -143,7 +149,11 @@ class Flags(NamedTuple):
 
     @property
     def _code(self) -> list[Option]:
-        """With fast math only if the host compiler ends up with it: a later option can undo it."""
+        """Returns the options that shape code.
+
+        Fast math is among them only if the host compiler ends up with it, since a later option can
+        undo it.
+        """
         known = _routed(self.effective.code, Route.BOTH, Route.HOST)
         code = [option for option in known if option.name not in _STANDARDS]
         if not self.facts.macros.keys().isdisjoint(("__FAST_MATH__", "__ASSOCIATIVE_MATH__")):
@@ -157,14 +167,20 @@ def _own_routes(kind: CompilerKind) -> tuple[Route, ...]:
 
 
 def _ieee(options: Sequence[Option], *model: str) -> list[str]:
-    """DPC++ defaults to fast math, and g++ fuses a multiply and an add wherever it can."""
+    """Returns the options for IEEE arithmetic, unless the user chose a model.
+
+    DPC++ defaults to fast math, and g++ fuses a multiply and an add wherever it can.
+    """
     if any(o.name in _MATH_MODELS or o.words in _FAST_MATH for o in options):
         return []
     return [*model, _UNFUSED]
 
 
 def _for_one_side(options: Iterable[Option], side: str) -> list[str]:
-    """Bare, a sanitizer's option would ask DPC++ for it on both sides."""
+    """Returns the words, with each sanitizer option limited to one side.
+
+    DPC++ would otherwise apply it to both.
+    """
     words: list[str] = []
     for option in options:
         words += [side, *option.words] if option.name.endswith("sanitize") else option.words
@@ -196,7 +212,9 @@ def _from_environment() -> list[Option]:
 
 
 def _without_clang_pch(options: Sequence[Option]) -> list[Option]:
-    """CMake hands clang a project's precompiled header through -Xclang. The header itself stays."""
+    """Drops the project's own precompiled header, which CMake hands clang through -Xclang, and
+    keeps the include of its text.
+    """
     kept: list[Option] = []
     remaining = iter(options)
     for option in remaining:

@@ -11,26 +11,26 @@ from collections.abc import Sequence
 from sycl_tool import cache, files
 from sycl_tool.cmdline.command import words_of
 from sycl_tool.compile import diagnostics
+from sycl_tool.compile.precompiled.checker import CheckedPrefix, PrefixChecker, RefusedError
 from sycl_tool.compile.precompiled.prefix import Prefix, events_in
 from sycl_tool.compile.precompiled.prelude import Prelude
-from sycl_tool.compile.precompiled.survey import RefusedError, Survey, Surveyor
 from sycl_tool.formats.layouts import Place
 from sycl_tool.formats.preprocessed import File, Text
 
 _PUSHED_MACRO = re.compile(rb'push_macro *\( *\\?"(\w+)')
 
 
-def require_same(surveyor: Surveyor, survey: Survey) -> None:
-    if survey.lines:
+def require_same(checker: PrefixChecker, checked: CheckedPrefix) -> None:
+    if checked.lines:
         return
-    prefix = surveyor.prefix
-    unfolded = prefix.unfolded(survey.files)
+    prefix = checker.prefix
+    unfolded = prefix.unfolded(checked.files)
     paths = sorted({*prefix.open_files, *unfolded})
     texts = [_read_so_far(prefix, path) for path in paths]
-    options = words_of(surveyor.run.preprocessor)
-    name = cache.key("branches", survey.key, options, paths, cache.digest(texts))
-    place = surveyor.workspace.cache.remember(
-        name, lambda: _first_change(surveyor, survey, unfolded, texts) or ()
+    options = words_of(checker.run.preprocessor)
+    name = cache.key("branches", checked.key, options, paths, cache.digest(texts))
+    place = checker.workspace.cache.remember(
+        name, lambda: _first_change(checker, checked, unfolded, texts) or ()
     )
     if place:
         cause = "this line would be read differently once the headers after it are precompiled"
@@ -39,7 +39,7 @@ def require_same(surveyor: Surveyor, survey: Survey) -> None:
 
 
 def _read_so_far(prefix: Prefix, path: str) -> bytes:
-    """Of the source, only the lines up to the prefix's end matter."""
+    """Returns a header's whole text, or the source's text up to the prefix's end."""
     if path != prefix.tree.path:
         return files.contents(path)
     return b"\n".join(files.contents(path).split(b"\n")[: _last_line(prefix.tree)])
@@ -51,14 +51,14 @@ def _last_line(file: File) -> int:
 
 
 def _first_change(
-    surveyor: Surveyor, survey: Survey, unfolded: set[str], texts: Sequence[bytes]
+    checker: PrefixChecker, checked: CheckedPrefix, unfolded: set[str], texts: Sequence[bytes]
 ) -> Place | None:
     """Preprocesses the source again, after the prefix's macros."""
-    workspace, prefix = surveyor.workspace, surveyor.prefix
-    macros = surveyor.macros_after(survey)
+    workspace, prefix = checker.workspace, checker.prefix
+    macros = checker.macros_after(checked)
     path = workspace.folder("macros") / "macros.h"
     path.write_bytes(os.fsencode("".join(f"#undef {n}\n{line}\n" for n, line in macros.items())))
-    again = Prelude.of(workspace, surveyor.run, surveyor.source, first=["-imacros", str(path)])
+    again = Prelude.of(workspace, checker.run, checker.source, first=["-imacros", str(path)])
 
     wanted, opened = prefix.events(unfolded), {*prefix.open_files}
     last = wanted[-1]

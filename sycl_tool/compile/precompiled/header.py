@@ -15,9 +15,9 @@ from sycl_tool.compile import diagnostics
 from sycl_tool.compile.passes import debug
 from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.precompiled import branches
+from sycl_tool.compile.precompiled.checker import CheckedPrefix, PrefixChecker, RefusedError
 from sycl_tool.compile.precompiled.prefix import Prefix
 from sycl_tool.compile.precompiled.prelude import Prelude
-from sycl_tool.compile.precompiled.survey import RefusedError, Survey, Surveyor
 from sycl_tool.compile.precompiled.written import NAME
 from sycl_tool.compile.reason import Reason
 from sycl_tool.dpcpp.hooks import OVERLAY
@@ -42,14 +42,14 @@ class Header(NamedTuple):
 
     workspace: Workspace
     run: Pass
-    survey: Survey
+    checked: CheckedPrefix
     folder: Path
 
     @property
     def options(self) -> list[str]:
         reading = self.run.kind.precompiled_header_options(str(self.folder / NAME))
         after = ["-include", str(OVERLAY / "after_precompiled_device.hpp")]
-        if any(path.endswith("/sycl/aspects.hpp") for path in self.survey.files):
+        if any(path.endswith("/sycl/aspects.hpp") for path in self.checked.files):
             after.append("-D__SYCL_TOOL_PRECOMPILED_ASPECTS")
         return [*reading, *after] if self.run.device else reading
 
@@ -80,7 +80,7 @@ class Header(NamedTuple):
         ):
             return True
         # g++ forgets a precompiled header's pragmas, and may then warn where they forbid it.
-        is_forgetful = self.survey.has_warning_pragmas and self.run.kind.forgets_pragmas
+        is_forgetful = self.checked.has_warning_pragmas and self.run.kind.forgets_pragmas
         return is_forgetful and "[-W" in diagnostics.plain(result.messages)
 
     def discard(self) -> None:
@@ -90,7 +90,7 @@ class Header(NamedTuple):
             self._failures.touch()
 
     def make(self) -> bool:
-        written = self.survey.written
+        written = self.checked.written
         if self.run.device:
             before = ["-include", str(OVERLAY / "precompiled_device.hpp")]
             written = written._replace(options=[*before, *written.options])
@@ -113,7 +113,11 @@ class Header(NamedTuple):
         return True
 
     def may_be_made(self) -> bool:
-        """After a failure it is tried again under other limits, and else ever more rarely."""
+        """Says whether to try now.
+
+        After a failure, it tries at once under other resource limits, and otherwise ever more
+        rarely.
+        """
         if not self._failures.exists():
             return True
         with self._failures.open("ab") as counter:
@@ -126,7 +130,9 @@ class Header(NamedTuple):
 
     @property
     def _failures(self) -> Path:
-        """Its length counts the compiles since a failure under this process's limits."""
+        """Returns the file whose length counts the compiles since a failure under this process's
+        resource limits.
+        """
         kinds = resource.RLIMIT_AS, resource.RLIMIT_DATA, resource.RLIMIT_FSIZE, resource.RLIMIT_CPU
         return self.folder / f"tried-{cache.key([resource.getrlimit(kind) for kind in kinds])}"
 
@@ -153,19 +159,19 @@ def choose(workspace: Workspace, run: Pass, source: str, prelude: Prelude) -> He
     # DPC++ would not check the user's precompiled functions against the rules for device code.
     # Clang's debug information shows what was precompiled, so that must not depend on the cache.
     is_fixed = _shows_in_object(run)
-    surveyors = [
-        Surveyor(workspace, run, source, p)
+    checkers = [
+        PrefixChecker(workspace, run, source, p)
         for p in (found[-1:] if run.device or is_fixed else found)
     ]
-    place = surveyors[-1].last_place if surveyors else Place(source, 0, 0)
-    if not surveyors or any(option.name == "-imacros" for option in run.preprocessor):
+    place = checkers[-1].last_place if checkers else Place(source, 0, 0)
+    if not checkers or any(option.name == "-imacros" for option in run.preprocessor):
         return Reason("not-standalone", place, "the command has -imacros", "use -include instead")
     try:
         if is_fixed:
-            return _always(surveyors[0], place)
+            return _always(checkers[0], place)
         if not workspace.cache.enabled:
             return Reason("cache-off", place, "the cache is off or cannot be written", "turn it on")
-        return _if_it_pays(surveyors, place)
+        return _if_it_pays(checkers, place)
     except RefusedError as error:
         return error.reason
     except OSError as error:
@@ -174,23 +180,23 @@ def choose(workspace: Workspace, run: Pass, source: str, prelude: Prelude) -> He
         )
 
 
-def _if_it_pays(surveyors: Sequence[Surveyor], place: Place) -> Header | Reason:
-    store = surveyors[0].workspace.cache
+def _if_it_pays(checkers: Sequence[PrefixChecker], place: Place) -> Header | Reason:
+    store = checkers[0].workspace.cache
     reason = Reason("first-use", place, "no file has begun like this one before", _WAIT)
     waiting: list[_Candidate] = []
     ready = None
-    for surveyor in surveyors:
-        # Counting comes first, since a survey takes time and most beginnings occur once.
-        name = _name_of(surveyor)
+    for checker in checkers:
+        # Counting comes first, since a check takes time and most beginnings occur once.
+        name = _name_of(checker)
         if store.tally(name) == 1:
             continue
         try:
-            header = _header(surveyor)
+            header = _header(checker)
         except RefusedError as error:
             reason = error.reason
             continue
         if header.is_ready:
-            store.tally(header.survey.key)
+            store.tally(header.checked.key)
             ready = header
             break
         waiting.append(_candidate(header, name))
@@ -208,29 +214,29 @@ def _if_it_pays(surveyors: Sequence[Surveyor], place: Place) -> Header | Reason:
 
 
 def _candidate(header: Header, name: str) -> _Candidate:
-    store, survey = header.workspace.cache, header.survey
+    store, checked = header.workspace.cache, header.checked
     if store.tally(name, add=False) == _FIRST:
-        store.tally(survey.key)  # For the first request, which was not surveyed.
+        store.tally(checked.key)  # For the first request, which was not checked.
     # The keys of the last two contents that this beginning has had.
-    record = cache.key("contents", name, survey.written)
+    record = cache.key("contents", name, checked.written)
     history = os.fsdecode(store.get("probes", record) or b"").split()
-    if survey.key not in history[-1:]:
-        history = [*history[-1:], survey.key]
+    if checked.key not in history[-1:]:
+        history = [*history[-1:], checked.key]
         store.put("probes", record, " ".join(history).encode())
     is_popular = len(history) == 1 or store.tally(history[0], add=False) >= _EDITED
-    return _Candidate(header, store.tally(survey.key), _FIRST if is_popular else _EDITED)
+    return _Candidate(header, store.tally(checked.key), _FIRST if is_popular else _EDITED)
 
 
 def _make_best(
     waiting: Sequence[_Candidate], ready: Header | None, place: Place
 ) -> Header | Reason | None:
     def spared(one: _Candidate) -> int:
-        return one.requests * (one.header.survey.size - (ready.survey.size if ready else 0))
+        return one.requests * (one.header.checked.size - (ready.checked.size if ready else 0))
 
     due = [
         c
         for c in waiting
-        if spared(c) >= max(c.needed, _LONGER if ready else 0) * c.header.survey.size
+        if spared(c) >= max(c.needed, _LONGER if ready else 0) * c.header.checked.size
     ]
     reason = None
     for header, *_ in sorted(due, key=spared, reverse=True):
@@ -250,10 +256,10 @@ def _make_best(
     return reason
 
 
-def _always(surveyor: Surveyor, place: Place) -> Header | Reason:
+def _always(checker: PrefixChecker, place: Place) -> Header | Reason:
     """Makes the header at once, and for this compile alone if the cache cannot hold it."""
-    header, workspace = _header(surveyor), surveyor.workspace
-    if header.survey.lines:
+    header, workspace = _header(checker), checker.workspace
+    if header.checked.lines:
         cause = "code comes before this include, and debug information needs the source whole"
         return Reason("code-before-sycl", place, cause, "include SYCL's header above that code")
     if workspace.cache.enabled and workspace.cache.limit >= _ROOM_NEEDED:
@@ -273,18 +279,18 @@ def _failed(place: Place) -> Reason:
     return Reason("not-made", place, cause, "set SYCL_TOOL_VERBOSE=1, and run its command")
 
 
-def _header(surveyor: Surveyor) -> Header:
-    workspace, run = surveyor.workspace, surveyor.run
-    survey = surveyor.survey()
-    branches.require_same(surveyor, survey)
+def _header(checker: PrefixChecker) -> Header:
+    workspace, run = checker.workspace, checker.run
+    checked = checker.check()
+    branches.require_same(checker, checked)
     compilers = [workspace.cache.content_of(word) for word in run.identity]
-    name = cache.key(survey.key, compilers, run.program, run.options, _warning_options(run))
-    return Header(workspace, run, survey._replace(key=name), workspace.cache.root / _KIND / name)
+    name = cache.key(checked.key, compilers, run.program, run.options, _warning_options(run))
+    return Header(workspace, run, checked._replace(key=name), workspace.cache.root / _KIND / name)
 
 
-def _name_of(surveyor: Surveyor) -> str:
+def _name_of(checker: PrefixChecker) -> str:
     """Names a beginning by its includes alone, which takes no run of the preprocessor."""
-    prefix, run = surveyor.prefix, surveyor.run
+    prefix, run = checker.prefix, checker.run
     entered = [
         event.entered.path for event in prefix.events(prefix.macro_headers()) if event.entered
     ]

@@ -36,7 +36,7 @@ class Event(NamedTuple):
 
     @property
     def is_code(self) -> bool:
-        """Pragmas on warnings are repeated in the prefix, and any other counts as code."""
+        """Says whether this is more than a macro, an include or a pragma on warnings."""
         is_directive = self.macro or self.included or not self.text
         return not is_directive and " diagnostic " not in self.text.partition('"')[0] + " "
 
@@ -88,7 +88,10 @@ class Prefix(NamedTuple):
         return preprocessed.code_of(text for text in texts if not text.path.startswith(str(STOP)))
 
     def unfolded(self, read: Iterable[str]) -> set[str]:
-        """A header of macros is replaced by those macros, unless the prefix includes it too."""
+        """Returns the macro-only headers that the prefix replaces by their macros.
+
+        Those that it includes again are left out.
+        """
         inside = set(map(os.path.normpath, read))
         return {path for path in self.macro_headers() if os.path.normpath(path) not in inside}
 

@@ -37,7 +37,10 @@ class Prelude:
         cls, workspace: Workspace, run: Pass, source: str, *, whole: bool = False,
         first: Sequence[str] = (),
     ) -> "Prelude":  # fmt: skip
-        """`first` are options that come before the user's macros and includes."""
+        """Runs the preprocessor.
+
+        `first` are options that come before the user's macros and includes.
+        """
         arguments = [*stopping_at_sycl(run).options, *first, *words_of(run.preprocessor)]
         arguments += ["-w", "-E", "-dD", "-dI", *(["-D__SYCL_TOOL_GOES_ON"] if whole else [])]
         command = [*run.program, *workspace.shortened([*arguments, "-x", "c++", source])]
@@ -65,7 +68,10 @@ class Prelude:
         return [self.whole_tree.path, *entered(self.whole_tree, system_headers=False)]
 
     def mentions_sycl(self, wrappers: str) -> bool:
-        """DPC++'s `wrappers` of the standard headers declare device functions, and define none."""
+        """Says whether the preprocessed source has anything of SYCL.
+
+        The headers below `wrappers` do not count, since they only declare device functions.
+        """
         if self.includes_sycl:
             return True
         for file in self.tree.walk():
@@ -86,7 +92,7 @@ def entered(tree: File, *, system_headers: bool) -> list[str]:
 
 
 def mention_sycl(paths: Iterable[str], wrappers: str) -> bool:
-    """Looks also into the branches that a pass did not take."""
+    """Says whether the text of these files mentions SYCL, also in branches that no pass took."""
     own = (path for path in paths if not path.startswith(wrappers) and os.path.isfile(path))
     return any(_SYCL_IN_SOURCE.search(Path(path).read_bytes()) for path in own)
 

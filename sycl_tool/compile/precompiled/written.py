@@ -26,7 +26,10 @@ class Written(NamedTuple):
     def of(
         cls, events: Sequence[Event], options: Iterable[Option], root: str, verbatim: str
     ) -> "Written":
-        """`verbatim` is the source's own text, where that takes the place of the events."""
+        """Writes the events down.
+
+        `verbatim` is the source's own text, where that takes the place of the events.
+        """
         forced = [event.entered.path for event in events if event.entered and not event.text]
         # An -include that comes after the prefix's end is no part of it.
         words = words_of(

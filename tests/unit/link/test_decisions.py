@@ -9,7 +9,7 @@ from sycl_tool.formats import elf, notes
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.inputs import Input
 from sycl_tool.formats.view import View
-from sycl_tool.link import audit, groups, lending, linkers, selection, sycl_images
+from sycl_tool.link import audit, groups, linkers, selection, shared_device_functions, sycl_images
 from sycl_tool.link.device_options import Chooser
 from sycl_tool.link.resolve import host_symbols_to_force, resolve
 from sycl_tool.link.selection import Selection
@@ -133,4 +133,6 @@ def test_the_run_time_links_a_librarys_function_only_where_it_must_choose_right(
         for n, has_image in enumerate(libraries)
     ]
     selected = chosen([part("k", "K", needs="f")], shared=shared)
-    assert lending.can_leave_to_run_time(resolve(selected, [])[0], selected) == is_left
+    assert (
+        shared_device_functions.can_leave_to_run_time(resolve(selected, [])[0], selected) == is_left
+    )

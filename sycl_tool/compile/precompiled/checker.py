@@ -34,7 +34,7 @@ _UNREPEATABLE = ("__BASE_FILE__", "__INCLUDE_LEVEL__", "__DATE__", "__TIME__", "
 _MACROS = ("-D", "-U")
 
 
-class Survey(NamedTuple):
+class CheckedPrefix(NamedTuple):
     # It changes with every byte of every file, and with no time or inode.
     key: str
     # With only the macros that its headers mention, so that many sources can share it.
@@ -58,13 +58,13 @@ class RefusedError(Exception):
 
 
 @dataclass(frozen=True)
-class Surveyor:
+class PrefixChecker:
     workspace: Workspace
     run: Pass
     source: str
     prefix: Prefix
 
-    def survey(self) -> Survey:
+    def check(self) -> CheckedPrefix:
         """Raises RefusedError. Either answer is cached until a file changes."""
         events = [(e.text, e.entered and e.entered.path) for e in self._shared_events]
         command = [*self.run.program, *self.run.options, *words_of(self.run.preprocessor)]
@@ -84,13 +84,13 @@ class Surveyor:
         if refusal := found.get("refusal"):
             name, index, cause, fix = refusal
             raise RefusedError(name, self._shared_events[index].place, cause, fix)
-        key, written, *rest = found["survey"]
-        return Survey(key, Written(*written), *rest)
+        key, written, *rest = found["checked"]
+        return CheckedPrefix(key, Written(*written), *rest)
 
-    def macros_after(self, survey: Survey) -> dict[str, str]:
+    def macros_after(self, checked: CheckedPrefix) -> dict[str, str]:
         """Returns the last #define or #undef of each macro, where the prefix ends."""
-        name = cache.key("macros", survey.key)
-        return self.workspace.cache.remember(name, lambda: self._trace(survey.written).macros)
+        name = cache.key("macros", checked.key)
+        return self.workspace.cache.remember(name, lambda: self._trace(checked.written).macros)
 
     @property
     def last_place(self) -> Place:
@@ -102,7 +102,7 @@ class Surveyor:
 
     @cached_property
     def _shared_events(self) -> list[Event]:
-        """Returns the events that all sources with this survey have in common."""
+        """Returns the events that all sources with this prefix have in common."""
         return [event for event in self._events if event not in self._guards]
 
     @cached_property
@@ -154,7 +154,7 @@ class Surveyor:
         found: dict[str, Any] = {"files": trace.files, "searched": searched, "contents": contents}
         try:
             self._require_standalone(events, trace)
-            found["survey"] = self._reduced(events, trace, words, contents)
+            found["checked"] = self._reduced(events, trace, words, contents)
         except RefusedError as error:
             name, place, cause, fix, *_ = error.reason
             places = [event.place for event in self._shared_events]
@@ -214,7 +214,9 @@ class Surveyor:
     def _has_user_code(self, trace: Trace) -> bool:
         return bool(self._verbatim) or any(file.has_code for file in self._user_headers(trace))
 
-    def _reduced(self, events: Sequence[Event], trace: Trace, words: str, contents: str) -> Survey:
+    def _reduced(
+        self, events: Sequence[Event], trace: Trace, words: str, contents: str
+    ) -> CheckedPrefix:
         """Leaves out the macros that no header mentions, if the result shows that they are idle."""
         idle = self._unmentioned(events, words)
         options = self.run.preprocessor
@@ -232,7 +234,7 @@ class Surveyor:
         self.workspace.cache.remember(cache.key("macros", key), lambda: self._left(trace, written))
         parts = (part for file in (trace.tree, *self._user_headers(trace)) for part in file.parts)
         texts = (part.text for part in parts if isinstance(part, preprocessed.Text))
-        return Survey(
+        return CheckedPrefix(
             key,
             written,
             trace.files,

@@ -1,4 +1,4 @@
-"""Ahead of time, DPC++ passes over a kernel that the device cannot run, and says nothing."""
+"""Reports the kernels that DPC++ silently omits from an image, as the device cannot run them."""
 
 import os
 from collections.abc import Iterable
@@ -16,7 +16,10 @@ from sycl_tool.workspace import Workspace
 
 
 def accounted_for(workspace: Workspace, group: Group, image: bytes) -> bytes:
-    """The image, with a list of such kernels. One that is gone for another cause is an error."""
+    """Returns the image with a list of the omitted kernels.
+
+    A kernel that is missing for another cause is an error.
+    """
     if group.target.machine == JIT:
         return image
     missing = {

@@ -1,4 +1,4 @@
-"""Device functions in shared libraries.
+"""Lets kernels call the device functions of a shared library.
 
 A library keeps their parts, for its users' links. Where the run time can link images, it holds an
 image of them too, and a program follows the library when that is rebuilt. Elsewhere a program gets
@@ -12,31 +12,60 @@ from sycl_tool.formats import elf, fat, inputs
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import BITCODE, Part
 from sycl_tool.formats.target import JIT
+from sycl_tool.link import groups, sycl_images
+from sycl_tool.link.device_options import chooser_for
 from sycl_tool.link.host import HostLink
 from sycl_tool.link.resolve import Resolution
 from sycl_tool.link.selection import Selection
+from sycl_tool.toolchain import probe
 
-EXPORT_OPTION = "-fsycl-allow-device-image-dependencies"
+_EXPORT_OPTION = "-fsycl-allow-device-image-dependencies"
 _HAS_IMAGE = ".sycl_exports"
 # Anything in here is kept by --gc-sections, and with it the rest of its object.
 _KEPT = '.section .init_array,"aw"\n.balign 8\n.quad {}\n'
 
 
-def lent_by(resolution: Resolution) -> list[Part]:
+def export(link: HostLink, selection: Selection, resolutions: Sequence[Resolution]) -> list[str]:
+    """Returns the objects that keep a library's SYCL_EXTERNAL functions in it, for its users."""
+    parts = [part for resolution in resolutions for part in _external_parts(resolution)]
+    images = _image(link, selection, resolutions) if parts and link.command.has("-shared") else []
+    theirs = {part for resolution in resolutions for part in borrowed(resolution, selection)}
+    return [*images, *_keeping(link, parts, theirs, has_image=bool(images))]
+
+
+def _image(link: HostLink, selection: Selection, resolutions: Sequence[Resolution]) -> list[str]:
+    """Returns an image of those functions, if it lacks nothing and the run time can link it."""
+    workspace = link.workspace
+    resolution = next(filter(_can_export, resolutions), None)
+    if not resolution or borrowed(resolution, selection):
+        return []
+    if not probe.takes_option(str(workspace.dpcpp.compiler), _EXPORT_OPTION, workspace.cache):
+        return []
+    chooser = chooser_for(link)
+    chooser = chooser._replace(given=[*chooser.given, (_EXPORT_OPTION,)])
+    group = groups.of_functions(resolution, _external_parts(resolution), chooser)
+    (image,) = sycl_images.build(workspace, [group])
+    return [] if image.undefined else [str(image.path)]
+
+
+def _external_parts(resolution: Resolution) -> list[Part]:
     roots = (root for root in resolution.roots if root.has_external_functions)
     return list({part: None for root in roots for part in resolution.reachable(root)})
 
 
-def can_export(resolution: Resolution) -> bool:
-    parts = lent_by(resolution)
+def _can_export(resolution: Resolution) -> bool:
+    parts = _external_parts(resolution)
     is_plain = all(part.encoding == BITCODE and not part.has_state for part in parts)
     return bool(parts) and is_plain and resolution.target.machine == JIT
 
 
-def lend(
+def _keeping(
     link: HostLink, parts: Sequence[Part], theirs: Container[Part], *, has_image: bool
 ) -> list[str]:
-    """An object that keeps the parts in the library. Other libraries vouch for `theirs`."""
+    """Returns an object that keeps these parts in the library.
+
+    It gets no guard for `theirs`, which other libraries guard.
+    """
     if not parts:
         return []
     sections = [
@@ -53,12 +82,23 @@ def lend(
     return [str(path)]
 
 
+def suppliers(selection: Selection) -> dict[str, Binary]:
+    """Returns the shared libraries that have images and no device parts, by the symbols that the
+    run time can take from them.
+    """
+    bare = (library for library in selection.shared if not library.parts)
+    return {name: library for library in bare for name in library.listed_device_symbols}
+
+
 def borrowed(resolution: Resolution, selection: Selection) -> dict[Part, Binary]:
     return {part: holder for part, holder in resolution.added.items() if holder in selection.shared}
 
 
 def can_leave_to_run_time(resolution: Resolution, selection: Selection) -> bool:
-    """Only if it will choose the definitions that a host linker does."""
+    """Says whether the run time may link the libraries' functions.
+
+    It must choose the definitions that a host linker would.
+    """
     theirs = borrowed(resolution, selection)
     if resolution.target.machine != JIT or not all(
         library.elf.mentions(_HAS_IMAGE) for library in theirs.values()
@@ -77,7 +117,9 @@ def can_leave_to_run_time(resolution: Resolution, selection: Selection) -> bool:
 
 
 def guards(link: HostLink, copied: dict[Part, Binary]) -> list[str]:
-    """What makes a program with copies need the very library that they came from."""
+    """Returns the link arguments that make a program with copied functions need the very library
+    that they came from.
+    """
     text, libraries = "", []
     for library in dict.fromkeys(copied.values()):
         names = {_guard(part) for part, holder in copied.items() if holder is library}
@@ -99,5 +141,8 @@ def guards(link: HostLink, copied: dict[Part, Binary]) -> list[str]:
 
 
 def _guard(part: Part) -> str:
-    """The loader shows this name when it is gone."""
+    """Returns the symbol that stands for a part's code.
+
+    The loader prints this name when the library has changed.
+    """
     return f"sycl_tool_link_again_since_device_code_changed_{part.digest}"

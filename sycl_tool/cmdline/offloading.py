@@ -1,0 +1,40 @@
+"""Tells which compiles must go through sycl-tool, so that front ends can spare the rest Python.
+
+It may take a plain compile for one of ours. The driver then hands that to the compiler unchanged.
+"""
+
+import re
+from fnmatch import fnmatchcase
+
+# The starts of the options that only an offload compiler knows.
+_OPTIONS = (
+    "-fsycl", "-fno-sycl", "-Xsycl", "-fopenmp-targets", "-fiopenmp", "-q", "-mkl", "-tbb",
+    "--offload-", "-Xoffload-", "-fno-gpu-rdc", "-Xarch_",
+)  # fmt: skip
+# As a shell matches them against a command with a space at each end.
+_PATTERNS = (
+    *(f"* {start}*" for start in _OPTIONS),
+    "*SYCL_TOOL_*",
+    # A response file could hold any option.
+    "* @*",
+    # Intel's -xSAPPHIRERAPIDS and its kin, as opposed to -x c++.
+    "* -x[! c]*",
+    "* -xc[! +-]*",
+    # These compilers may not be on PATH.
+    *(f"* -- {name} *" for name in ("icpx", "icx", "dpcpp")),
+    "*/dpcpp *",
+)
+
+
+def is_ours(command: str) -> bool:
+    return any(fnmatchcase(f" {command} ", pattern) for pattern in _PATTERNS)
+
+
+def shell_pattern() -> str:
+    """Returns the same test as a pattern for a shell's `case " $* "`."""
+    return " | ".join(pattern.replace(" ", "\\ ") for pattern in _PATTERNS)
+
+
+def unknown_to_clang() -> str:
+    """Returns a regular expression for the starts of the options that an editor would refuse."""
+    return "|".join(re.escape(start) for start in _OPTIONS if not start.startswith("-X"))
