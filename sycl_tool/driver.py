@@ -228,6 +228,7 @@ def _offload(command: Command, settings: Settings, compiler: Compiler) -> None:
         if command.sources:
             from sycl_tool.compile.sources import compile_sources
 
+            command = _with_c_files_as_cxx(workspace, command)
             treatments = {s: _treatment(workspace, command, s) for s in command.sources}
             command, labels, compiles = compile_sources(workspace, command, treatments)
         if command.stage is Stage.LINK:
@@ -249,6 +250,21 @@ def _record_link(
 
     link = {**records.timed(start), "images": len(hits), "cached_images": sum(hits)}
     records.write(settings, command.link_output, compiles, link)
+
+
+def _with_c_files_as_cxx(workspace: "Workspace", command: Command) -> Command:
+    """Reads a .c file as C++, as icpx does, if it includes SYCL or gets a C++ standard."""
+    from sycl_tool.compile import plain
+
+    def is_cxx(option: Option) -> bool:
+        if option not in command.sources or option.name != "c":
+            return False
+        return "++" in command.value("-std=") or plain.includes_sycl(workspace, command, option)
+
+    if not command.sycl or command.has("-x"):
+        return command
+    options = (o._replace(name="c++") if is_cxx(o) else o for o in command.options)
+    return command._replace(options=tuple(options))
 
 
 def _treatment(workspace: "Workspace", command: Command, source: Option) -> "Treatment":

@@ -58,6 +58,29 @@ void launch_elsewhere(sycl::queue &, int *);"""
     assert output_of("a.out") == "54121"
 
 
+def test_an_accessor_of_no_dimensions_works_with_built_in_operators():
+    body = """q.submit([&](sycl::handler &h) {
+      sycl::local_accessor<int, 0> shared(h);
+      h.parallel_for(sycl::nd_range<1>(1, 1), [=](auto) {
+        shared = 20;
+        *out = 1 + shared;
+        *out += ON_DEVICE(1) * shared;
+      });
+    });"""
+    assert build_and_run(program(body), env=STRICT) == ("41", "")
+
+
+def test_a_c_file_is_cxx_if_it_includes_sycl_or_gets_a_cxx_standard():
+    write({"with.c": "#include <sycl/sycl.hpp>\n" + FUNCTION, "without.c": "int f() { return 1; }"})
+    for words, symbol in (
+        ("with.c", "_Z1fv"),
+        ("without.c", "f"),
+        ("-std=c++17 without.c", "_Z1fv"),
+    ):
+        cxx(*SYCL, *words.split(), "-c", "-o", "f.o", env=STRICT)
+        assert f" T {symbol}\n" in run("nm", "f.o").stdout
+
+
 def test_a_type_that_is_nested_very_deeply():
     nested = "struct S0 { int value; };"
     nested += "".join(f"struct S{i + 1} {{ S{i} inner; }};" for i in range(400))

@@ -47,13 +47,8 @@ def test_gemm_and_sort_under_scons_and_in_a_bundle(sources):
 env.Append(CCFLAGS=['-qmkl', '-fPIC'], LINKFLAGS=['-qmkl'])
 env.Program('app', ['main.cpp', env.Library('k', ['gemm.cpp', 'sort.cpp'])])"""
     write({"SConstruct": script})
-    said = run("scons", "-j2").stderr
+    run("scons", "-j2", env=STRICT)
     assert (output_of("app"), own_libraries_stay("app")) == ("19 123", True)
-    assert host_compiler_of("gemm.o")[0].isdigit()
-    # g++ 12 cannot parse one of oneDPL's headers.
-    assert re.fullmatch(
-        r"(sycl-tool: note: \S*oneapi/dpl/\S+:\d+: g\+\+ rejects this line.*\n)?", said
-    )
     run("sycl-tool", "bundle", "app", "-o", "dist", "--cpu-device")
     assert without_toolchain("dist/bin/app").stdout == "19 123"
     assert not list(Path("dist/lib").glob("libmkl_sycl_rng*"))

@@ -79,7 +79,8 @@ def includes_sycl(workspace: Workspace, command: Command, source: Option) -> boo
     """Says whether a source is SYCL, in a command that has the flags of both SYCL and OpenMP
     offload.
     """
-    options = words_of([*command.routed(Route.PREPROCESSOR), *command.named("-std=")])
+    standards = [option for option in command.named("-std=") if "++" in option.value]
+    options = words_of([*command.routed(Route.PREPROCESSOR), *standards])
     listing = [*workspace.compiler.words, *options, "-M", "-MG", "-MT", "x", "-x", "c++"]
     listed = workspace.run([*listing, source.value])
     if not listed.output:

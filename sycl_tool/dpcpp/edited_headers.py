@@ -20,6 +20,7 @@ _HEADERS = (
     "sycl/detail/kernel_desc.hpp", "sycl/detail/kernel_launch_helper.hpp", "sycl/handler.hpp",
     "sycl/kernel_bundle.hpp", "sycl/queue.hpp", "sycl/detail/id_queries_fit_in_int.hpp",
     "sycl/detail/string.hpp", "sycl/ext/oneapi/device_global/device_global.hpp",
+    "sycl/accessor.hpp",
 )  # fmt: skip
 _KERNEL_INFO = r"template <class KernelNameType> struct KernelInfo \{"
 # Every launch has this assertion. Our comparison of layouts replaces it.
@@ -54,6 +55,11 @@ _EDITS = {
     r'KI::isESIMD\(\)(\),\s*"Floating)': r"false\1",
     # g++ 12 cannot inherit such a constructor. The device pass still reads the original.
     r"consteval (explicit device_global_base)": r"constexpr \1",
+    # For a built-in operator, as in `accessor + 1`, g++ tries no conversion that is a template.
+    r"template <int Dims = Dimensions,(?: typename RefT = RefType,)?\s*typename = std::enable_if_t<"
+    r"Dims == 0 &&\s*(\(IsAccessAnyWrite \|\| IsAccessReadOnly\))>>\s*operator (\w+)\(\) const": (
+        r"operator std::conditional_t<Dimensions == 0 && \1, \2, ::__sycl_tool::nothing &>() const"
+    ),
     # From here to the next comment, the edits only save the host compiler work.
     r"(?m)^((?:  void )(?:throwIfActionIsCreated|throwOnKernelParameterMisuseHelper)\("
     r"|  string &operator=\(std::string_view|checkValueRange\()": r"__attribute__((noinline)) \1",

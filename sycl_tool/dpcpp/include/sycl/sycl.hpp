@@ -13,3 +13,10 @@
 #include <cmath>
 #include <iostream>
 #endif
+
+// In oneDPL's `accessor name(sycl::range(count), handler);`, g++ before 15 takes the first argument
+// for a parameter's declaration. Parentheses settle it.
+#if !defined(__clang__) && __GNUC__ < 15
+#define __local_histogram(size, ...) __local_histogram((size), ##__VA_ARGS__)
+#define __extra_SLM(size, ...) __extra_SLM((size), ##__VA_ARGS__)
+#endif

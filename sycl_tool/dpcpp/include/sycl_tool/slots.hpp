@@ -34,6 +34,9 @@ constexpr bool has_debugger = false;
 constexpr bool has_debugger = true;
 #endif
 
+// An accessor that has no conversion to its element gets one to this.
+struct nothing;
+
 struct position {
   const void *table;
   int offset;
