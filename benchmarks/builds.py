@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import measure
 import project
+import realistic
 from measure import Row, Run
 from sides import BARE, GXX, OURS, Side
 
@@ -62,6 +63,12 @@ class Bench(NamedTuple):
         yield self._edits("one file, warm cache", sides, named=True)
         yield self.row("the same after an edit that moves its kernels", sides, move_kernels)
         yield self._edits("the same with unnamed lambdas", sides, named=False)
+
+    def realistic_project(self, files: int, clean_builds: int) -> Iterator[Row]:
+        sides = self.sides(_JUST_IN_TIME, realistic.of_files(files))
+        name = f"clean build of {files} files shaped like real ones, empty cache"
+        yield self.row(name, sides, lambda side, _: side.build_from_nothing(), clean_builds)
+        _check_agreement(sides)
 
     def two_targets(self) -> Iterator[Row]:
         sides = self.sides(f"{_JUST_IN_TIME},{_AHEAD_OF_TIME}", project.of_files(1))

@@ -46,6 +46,7 @@ def main() -> None:
             bench = Bench(folder, system, found, repeats)
             rows = chain(
                 bench.whole_project(files, clean_builds),
+                bench.realistic_project(min(files, 20), clean_builds),
                 bench.two_targets(),
                 bench.small_projects(),
                 *(bench.link(size, archive) for size, archive in archives.items()),
