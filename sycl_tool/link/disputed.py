@@ -20,11 +20,11 @@ _SYSTEM = ("/usr/", "/lib/", "/lib64/")
 def refuse_shared_types(link: HostLink, selection: Selection) -> None:
     owners = [b for b in (*selection.taken, *selection.shared) if any(n.disputed for n in b.notes)]
     for other in _by_other_compilers(link, selection) if owners else ():
-        symbols = {s.name for s in other.host_symbols if s.binding != elf.STB_LOCAL}
-        symbols |= other.elf.dynamic_names()
+        used, defined = _symbols_of(other)
         for owner in (owner for owner in owners if owner.label != other.label):
             causes = {name: cause for note in owner.notes for name, cause in note.disputed.items()}
-            if shared := sorted(symbols & causes.keys()):
+            # Two files that only call the same function, such as memcpy, share nothing.
+            if shared := sorted(used & causes.keys() & (defined | _symbols_of(owner)[1])):
                 raise SyclToolError(
                     f"DPC++ compiled the host code of {owner.label}, which shares "
                     f"{shortened(demangle(shared[:1])[shared[0]])} with {other.label}, and "
@@ -32,6 +32,14 @@ def refuse_shared_types(link: HostLink, selection: Selection) -> None:
                     "Give that type one layout for both compilers, or build both files with "
                     "DPC++ as their compiler."
                 )
+
+
+def _symbols_of(binary: Binary) -> tuple[set[str], set[str]]:
+    """Returns all its global symbols, and those of them that it defines."""
+    symbols = [symbol for symbol in binary.host_symbols if symbol.binding != elf.STB_LOCAL]
+    dynamic = binary.elf.dynamic_names()
+    exported = dynamic.difference(binary.elf.undefined(elf.SHT_DYNSYM))
+    return dynamic | {s.name for s in symbols}, exported | {s.name for s in symbols if s.defined}
 
 
 def _by_other_compilers(link: HostLink, selection: Selection) -> Iterator[Binary]:
