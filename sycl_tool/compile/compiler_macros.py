@@ -57,10 +57,12 @@ def differing_value(passes: Passes, device: Runner, host: Pass, seen: Prelude) -
         return None
     # After a #line, the preprocessor's numbers are not those of the file, and nothing is proved.
     if not _mentioning({path for path, _ in swaps}, ["#line"]):
-        tasks = [partial(_device_code, device, chosen) for chosen in ({}, swaps)]
-        before, after = jobserver.run_all(tasks, passes.workspace.settings.jobs)
-        if before == after:
-            return None
+        # The preprocessor alone settles it for a macro that nothing expands.
+        for action in (["-E", "-P"], ["-emit-llvm-bc"]):
+            tasks = [partial(_device_output, device, chosen, action) for chosen in ({}, swaps)]
+            before, after = jobserver.run_all(tasks, passes.workspace.settings.jobs)
+            if before == after:
+                return None
     place = Place(*next(iter(swaps)), 0)
     cause = (
         f"device code uses a value that depends on the macro {tested_before(place)}, which the "
@@ -104,7 +106,7 @@ def _rivals(theirs: Lines, ours: Lines) -> Iterator[tuple[tuple[str, int], str]]
             yield at, ours[rival]
 
 
-def _device_code(device: Runner, swaps: Lines) -> bytes:
+def _device_output(device: Runner, swaps: Lines, action: Sequence[str]) -> bytes:
     """Runs the device pass with some lines of the source replaced."""
     folder = device.workspace.folder("macros")
     options = []
@@ -120,6 +122,6 @@ def _device_code(device: Runner, swaps: Lines) -> bytes:
     # Debug information would show the edit, and a precompiled header would refuse it.
     plain = [word for word in device.run.options if not word.startswith("-debug-info-kind=")]
     runner = device._replace(run=device.run._replace(options=plain), header=None)
-    output = Path(folder, "part.bc")
-    runner.compile([*options, "-w", "-emit-llvm-bc", "-o", str(output)], "device pass for a macro")
+    output = Path(folder, "output")
+    runner.compile([*options, "-w", *action, "-o", str(output)], "device pass for a macro")
     return files.contents(str(output))
