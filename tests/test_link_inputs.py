@@ -13,6 +13,7 @@ from support import (
     archive,
     caller,
     cxx,
+    found_dpcpp,
     kernels_of,
     linker_option,
     need,
@@ -34,7 +35,8 @@ def library(built):
 
 
 def test_the_same_link_without_the_tool_fails(library):
-    run("g++", "main.o", library, *run("sycl-tool", "libs").stdout.split(), "-o", "app")
+    lib = found_dpcpp().lib
+    run("g++", "main.o", library, f"-L{lib}", "-lsycl", f"-Wl,-rpath,{lib}", "-o", "app")
     assert "No kernel named" in run("./app", ok=False).stderr
     assert "kernels::one" in run("sycl-tool", "verify", "app", ok=False).stderr
 

@@ -289,3 +289,19 @@ def test_a_whole_kernel_is_the_same_with_the_cache_on_and_off(built):
     write({"k.cpp": kernel_source("one", 1)})
     words = ["-fPIC", f"-I{SOURCES}", "-DANOTHER=1", "k.cpp"]
     assert warmed(*words, env=STRICT) == {"device", "host"}
+
+
+def test_a_header_that_launches_a_kernel_is_precompiled():
+    """Under this macro, which Kokkos sets, SYCL's own header launches one."""
+    write({"k.cpp": "#define SYCL_FALLBACK_ASSERT 1\n" + kernel_source("one", 1)})
+    assert warmed("-fPIC", f"-I{SOURCES}", "k.cpp", env=STRICT) == {"device", "host"}
+    cxx(caller("one"), "on.o")
+    assert output_of("a.out") == "1"
+
+
+@pytest.mark.parametrize(("options", "passes"), [([], "device host"), (["-Dmin=7"], "")])
+def test_a_pushed_macro_stands_in_the_way_only_if_it_is_defined(options, passes):
+    """The standard headers undefine `min`."""
+    pushed = f'#pragma push_macro("min")\n#include <algorithm>\n{LIGHT}#pragma pop_macro("min")\n'
+    write({"k.cpp": pushed + "SYCL_EXTERNAL int f() { return 0\n#ifdef min\n+ min\n#endif\n; }"})
+    assert warmed(*options, "k.cpp") == set(passes.split())

@@ -67,8 +67,11 @@ def _first_change(
     for error in diagnostics.errors(again.messages):
         if error.file in unfolded or error.line < ends.get(error.file, 0):
             return Place(error.file, error.line, 0)
-    if not pushed.isdisjoint(macros):
-        return last.place
+    # The preprocessor does not show a push. It can save another value only of a defined macro.
+    lines = [*macros.values(), *(text.text for text in prefix.tree.texts())]
+    for name in pushed.intersection(macros):
+        if any(re.search(rf"#define {name}\b", line) for line in lines):
+            return last.place
     if not last.text:
         return None  # The prefix ends on the command line, before any line of the source.
     known = {event[:2] for event in wanted}

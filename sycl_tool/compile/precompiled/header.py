@@ -30,6 +30,7 @@ _ROOM_NEEDED = 300 << 20
 _RETRIES = (4, 16, 64, 256)
 _NAMES_HEADER = re.compile(r"precompiled header|PCH|AST file|\.gch|internal compiler error")
 _USUAL_FAILURE = 1
+_INSTANTIATE = "-fpch-instantiate-templates"
 # Making a header takes about as long as reading it twice. A prefix is precompiled once the text
 # that its requests would have been spared is this many times its size: the first time, in place of
 # a shorter one that exists, and after an edit to a header that few files include.
@@ -98,6 +99,10 @@ class Header(NamedTuple):
         with files.removed_after(self.folder / "draft") as draft:
             action += ["-o", str(draft), "-x", "c++-header"]
             result = written.run(self.workspace, self.run, action, "precompile", self.folder)
+            if result.code == _USUAL_FAILURE and self.run.device:
+                # A launch, as under SYCL_FALLBACK_ASSERT, can only be instantiated with the source.
+                action.remove(_INSTANTIATE)
+                result = written.run(self.workspace, self.run, action, "precompile", self.folder)
             if result.code:
                 self._failures.touch()
                 return False
