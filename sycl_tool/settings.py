@@ -54,7 +54,11 @@ TABLE = (
         "May have a launcher and options, as in `ccache g++`", True, is_program=True,
     ),
     Setting("DEVICE_FLAGS", "none", "Options for the device pass, quoted as in a shell", True),
-    Setting("STRICT_HOST", "off", "Make [falling back to DPC++](host-compiler.md) an error", True),
+    Setting(
+        "STRICT_HOST", "off",
+        "Make [falling back to DPC++](host-compiler.md) an error, for a file or a whole command",
+        True,
+    ),
     Setting(
         "INTEL_ID", "off",
         "Show a CMake project the compiler id `IntelLLVM`, and keep Intel's options from your "

@@ -165,8 +165,9 @@ def test_an_ordinary_error_is_shown_once_at_its_line():
     said = cxx(*SYCL, "-c", host_only, ok=False).stderr
     assert len(re.findall(r"main.cpp:7:\d+: error", said)) == 1
     assert "DPC++" not in said
+    # Bare icpx builds this one, so we do too.
     only_gcc = program("\n#ifndef __clang__\nmissing();\n#endif")
-    assert len(re.findall("error", cxx(*SYCL, "-c", only_gcc, ok=False).stderr)) == 1
+    assert re.search("main.cpp:7: .*__clang__.*needs DPC", cxx(*SYCL, "-c", only_gcc).stderr)
 
 
 def test_a_capture_that_cannot_be_copied_is_still_refused():

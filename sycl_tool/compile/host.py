@@ -143,7 +143,7 @@ class HostObject:
         # Launches that exist only as intermediate code would go unseen.
         has_lto, is_slim = self.elf.mentions(".gnu.lto_", ".llvm.lto"), b"__gnu_lto_slim\0"
         if has_lto != self.host_pass.uses_lto or is_slim in self.elf.contents(".strtab"):
-            raise FormatError("a wrapper has changed its options for link-time optimization")
+            raise FormatError("a compiler wrapper seems to have added or changed an -flto option")
         return slots.read(self.elf, self.split_debug)
 
     def _assembled(self) -> bytes:

@@ -32,7 +32,7 @@ def _without_parameters(text: str) -> str:
 
 
 def _users_argument(text: str) -> str:
-    """Returns the first type in a wrapper's name that is not SYCL's or the standard library's."""
+    """Returns the first user-defined template argument in the name of a SYCL wrapper kernel."""
     own = (m for m in re.finditer(r"(?:<|, )(?!sycl::|std::)([A-Za-z_][\w:]*)", text))
     built_in = re.compile(r"(true|false|void|bool|char|short|int|long|unsigned|float|double)$")
     start = next((m.start(1) for m in own if not built_in.match(m[1])), None)

@@ -61,7 +61,7 @@ def read(elf: Elf, split: Elf | None) -> Slots:
     try:
         return _read(elf, split)
     except (LookupError, AttributeError, struct.error):
-        raise FormatError("its debug information does not show every launch") from None
+        raise FormatError("its debug information does not describe every kernel launch") from None
 
 
 def _read(elf: Elf, split: Elf | None) -> Slots:

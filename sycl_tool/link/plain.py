@@ -27,6 +27,8 @@ def try_link(
     command: Command, compiler: Compiler, arguments: list[str], settings: Settings
 ) -> bool:
     """Runs the user's link as it is, and lets it stand if nothing that it read has device code."""
+    if any(map(os.path.isdir, likely_inputs(command))):
+        return False  # The full link names the cause, and a linker does not.
     named = set(filter(may_hold_device_code, likely_inputs(command)))
     # A pipe can be read only once, and the full link may have to follow.
     if _any_device_code(named) or any(files.is_stream(o.value) for o in command.sources):

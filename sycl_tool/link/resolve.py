@@ -123,8 +123,9 @@ def _index(spare: Sequence[Binary], target: Target) -> dict[str, list[tuple[Part
 
 
 def host_symbols_to_force(resolutions: Sequence[Resolution], whole: Container[Binary]) -> list[str]:
-    """Returns the symbols that pull in the members whose host code is needed too, as it registers
-    their device variables.
+    """Returns one symbol for each archive member that the host link must also take.
+
+    Such a member's host code registers its device variables.
     """
     needed = (
         holder

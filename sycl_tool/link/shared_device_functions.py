@@ -83,8 +83,9 @@ def _keeping(
 
 
 def suppliers(selection: Selection) -> dict[str, Binary]:
-    """Returns the shared libraries that have images and no device parts, by the symbols that the
-    run time can take from them.
+    """Maps each device symbol to the shared library that supplies it at run time.
+
+    Only libraries with finished images and no linkable device code count.
     """
     bare = (library for library in selection.shared if not library.parts)
     return {name: library for library in bare for name in library.listed_device_symbols}

@@ -109,7 +109,7 @@ def is_verbose(env: Any) -> bool:
 def find_dpcpp(env: Any) -> dpcpp.Dpcpp | None:
     """Returns the environment's DPC++, or None.
 
-    A project may need none, and a compile that does says so itself.
+    A missing DPC++ is no error here: the first compile that needs it reports that.
     """
     given = _given(env)
     named = (given.get("HOST_COMPILER", ""), env.subst("$CXX"))

@@ -193,8 +193,8 @@ class PrefixChecker:
         users = [files.contents(path) for path in trace.files if not self.prefix.is_library(path)]
         for name in _UNREPEATABLE:
             if name in self._verbatim or any(name.encode() in text for text in users):
-                cause = f"a header up to here uses {name}"
-                raise RefusedError("not-repeatable", last, cause, "use it after that include")
+                cause = f"a header read up to this line uses {name}"
+                raise RefusedError("not-repeatable", last, cause, "use it only after SYCL's header")
         texts = (t for f in trace.included for t in f.texts() if not self.prefix.is_library(t.path))
         if self.run.kind.forgets_pragmas and (place := pragmas.left_in_force(texts)):
             cause = f"the pragma at {place.file}:{place.line} stays in force, and g++ would lose it"

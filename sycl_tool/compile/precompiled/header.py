@@ -169,8 +169,11 @@ def choose(workspace: Workspace, run: Pass, source: str, prelude: Prelude) -> He
         for p in (found[-1:] if run.device or is_fixed else found)
     ]
     place = checkers[-1].last_place if checkers else Place(source, 0, 0)
-    if not checkers or any(option.name == "-imacros" for option in run.preprocessor):
+    if any(option.name == "-imacros" for option in run.preprocessor):
         return Reason("not-standalone", place, "the command has -imacros", "use -include instead")
+    if not checkers:
+        cause = "the preprocessor's output does not show where SYCL is included"
+        return Reason("not-standalone", place, cause, "remove options such as -P")
     try:
         if is_fixed:
             return _always(checkers[0], place)
@@ -187,7 +190,7 @@ def choose(workspace: Workspace, run: Pass, source: str, prelude: Prelude) -> He
 
 def _if_it_pays(checkers: Sequence[PrefixChecker], place: Place) -> Header | Reason:
     store = checkers[0].workspace.cache
-    reason = Reason("first-use", place, "no file has begun like this one before", _WAIT)
+    reason = Reason("first-use", place, "no earlier compile began with these includes", _WAIT)
     waiting: list[_Candidate] = []
     ready = None
     for checker in checkers:
@@ -248,9 +251,8 @@ def _make_best(
         store = header.workspace.cache
         header.folder.mkdir(exist_ok=True)
         if min(shutil.disk_usage(header.folder).free, store.limit) < _ROOM_NEEDED:
-            return Reason(
-                "cache-full", place, "the cache has no room for it", "raise SYCL_TOOL_CACHE_SIZE"
-            )
+            cause = f"the cache or its disk has under {_ROOM_NEEDED >> 20} MB for the header"
+            return Reason("cache-full", place, cause, "raise SYCL_TOOL_CACHE_SIZE, or free space")
         with store.lock(header.folder, wait=False) as is_ours:
             if not is_ours:
                 return Reason("being-made", place, "another job was precompiling it", _WAIT)
@@ -262,10 +264,10 @@ def _make_best(
 
 
 def _always(checker: PrefixChecker, place: Place) -> Header | Reason:
-    """Makes the header at once, and for this compile alone if the cache cannot hold it."""
+    """Precompiles the header on first use: in the cache if it fits, else in a temporary folder."""
     header, workspace = _header(checker), checker.workspace
     if header.checked.lines:
-        cause = "code comes before this include, and debug information needs the source whole"
+        cause = "code comes before this include, and with -g it cannot be precompiled"
         return Reason("code-before-sycl", place, cause, "include SYCL's header above that code")
     if workspace.cache.enabled and workspace.cache.limit >= _ROOM_NEEDED:
         with suppress(OSError):
@@ -281,7 +283,8 @@ def _always(checker: PrefixChecker, place: Place) -> Header | Reason:
 
 def _failed(place: Place) -> Reason:
     cause = "the compiler could not precompile the headers up to here"
-    return Reason("not-made", place, cause, "set SYCL_TOOL_VERBOSE=1, and run its command")
+    fix = "rebuild with SYCL_TOOL_VERBOSE=1, then run the precompile command that it prints"
+    return Reason("not-made", place, cause, fix)
 
 
 def _header(checker: PrefixChecker) -> Header:

@@ -1,11 +1,11 @@
-"""What SCons loads for env.Tool('sycl'), from its own Tool package or from a toolpath."""
+"""What SCons loads for env.Tool('sycl'), from the toolpath that sycl-tool prints."""
 
 import importlib.util
 import sys
 from pathlib import Path
 
 _PACKAGE = Path(__file__).resolve().parents[2]
-if "sycl_tool" not in sys.modules and _PACKAGE.name == "sycl_tool":
+if "sycl_tool" not in sys.modules:
     # SCons is installed elsewhere. Load this package alone: its neighbours include another SCons.
     _spec = importlib.util.spec_from_file_location("sycl_tool", _PACKAGE / "__init__.py")
     assert _spec and _spec.loader
