@@ -79,11 +79,13 @@ def test_a_link_in_a_tiny_cache_keeps_what_it_uses(built):
 def test_only_changed_groups_are_linked_again(built):
     env = {"SYCL_TOOL_CACHE_DIR": "cache", "SYCL_TOOL_TARGETS": "spir64_x86_64"}
     main = caller("cpu")
-    assert steps(main, built("cpu"), **env).count("-fsycl-link") == 1
-    assert (
-        steps(caller("cpu", "both"), built("cpu"), built("both"), **env).count("-fsycl-link") == 1
-    )
-    assert "-fsycl-link" not in steps(main, built("cpu"), built("both"), **env)
+
+    def device_links(*inputs):
+        return steps(*inputs, **env).count("# device link took")
+
+    assert device_links(main, built("cpu")) == 1
+    assert device_links(caller("cpu", "both"), built("cpu"), built("both")) == 1
+    assert device_links(main, built("cpu"), built("both")) == 0
     assert output_of("a.out") == "4 5"
     program = Path("a.out").read_bytes()
     shown = run("sycl-tool", "cache", env=env).stdout.splitlines()

@@ -77,5 +77,6 @@ def _ask(dpcpp: Dpcpp, names: Sequence[str], more: Sequence[str] = ()) -> _Answe
 
 
 def _refused(dpcpp: Dpcpp, names: Sequence[str]) -> list[str]:
-    errors = _ask(dpcpp, names).errors if names else []
-    return [name for name in names if any(f"'{name}'" in error for error in errors)]
+    """Returns the names that the driver does not know, or whose GPU its back end has dropped."""
+    errors = " ".join(_ask(dpcpp, names).errors) if names else ""
+    return [n for n in names if f"'{n}'" in errors or f"ID '{n.partition('_gpu_')[2]}'" in errors]
