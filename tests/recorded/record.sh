@@ -1,6 +1,7 @@
 #!/bin/bash
 # Records what tools say, for the unit tests of our readers.
 #   record.sh dpcpp-2025.3 PREFIX    a DPC++, into a folder of that name
+#   record.sh steps PREFIX           each step of a build of launches.cpp, by g++ and a DPC++
 #   record.sh linkers | hosts        the system's linkers, or its g++ and clang++
 #   record.sh lambdas                what g++ and clang++ print of lambdas.cpp
 set -euo pipefail
@@ -15,6 +16,24 @@ dpcpp-*)
   "$2/bin/icpx" -fsycl -fsycl-device-only -w -I. kernels.cpp -o kernels.bc -Xclang -fsycl-int-header=header \
     -Xclang -fdump-record-layouts -Xclang -fdump-record-layouts-canonical >"$out/layouts.txt"
   cp header "$out/header.txt"
+  ;;
+steps)
+  cp "$here/launches.cpp" . && cp -r "$here/../../sycl_tool/dpcpp/include/sycl_tool" .
+  both=(-w -O1 -I. "-ffile-prefix-map=$PWD=." launches.cpp)
+  host=(-g -gz -gno-record-gcc-switches -fPIC -c -DSYCL_EXTERNAL= -D__SYCL_TOOL_HOOK "${both[@]}")
+  g++ "${host[@]}" -D__SYCL_TOOL_OWN_HOST -o "$out/gcc.o"
+  g++ "${host[@]}" -D__SYCL_TOOL_OWN_HOST -DWIDER -o "$out/gcc-wider.o"
+  "$2/bin/icpx" "${host[@]}" -gz=none -Xclang -fsycl-is-host -o dpcpp.o
+  objcopy --compress-debug-sections dpcpp.o "$out/dpcpp.o"
+  "$2/bin/icpx" -fsycl -fsycl-device-only "${both[@]}" -include sycl_tool/describe.hpp -o "$out/device.bc" \
+    -Xclang -fsycl-int-header="$out/header.txt" \
+    -Xclang -fdump-record-layouts -Xclang -fdump-record-layouts-canonical >"$out/layouts.txt"
+  "$2/bin/compiler/clang-offload-bundler" -type=o -targets=sycl-spir64-unknown-unknown,host-x86_64-unknown-linux-gnu \
+    -input="$out/device.bc" -input=dpcpp.o -output=fat.o
+  "$2/bin/icpx" -fsycl -fsycl-link -fPIC fat.o -o images.o
+  objcopy --strip-unneeded images.o "$out/images.o"
+  "$2/bin/icpx" -### -fsycl --no-offload-new-driver -c launches.cpp 2>&1 | grep '^ ' |
+    sed -E "s|$2|@PREFIX@|g; s|$PWD|.|g; s|/tmp/icpx-[^/]*/||g" >"$out/jobs.txt"
   ;;
 lambdas)
   cp "$here/lambdas.cpp" .

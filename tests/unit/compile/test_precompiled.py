@@ -1,0 +1,136 @@
+"""When a prefix is precompiled, who shares it, and when it is made anew."""
+
+from pathlib import Path
+
+import pytest
+
+from sycl_tool import settings
+from sycl_tool.cmdline.command import Command
+from sycl_tool.compile.passes.commands import Passes
+from sycl_tool.compile.precompiled.header import Header, choose
+from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.toolchain.host import Compiler
+from sycl_tool.workspace import open_workspace
+
+from replay import SOURCE
+from support import write
+
+WITH_COMMON = {"launches.cpp": '#include "common.hpp"\n', "common.hpp": f"{SOURCE}int common();\n"}
+
+
+@pytest.fixture
+def ask(tools):
+    """ask() gives the host pass's precompiled header, or the id of the reason for having none."""
+
+    def ask(options="", source="launches.cpp"):
+        with open_workspace(settings.load(), Compiler(("g++",))) as workspace:
+            run = Passes.ask(workspace, Command.parse(["-fsycl", *options.split()])).host()
+            chosen = choose(workspace, run, source, Prelude.of(workspace, run, source))
+        return chosen.folder if isinstance(chosen, Header) else chosen.id
+
+    return ask
+
+
+def made(ask, *arguments):
+    assert ask(*arguments) == "first-use"
+    folder = ask(*arguments)
+    assert isinstance(folder, Path), folder
+    return folder
+
+
+def test_the_second_file_makes_the_header_and_the_third_reads_it(ask, tools):
+    assert made(ask) == ask()
+    assert len(tools.ran("precompile")) == 1
+
+
+def test_both_passes_of_a_compile_read_their_headers(tools):
+    for _ in range(2):
+        tools.drive("-fsycl -c launches.cpp")
+    assert "-include-pch" in tools.ran("device pass")[0]
+    assert any(word.endswith("_prefix.hpp") for word in tools.ran("host pass")[0])
+
+
+def test_a_header_that_crashes_the_compiler_is_dropped_and_the_pass_runs_again(tools):
+    tools.drive("-fsycl -c launches.cpp")
+    tools.fail("-include-pch", code=-11)
+    tools.drive("-fsycl -c launches.cpp")
+    assert ["-include-pch" in run for run in tools.ran("device pass")] == [True, False]
+    assert len([*Path("cache").rglob("*.gch")]) == 1
+
+
+def test_only_macros_that_the_headers_mention_part_two_files(ask):
+    write({**WITH_COMMON, "common.hpp": f"{SOURCE}int values[WIDTH];\n"})
+    narrow = made(ask, "-DWIDTH=1")
+    assert ask("-DWIDTH=1 -DUNUSED") == narrow
+    assert ask("-DWIDTH=2") != narrow
+
+
+def test_an_edited_header_is_never_served_from_before_the_edit(ask):
+    write(WITH_COMMON)
+    before = made(ask)
+    write({"common.hpp": f"{SOURCE}int edited();\n"})
+    answers = [ask() for _ in range(8)]
+    assert before not in answers
+    assert isinstance(answers[-1], Path)
+
+
+def test_a_new_header_that_could_shadow_one_makes_the_check_run_again(ask, tools):
+    write({**WITH_COMMON, "first/other.hpp": ""})
+    made(ask, "-Ifirst")
+
+    def preprocessor_runs():
+        tools.commands.clear()
+        ask("-Ifirst")
+        return len(tools.ran("preprocess"))
+
+    assert preprocessor_runs() == 1
+    write({"first/sycl/sycl.hpp": ""})
+    assert preprocessor_runs() > 1
+
+
+def test_a_damaged_header_is_made_again_and_a_restored_one_is_not(ask, tools):
+    (compiled,) = made(ask).glob("*.gch")
+    content = compiled.read_bytes()
+    compiled.unlink()
+    compiled.write_bytes(content)
+    ask()
+    assert len(tools.ran("precompile")) == 1
+    compiled.write_bytes(content[::-1])
+    ask()
+    assert (len(tools.ran("precompile")), compiled.read_bytes()) == (2, content)
+
+
+def test_another_compiler_gets_another_header(ask, tools):
+    before = made(ask)
+    write({"bin/g++": "upgraded"}, tools.prefix.parent)
+    assert ask() != before
+
+
+def test_a_header_that_cannot_be_made_is_tried_ever_more_rarely(ask, tools):
+    tools.fail("precompile")
+    assert [ask() for _ in range(7)] == ["first-use", *["not-made"] * 6]
+    assert len(tools.ran("precompile")) == 2
+
+
+@pytest.mark.parametrize(
+    ("before", "header", "reason"),
+    [
+        ("int early;", "", "code-before-sycl"),
+        ('#include "unguarded.hpp"', "", "not-standalone"),
+        ('#define N 1\n#include "own.hpp"', "#define N 2\nint own;", "not-standalone"),
+        ('#include "own.hpp"', "auto built = __DATE__;", "not-repeatable"),
+        ('#include "own.hpp"', "#pragma pack(1)\nint own;", "order-matters"),
+    ],
+)
+def test_a_prefix_that_could_change_the_source_is_refused(ask, before, header, reason):
+    write({"launches.cpp": f"{before}\n{SOURCE}", "own.hpp": header, "unguarded.hpp": "int n;"})
+    assert [ask(), ask(), ask()] == ["first-use", reason, reason]
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "reason"),
+    [("CACHE", "off", "cache-off"), ("CACHE_SIZE", "9M", "cache-full")],
+)
+def test_a_cache_with_no_room_is_named(ask, monkeypatch, setting, value, reason):
+    monkeypatch.setenv(f"SYCL_TOOL_{setting}", value)
+    assert [ask(), ask()][-1] == reason
