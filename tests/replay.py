@@ -45,13 +45,15 @@ class Replay:
         self.header = (STEPS / "header.txt").read_text()
         self.commands = []
         self._failures = []
+        self._changes = []
 
     def fail(self, *words, saying="", code=1):
         """Makes the commands fail that have all these words, or are steps of this name."""
         self._failures.append((words, code, saying))
 
-    def mend(self):
-        self._failures.clear()
+    def change(self, *words, unless=None, replace=("", ""), **fields):
+        """Lets such commands do their work, and changes their output or other fields."""
+        self._changes.append((words, unless, [text.encode() for text in replace], fields))
 
     def ran(self, step):
         return [command for name, command in self.commands if name == step]
@@ -80,7 +82,11 @@ class Replay:
         if any(word.endswith(".s") for word in words[:-1]):
             return _run(["as", *(word for word in words if word != "-c")])
         output, messages = self._work(name, words, step) if step else self._answer(name, words)
-        return process.Result(command, 0, output.encode(), messages.encode())
+        result = process.Result(command, 0, output.encode(), messages.encode())
+        for wanted, unless, replace, fields in self._changes:
+            if {*wanted} <= {step, *words} and unless not in words:
+                result = result._replace(**{"stdout": result.stdout.replace(*replace), **fields})
+        return result
 
     def _answer(self, name, words):
         if "-###" in words and name == "g++":

@@ -35,7 +35,7 @@ class Runner(NamedTuple):
     run: Pass
     header: Header | None = None
     not_precompiled: Reason | None = None
-    # Such as distcc.
+    # A program such as distcc, which comes before the compiler.
     launcher: Sequence[str] = ()
     # The options for the headers of ours that come before the source.
     before: Sequence[str] = ()

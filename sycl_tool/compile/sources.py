@@ -23,9 +23,9 @@ from sycl_tool.workspace import Workspace
 
 
 class Compiled(NamedTuple):
-    # With objects in place of its sources, if it goes on to link.
+    # The command, with objects in place of its sources if it goes on to link.
     command: Command
-    # From each of those objects to its source, which is how messages name it.
+    # The source of each of those objects, which is how messages name it.
     labels: dict[str, str]
     records: list[Record]
 

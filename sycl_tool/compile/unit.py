@@ -22,7 +22,7 @@ class Language(Enum):
 
 class Treatment(NamedTuple):
     language: Language
-    # Of a SYCL source, the compiler of its host code.
+    # For a SYCL source, this is the compiler of its host code.
     compiler: Compiler
 
 

@@ -21,7 +21,7 @@ class Wording(NamedTuple):
 
     source: str
     host: str
-    # Ours and SYCL's, where no place helps the user.
+    # The folders of our headers and SYCL's. A place in one of those does not help the user.
     library_folders: tuple[str, ...]
 
     def esimd(self, place: Place) -> Reason:

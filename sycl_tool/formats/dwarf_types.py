@@ -79,7 +79,7 @@ _MOST_DECLARATIONS = 3
 class Signature(NamedTuple):
     """The types by which a function or a variable is used."""
 
-    # Of a variable, its own type.
+    # For a variable, this is its own type.
     result: Type
     parameters: list[Type]
     # The classes that the function's body defines, such as those of its lambdas.

@@ -16,7 +16,7 @@ class Dynamic(NamedTuple):
     is_program: bool
     soname: str
     needed: list[str]
-    # As they are written, with any $ORIGIN.
+    # The folders of its rpath as they are written, with any $ORIGIN.
     search_path: list[str]
     # Whether that is an RPATH, which serves the libraries below this file too.
     is_inherited: bool

@@ -30,7 +30,7 @@ _NOT_HUGE = "-fno-link-huge-device-code"
 
 
 class Gathered(NamedTuple):
-    # With what was learned on the way: its linker, and the members that it must take.
+    # The link, with what was learned on the way: its linker, and the members that it must take.
     link: HostLink
     selection: Selection
     resolutions: list[Resolution]

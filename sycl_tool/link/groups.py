@@ -112,7 +112,7 @@ def _group(
 def _unique_things(part: Part) -> Iterable[object]:
     """Yields what must exist only once in a program.
 
-    What must exist once. Plain functions may be copied into every group that calls them.
+    Plain functions may be copied into every group that calls them.
     """
     if part.has_state or part.encoding != BITCODE:
         yield part

@@ -33,7 +33,7 @@ class Selection(NamedTuple):
     shared: list[Binary]
     # Every input, by its real path, in the order of the command.
     order: dict[str, int]
-    # The same, as the linker found them.
+    # Every input, by the path at which the linker found it.
     read: list[str]
     linker: Linker
 

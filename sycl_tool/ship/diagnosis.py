@@ -31,7 +31,7 @@ class Loaded(NamedTuple):
     libraries: dict[str, str]
     # The folder of libsycl.
     folder: Path
-    # As in opencl:cpu.
+    # The kinds of device that it finds, such as opencl:cpu.
     devices: list[str]
     # The adapters and the CPU device, and the loader's error for each that does not load.
     parts: list[str]

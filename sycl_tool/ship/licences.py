@@ -13,7 +13,7 @@ _INTELS = "intel"
 
 
 class Licence(NamedTuple):
-    # Of the package.
+    # The name of the package that it covers.
     name: str
     title: str
     texts: list[Path]

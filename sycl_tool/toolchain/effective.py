@@ -27,7 +27,7 @@ class Effective(NamedTuple):
     # The program behind the driver.
     proper: str
     preprocessor: list[Option]
-    # In the driver's spelling.
+    # The options that shape code, in the driver's spelling.
     code: list[Option]
 
 

@@ -20,7 +20,7 @@ _STANDARDS = {201703: "17", 202002: "20", 202302: "23"}
 
 class HostFacts(NamedTuple):
     macros: dict[str, str]
-    # In search order.
+    # They are listed in the order in which the compiler searches them.
     include_folders: list[str]
 
     @property

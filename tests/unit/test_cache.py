@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from sycl_tool import files, settings
-from sycl_tool.cache import Cache
+from sycl_tool.cache import Cache, digest, key
 
 
 def cache(**given):
@@ -64,3 +64,20 @@ def test_a_stamp_shows_an_edit_that_keeps_size_and_time():
 
 def test_only_one_caller_is_the_first():
     assert [cache().is_first_time("note") for _ in range(2)] == [True, False]
+
+
+def test_keys_differ_between_releases_and_by_where_a_content_is_cut(monkeypatch):
+    assert digest([b"ab", b"c"]) != digest([b"a", b"bc"])
+    before = key("same")
+    monkeypatch.setattr("sycl_tool.cache.__version__", "next")
+    assert key("same") != before
+
+
+def test_a_copy_has_its_originals_content_and_an_outdated_stamp_has_none():
+    for name in "ab":
+        Path(name).write_text("compiler")
+    store, stamp = cache(), files.stamp("b")
+    Path("b").write_text("upgraded compiler")
+    assert store.content_of(stamp) == stamp
+    Path("b").write_text("compiler")
+    assert store.content_of(files.stamp("a")) == store.content_of(files.stamp("b"))

@@ -56,15 +56,9 @@ def test_a_sycl_option_that_dpcpp_does_not_know_fails_a_configure_check(tools):
 
 
 @pytest.mark.parametrize(("listed", "device_passes"), [("sycl/sycl.hpp", 1), ("stdio.h", 0)])
-def test_a_c_file_is_sycl_only_if_it_includes_sycl(tools, monkeypatch, listed, device_passes):
+def test_a_c_file_is_sycl_only_if_it_includes_sycl(tools, listed, device_passes):
     write({"launches.c": "#include <sycl/sycl.hpp>\n"})
-    answer = tools.run
-
-    def run(command, *arguments, **options):
-        result = answer(command, *arguments, **options)
-        return result._replace(stdout=f"x: /{listed}\n".encode()) if "-MG" in command else result
-
-    monkeypatch.setattr("sycl_tool.process.run", run)
+    tools.change("-MG", stdout=f"x: /{listed}\n".encode())
     tools.drive("-fsycl -c launches.c")
     assert len(tools.ran("device pass")) == device_passes
 

@@ -37,7 +37,7 @@ _MACROS = ("-D", "-U")
 class CheckedPrefix(NamedTuple):
     # It changes with every byte of every file, and with no time or inode.
     key: str
-    # With only the macros that its headers mention, so that many sources can share it.
+    # It has only the macros that its headers mention, so that many sources can share it.
     written: Written
     files: list[str]
     # The files that -MMD lists.

@@ -46,6 +46,41 @@ def test_differences_all_the_way_down(device, host, what):
     assert what in layouts.compare(*kernels, None, may_rearrange=True).what
 
 
+def array(element, count):
+    return Type(Kind.ARRAY, "", element.size * count, element)
+
+
+def bits(width):
+    return Type(Kind.RECORD, "struct Bits", 4, parts=[Member("low", 0, width, INT)])
+
+
+def overlapping(closure):
+    members = [Member("closure", 0, 0, closure), Member("number", 0, 0, INT)]
+    return Type(Kind.RECORD, "union Either", 8, parts=members)
+
+
+CLOSURE, SWAPPED = record("lambda", 3, a=INT, b=INT), record("", 3, __b=INT, __a=INT)
+LACKING = record("", 3, __a=INT, __c=INT)
+ACCESSOR = record("class sycl::accessor<Pair>", data=pointer(AB))
+
+
+@pytest.mark.parametrize(
+    ("device", "host", "what"),
+    [
+        (bits(3), bits(4), "is at bits 0 to 3 on the host and bits 0 to 2"),
+        (array(CLOSURE, 2), array(SWAPPED, 3), "takes 24 bytes on the host and 16"),
+        (CLOSURE, LACKING, "the capture `b` could not be matched"),
+        (pointer(CLOSURE), pointer(LACKING), "the capture `b` could not be matched"),
+        (overlapping(CLOSURE), overlapping(SWAPPED), "the capture `a` is at offset 4"),
+        (ACCESSOR, Type(Kind.RECORD, "accessor", 8, BA), "`a` is at offset 4"),
+    ],
+    ids=["bit-field", "array", "capture", "pointee's capture", "union", "accessor"],
+)
+def test_what_no_rearranging_can_mend(device, host, what):
+    kernels = record("struct K", x=device), record("K", x=host)
+    assert what in layouts.compare(*kernels, None, may_rearrange=True).what
+
+
 def test_a_pointee_that_device_code_never_reads_may_differ():
     kernels = record("struct K", x=pointer(AB)), record("K", x=pointer(BA))
     assert layouts.compare(*kernels, {"K"}, may_rearrange=True) is None
@@ -148,7 +183,7 @@ class NoMoreFacts:
         return {}
 
 
-def compared(kernels, launches, *, asked=(), footer=""):
+def compared(kernels, launches, *, asked=(), footer="", other_target=None):
     """Each side maps its names to their objects. The names need no demangling here."""
     ours = "__sycl_tool::(anonymous namespace)::"
     slot = {name: f"{ours}slot<{name}>::value" for name in (*launches, *asked)}
@@ -158,8 +193,9 @@ def compared(kernels, launches, *, asked=(), footer=""):
     described = [
         Kernel(n, [], False, Place("k.cpp", 0, 0), "") for n in kernels if "global" not in n
     ]
+    dumps = [Dump(objects, None) for objects in (other_target or {}, kernels)]
     comparison = Comparison(
-        Integration("", footer, described, {}), [Dump(kernels, None)], Wording("k.cpp", "g++", ()),
+        Integration("", footer, described, {}), dumps, Wording("k.cpp", "g++", ()),
         str.__eq__, NoMoreFacts(), lambda names: {name: name for name in names},
     )  # fmt: skip
     return comparison.of(Slots(dict.fromkeys(slot.values(), 0), marks))
@@ -177,6 +213,7 @@ def test_each_slot_gets_the_kernel_of_its_line_and_a_spare_kernel_is_no_fault():
 
 
 GLOBAL = "__sycl_tool::device_global<Pair>"
+REORDERED = record("lambda", 3, b=INT, a=INT)
 
 
 @pytest.mark.parametrize(
@@ -186,6 +223,8 @@ GLOBAL = "__sycl_tool::device_global<Pair>"
         (compared(lambdas(3, 3), lambdas(3, 3)), "look-alikes"),
         (compared({"K": record("K")}, {}, asked=["K"]), "unsupported-dpcpp"),
         (compared({GLOBAL: AB}, {GLOBAL: BA}), "layout-differs"),
+        (compared({GLOBAL: CLOSURE}, {GLOBAL: SWAPPED}), "captures-differ"),
+        (compared({"K": CLOSURE}, {"K": SWAPPED}, other_target={"K": REORDERED}), "targets-differ"),
         (compared({GLOBAL: AB}, {}), "global-unmatched"),
         (compared({}, {}, footer="device_global_map::add"), "unsupported-dpcpp"),
         (compared({}, {}, footer="get_spec_constant_symbolic_ID_impl"), "unsupported-dpcpp"),

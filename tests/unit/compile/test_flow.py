@@ -5,11 +5,12 @@ from pathlib import Path
 import pytest
 
 from sycl_tool import records, settings
+from sycl_tool.dpcpp.record_dump import DESCRIBE_NOTHING
 from sycl_tool.errors import ReportedError, SyclToolError
 from sycl_tool.formats.fat import Binary
 
-from replay import STEPS, read
-from support import write
+from replay import SOURCE, STEPS, read
+from support import run, write
 
 COMPILE = "-fsycl -c launches.cpp"
 REJECTED = "launches.cpp:7:1: error: 'vector_size' is unknown\n"
@@ -71,7 +72,7 @@ def test_strict_host_forbids_falling_back_and_leaves_no_object(tools):
     assert not list(Path().glob("launches.o*"))
 
 
-@pytest.mark.parametrize("source", ["#include <sycl/sycl.hpp>\n", "int plain;\n"])
+@pytest.mark.parametrize("source", [SOURCE, "int plain;\n"])
 def test_what_only_the_host_compiler_rejects_goes_to_dpcpp(tools, capfd, source):
     write({"launches.cpp": source})
     tools.fail("g++", "host pass", saying=REJECTED)
@@ -124,19 +125,35 @@ def test_an_option_that_only_dpcpp_knows_moves_the_file_there(tools, capfd):
     assert "g++ does not know the option -std=c++26" in capfd.readouterr().err
 
 
-def test_a_type_that_cannot_be_described_does_not_stop_the_compile(tools, monkeypatch):
-    blamed = "k.cpp:9:1: error: too deep\nk.cpp:9:1: note: in '__sycl_tool::open<T>'\n"
-    answer = tools.run
-
-    def run(command, *arguments, step="", **options):
-        is_described = step == "device pass" and not any("_DESCRIBES_" in w for w in command)
-        result = answer(command, *arguments, step=step, **options)
-        return result._replace(code=1, stderr=blamed.encode()) if is_described else result
-
-    monkeypatch.setattr("sycl_tool.process.run", run)
+def test_a_type_that_cannot_be_described_does_not_stop_the_compile(tools):
+    blamed = b"k.cpp:9:1: error: too deep\nk.cpp:9:1: note: in '__sycl_tool::open<T>'\n"
+    tools.change("device pass", unless=DESCRIBE_NOTHING, code=1, stderr=blamed)
     tools.drive(COMPILE)
-    assert len(compiled().parts) == 1
-    assert "-D__SYCL_TOOL_DESCRIBES_NOTHING" in tools.ran("device pass")[-1]
+    assert (DESCRIBE_NOTHING in tools.ran("device pass")[-1], len(compiled().parts)) == (True, 1)
+
+
+def test_an_object_without_debug_information_is_not_taken_for_checked(tools):
+    tools.host_object = Path("stripped.o").absolute()
+    run("objcopy", "--strip-debug", STEPS / "gcc.o", tools.host_object)
+    tools.drive(COMPILE)
+    assert recorded()["fell_back"]["id"] == "unreadable-object"
+
+
+def test_a_layout_that_differs_under_dpcpp_too_is_refused(tools):
+    tools.host_object = STEPS / "gcc-wider.o"
+    tools.change("device pass", replace=("4 |     int value", "2 |     int value"))
+    with pytest.raises(SyclToolError, match="would get wrong arguments"):
+        tools.drive(COMPILE)
+
+
+def test_debug_containers_are_refused_only_in_a_file_that_calls_the_run_time(tools):
+    write({"launches.cpp": f"#define _GLIBCXX_DEBUG 1\n{SOURCE}"})
+    tools.drive(COMPILE)
+    tools.host_object = Path("calling.o").absolute()
+    renamed = "--redefine-sym=_Z7enqueuePKcPKv=_ZN4sycl7enqueueEv"
+    run("objcopy", renamed, STEPS / "gcc.o", tools.host_object)
+    with pytest.raises(SyclToolError, match="Use _GLIBCXX_ASSERTIONS"):
+        tools.drive(COMPILE)
 
 
 def test_each_half_can_be_asked_for_alone(tools):

@@ -8,7 +8,7 @@ from sycl_tool import settings
 from sycl_tool.cmdline.command import Command
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.precompiled.header import Header, choose
-from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.precompiled.prelude import STOP, Prelude
 from sycl_tool.toolchain.host import Compiler
 from sycl_tool.workspace import open_workspace
 
@@ -22,9 +22,10 @@ WITH_COMMON = {"launches.cpp": '#include "common.hpp"\n', "common.hpp": f"{SOURC
 def ask(tools):
     """ask() gives the host pass's precompiled header, or the id of the reason for having none."""
 
-    def ask(options="", source="launches.cpp"):
+    def ask(options="", *, device=False):
         with open_workspace(settings.load(), Compiler(("g++",))) as workspace:
-            run = Passes.ask(workspace, Command.parse(["-fsycl", *options.split()])).host()
+            passes = Passes.ask(workspace, Command.parse(["-fsycl", *options.split()]))
+            run, source = passes.device()[0] if device else passes.host(), "launches.cpp"
             chosen = choose(workspace, run, source, Prelude.of(workspace, run, source))
         return chosen.folder if isinstance(chosen, Header) else chosen.id
 
@@ -100,8 +101,15 @@ def test_a_damaged_header_is_made_again_and_a_restored_one_is_not(ask, tools):
     assert (len(tools.ran("precompile")), compiled.read_bytes()) == (2, content)
 
 
-def test_another_compiler_gets_another_header(ask, tools):
+def test_an_edit_of_sycls_own_header_is_noticed(ask, tools):
     before = made(ask)
+    write({"include/sycl/sycl.hpp": "struct edited;"}, tools.prefix)
+    assert ask() != before
+
+
+def test_other_options_or_another_compiler_get_another_header(ask, tools):
+    before = made(ask)
+    assert made(ask, "-O3") != before
     write({"bin/g++": "upgraded"}, tools.prefix.parent)
     assert ask() != before
 
@@ -134,3 +142,21 @@ def test_a_prefix_that_could_change_the_source_is_refused(ask, before, header, r
 def test_a_cache_with_no_room_is_named(ask, monkeypatch, setting, value, reason):
     monkeypatch.setenv(f"SYCL_TOOL_{setting}", value)
     assert [ask(), ask()][-1] == reason
+
+
+def test_a_source_whose_own_lines_would_change_after_the_prefix_is_refused(ask, tools):
+    write({"launches.cpp": f"#define EARLY 1\n{SOURCE}"})
+    tools.change("-imacros", replace=("#define EARLY 1", ""))
+    assert [ask(), ask()] == ["first-use", "order-matters"]
+
+
+def test_a_prefix_that_cannot_be_preprocessed_alone_or_has_imacros_is_refused(ask, tools):
+    assert ask("-imacros launches.cpp") == "not-standalone"
+    tools.change("-dI", str(tools.prefix / "include"), unless=str(STOP), code=1)
+    assert [ask(), ask()] == ["first-use", "not-standalone"]
+
+
+def test_the_device_pass_precompiles_no_function_of_the_users(ask, tools):
+    write({"launches.cpp": f'#include "own.hpp"\n{SOURCE}', "own.hpp": "int own() { return 1; }"})
+    tools.fail("-femit-all-decls")
+    assert [ask(device=True), ask(device=True)] == ["first-use", "function-before-sycl"]

@@ -100,6 +100,13 @@ def test_an_images_key_follows_its_parts_and_options_alone():
     assert keys(first) != keys(part("a", "A", target=CPU, note=notes.Note([], [["-g"]], {})))
 
 
+def test_an_image_for_the_cpu_is_keyed_by_the_processor_that_links_it(monkeypatch):
+    (group,) = grouped(part("a", "A", target=CPU))
+    before = sycl_images._key("tools", [], group)
+    monkeypatch.setattr("sycl_tool.toolchain.probe.processor", lambda: "flags: other")
+    assert sycl_images._key("tools", [], group) != before
+
+
 def written_at(name, place):
     return part(name, "_ZTS1K", note=notes.Note([], [], {notes.digest("_ZTS1K"): (place, "")}))
 
