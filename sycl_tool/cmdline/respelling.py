@@ -41,7 +41,7 @@ _CPUS = {
 _CPU = "spir64_x86_64"
 _FAMILIES = {"nvidia_gpu_": "nvptx64", "amd_gpu_": "amdgcn", "intel_gpu_": "spir64_gen"}
 
-# Intel's own drivers take these in their stride.
+# Intel's own drivers accept these as they are.
 _OTHER_LIBRARIES = ("-qactypes", "-qdaal", "-qipp")
 
 

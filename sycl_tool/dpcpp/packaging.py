@@ -7,7 +7,7 @@ from sycl_tool.formats import offload_binary
 from sycl_tool.formats.target import Target
 from sycl_tool.workspace import Workspace
 
-# LLVM 22 renamed it.
+# LLVM 22 renamed the packager.
 _PACKAGERS = ("llvm-offload-binary", "clang-offload-packager")
 
 

@@ -26,7 +26,7 @@ _DEBUG_RECORDS = range(61, 66)
 _NOT_INSTRUCTIONS = (
     _BLOCK_COUNT, _SAME_PLACE, _PLACE, _OPERAND_BUNDLE, _BLOCK_USERS, *_DEBUG_RECORDS,
 )  # fmt: skip
-# Where records keep these values.
+# The positions at which bitcode records keep these values.
 _FUNCTION_TYPE_AT, _IS_DECLARATION_AT = 2, 4
 _RESULT_TYPE_AT, _PARAMETERS_AT = 1, 2
 _CALL_FLAGS_AT, _AFTER_FLAGS = 1, 2

@@ -29,7 +29,7 @@ class Place(NamedTuple):
 class Member(NamedTuple):
     name: str
     bit_offset: int
-    # Of a bit-field; otherwise 0.
+    # The number of bits in a bit-field, and 0 for any other member.
     width: int
     type: "Type"
 

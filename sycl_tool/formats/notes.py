@@ -28,7 +28,7 @@ class Note(NamedTuple):
     # If DPC++ compiled the host code in another compiler's place: the symbols whose types the two
     # lay out differently, each with what differs.
     disputed: Mapping[str, str] = {}
-    # The id of the reason for which it did so.
+    # The id of the reason for which DPC++ compiled the host code.
     fell_back: str = ""
     # From a kernel name's digest to a short name, and the file and line of its launch.
     launches: Mapping[str, tuple[str, str, int]] = {}

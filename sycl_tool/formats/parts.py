@@ -25,7 +25,7 @@ class Part:
     data: bytes
     # The file or archive member that holds it, as messages name it.
     origin: str
-    # Set in the newer object format.
+    # Only the newer object format has this header around the code.
     wrapper: OffloadBinary | None = None
     note: notes.Note | None = None
     # Its image is already in its object. It is kept for other device code that calls into it.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 class Entry(NamedTuple):
     """A file that a linker has taken, or one member of an archive."""
 
-    # Its real path.
+    # The real path of the file or the archive.
     path: str
     member: str | None
 

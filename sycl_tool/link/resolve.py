@@ -17,7 +17,7 @@ from sycl_tool.link.selection import Selection
 @dataclass
 class Resolution:
     target: Target
-    # The parts that are there for their own sake.
+    # The parts of the objects that the host link takes, as opposed to those they call into.
     roots: list[Part]
     # Parts of members that the host link passed by, in the order that they were needed.
     added: dict[Part, Binary] = field(default_factory=dict)

@@ -27,7 +27,7 @@ _FLAGS = {
 }
 # These change no output, so they stay out of the build signature.
 _UNSIGNED = [setting.name for setting in settings.TABLE if not setting.shapes_output]
-# What they name is signed instead.
+# These name programs. The signature holds what each program is, and not its path.
 _PATHS = [setting.name for setting in settings.TABLE if setting.is_program]
 
 

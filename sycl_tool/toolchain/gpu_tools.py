@@ -10,7 +10,7 @@ from sycl_tool.errors import SyclToolError
 from sycl_tool.toolchain import probe
 from sycl_tool.toolchain.dpcpp import OWN_FOLDER, Dpcpp
 
-# Where `sycl-tool install --with` has put them.
+# Where `sycl-tool install --with` has put CUDA and ROCm's device libraries.
 _CUDA, _ROCM = f"{OWN_FOLDER}/cuda", "lib/amdgcn/bitcode"
 _CUDA_PARTS = {"bin": "bin", "nvvm": "nvvm", "include": "targets/x86_64-linux/include"}
 _SYSTEM = Path("/usr/local")

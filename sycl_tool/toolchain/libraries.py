@@ -23,7 +23,7 @@ _CONDA = {
     "tbb": _TBB_HEADERS,
     # Before 1.26, the loader crashes the run time on a machine with no driver that fits it.
     "level-zero": ("level-zero 1.29.0 hb700be7_0",),
-    # The newest with which this DPC++ can link.
+    # CUDA 12.9 is the newest with which this DPC++ can link.
     "cuda": (
         "cuda-nvcc-tools 12.9.86 he02047a_2",
         "cuda-nvvm-tools 12.9.86 h4bc722e_2",

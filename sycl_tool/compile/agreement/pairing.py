@@ -23,7 +23,7 @@ class Launch:
 
     # The device's mangled name for the kernel, or the symbol of the host's slot.
     key: str
-    # Both are demangled.
+    # The kernel's name and the name of its object's type are both demangled.
     name: str
     object_name: str
     object: Type

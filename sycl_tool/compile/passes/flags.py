@@ -29,7 +29,7 @@ _SEARCH_OPTIONS = (
 
 
 class PassFlags(NamedTuple):
-    # Those that shape the code.
+    # The options that shape the generated code.
     code: list[str]
     preprocessor: list[Option]
     warnings: list[str]

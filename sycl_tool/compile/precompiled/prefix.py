@@ -43,7 +43,7 @@ class Event(NamedTuple):
 
 class Prefix(NamedTuple):
     tree: File
-    # The header with which it ends.
+    # The header with which the prefix ends.
     last: File
     # The folders of the standard headers and of SYCL's.
     libraries: tuple[str, ...]

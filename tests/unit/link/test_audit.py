@@ -1,4 +1,4 @@
-"""The refusals that need an object of bare icpx, another language, or a linker that hides things."""
+"""What the audit refuses in bare objects, in other languages and from a silent linker."""
 
 from pathlib import Path
 
