@@ -67,7 +67,7 @@ class Dwarf:
         if version not in (4, 5) or length + 4 != len(self._info):
             raise FormatError("its debug information is not one unit of DWARF 4 or 5")
         self.root = 11 if version == 4 else 20 if split else 12
-        # These locate the tables of strings and of addresses.
+        # The tables of strings and of addresses start with a header of this size.
         self._header_size = 8 if version == 5 else 0
         self._abbreviations = _abbreviations(source.contents(".debug_abbrev" + suffix))
         self._strings = source.contents(".debug_str" + suffix)
