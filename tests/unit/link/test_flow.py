@@ -72,6 +72,7 @@ def test_a_function_that_the_device_link_misses_is_refused(tools):
     tools.fail("device link", saying="warning: Undefined function _Z6absentv found in x\n")
     with pytest.raises(SyclToolError, match=r"nothing defines absent\(\) for spir64"):
         tools.drive("launches.o -o app")
+    assert not any(Path("cache/v1/images").iterdir())
 
 
 def test_an_output_that_lacks_an_image_is_refused(tools):
