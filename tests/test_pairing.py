@@ -53,6 +53,10 @@ def test_a_first_compile_has_one_host_pass(before, body, options):
     assert (".gnu.lto_" in run("readelf", "-SW", "main.o").stdout) == (options == "-flto")
 
 
+def test_a_lambda_that_is_handed_down_through_templates_stays_on_the_host_compiler():
+    assert build_and_run(SOURCES / "handed_down.cpp", env=STRICT) == ("42", "")
+
+
 def test_assembly_has_its_kernels_and_no_debug_information():
     source = program("q.single_task([=] { *out = ON_DEVICE(7); });")
     cxx(*SYCL, "-S", source, env=STRICT)

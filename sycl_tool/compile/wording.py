@@ -48,6 +48,11 @@ class Wording(NamedTuple):
         fix = "drop the options that change its debug information"
         return Reason("unreadable-object", self.whole_file, cause, fix, is_fault=False)
 
+    def unreadable_name(self, launch: Launch) -> Reason:
+        cause = f"c++filt cannot read the kernel's name {shortened(launch.name)}"
+        fix = "give it a name, as in parallel_for<class MyKernel>(...)"
+        return Reason("unreadable-name", self.place_of(launch.object), cause, fix, is_fault=False)
+
     def too_deep(self) -> Reason:
         cause = "a kernel's type is nested too deeply to be checked"
         return Reason("type-too-deep", self.whole_file, cause, "flatten it", is_fault=False)

@@ -1,7 +1,7 @@
 """Turns symbol names into C++."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from sycl_tool import process
 from sycl_tool.errors import SyclToolError
@@ -10,6 +10,10 @@ from sycl_tool.toolchain import binutils
 # Well under the kernel's limit for a command.
 _BATCH_BYTES = 100_000
 _LAMBDA = re.compile(r"Ul.*?E\d*_")
+# A template's parameter, or a substitution that only looks like one.
+_PARAMETER = re.compile(r"S[0-9A-Z]*_|T(\d*)_")
+# What `_other_spellings` has made of "T_" or "T0_" inside an identifier.
+_RENAMED = re.compile(r"1%|2%(\d)")
 _known: dict[str, str] = {}
 
 
@@ -21,17 +25,29 @@ def demangle(names: Iterable[str]) -> dict[str, str]:
     wanted = list(dict.fromkeys(names))
     new = [n for n in wanted if n not in _known and n.startswith("_Z") and n.isprintable()]
     _known.update(_filtered(new))
-    # c++filt reads a lambda of the global namespace only as a nested name.
-    nested = {
-        f"{name[: match.start()]}N{match[0]}E{name[match.end() :]}": name
-        for name in new
-        if _known[name] == name
-        for match in _LAMBDA.finditer(name)
-    }
-    _known.update(
-        {nested[name]: text for name, text in _filtered([*nested]).items() if text != name}
-    )
+    unread = [name for name in new if _known[name] == name]
+    spellings = {other: name for name in unread for other in _other_spellings(name)}
+    for other, text in _filtered([*spellings]).items():
+        if text != other:
+            _known[spellings[other]] = _RENAMED.sub(r"T\1_", text).replace("%", "T")
     return {name: _known.get(name, name).removeprefix("typeinfo name for ") for name in wanted}
+
+
+def is_mangled(text: str) -> bool:
+    """Says whether `demangle` has given this name back unread."""
+    return text.startswith("_Z")
+
+
+def _other_spellings(name: str) -> Iterator[str]:
+    """Yields forms of a name that c++filt may read where it cannot read the name, the best last."""
+    # It gives up where one template's parameter stands for a lambda of another, three deep. A
+    # class in the parameter's place takes as many letters, so an identifier with "T_" stays whole.
+    as_classes = _PARAMETER.sub(lambda m: m[0] if m[1] is None else f"{len(m[1]) + 1}%{m[1]}", name)
+    for form in (as_classes, name):
+        yield form
+        # It reads a lambda of the global namespace only as a nested name.
+        for match in _LAMBDA.finditer(form):
+            yield f"{form[: match.start()]}N{match[0]}E{form[match.end() :]}"
 
 
 def _filtered(names: Sequence[str]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from sycl_tool.dpcpp.integration import Integration
 from sycl_tool.dpcpp.record_dump import Dump
 from sycl_tool.dpcpp.slots import NO_KERNEL, Arrangement, Filling, Slots, kernel_name
 from sycl_tool.formats.layouts import Type
+from sycl_tool.toolchain.demangle import is_mangled
 
 # What include/sycl_tool/marks.hpp puts in place of a kernel's name.
 _DEVICE_GLOBAL = "__sycl_tool::device_global<"
@@ -88,6 +89,8 @@ class Comparison(NamedTuple):
     ) -> Reason | None:
         if not lone:
             return None
+        if unread := [one for one in (*lone, *left) if is_mangled(one.name)]:
+            return self.wording.unreadable_name(unread[0])
         launch = min(lone, key=lambda one: is_wrapper(one.name))
         if any(launch in tie.launches for tie in ties):
             return self.wording.look_alikes(launch)

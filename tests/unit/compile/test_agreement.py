@@ -220,6 +220,7 @@ REORDERED = record("lambda", 3, b=INT, a=INT)
     ("reason", "wanted"),
     [
         (compared(lambdas(3), lambdas(3, 4)), "kernel-missing"),
+        (compared({"_ZTS?": CLOSURE}, lambdas(3)), "unreadable-name"),
         (compared(lambdas(3, 3), lambdas(3, 3)), "look-alikes"),
         (compared({"K": record("K")}, {}, asked=["K"]), "unsupported-dpcpp"),
         (compared({GLOBAL: AB}, {GLOBAL: BA}), "layout-differs"),
