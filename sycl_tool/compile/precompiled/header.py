@@ -97,7 +97,7 @@ class Header(NamedTuple):
             written = written._replace(options=[*before, *written.options])
         action = [*_warning_options(self.run), *self.run.kind.emit_precompiled_header]
         with files.removed_after(self.folder / "draft") as draft:
-            action += ["-o", str(draft), "-x", "c++-header"]
+            action += ["-Wfatal-errors", "-o", str(draft), "-x", "c++-header"]
             result = written.run(self.workspace, self.run, action, "precompile", self.folder)
             if result.code == _USUAL_FAILURE and self.run.device:
                 # A launch, as under SYCL_FALLBACK_ASSERT, can only be instantiated with the source.
@@ -246,21 +246,22 @@ def _make_best(
         for c in waiting
         if spared(c) >= max(c.needed, _LONGER if ready else 0) * c.header.checked.size
     ]
-    reason = None
-    for header, *_ in sorted(due, key=spared, reverse=True):
-        store = header.workspace.cache
-        header.folder.mkdir(exist_ok=True)
-        if min(shutil.disk_usage(header.folder).free, store.limit) < _ROOM_NEEDED:
-            cause = f"the cache or its disk has under {_ROOM_NEEDED >> 20} MB for the header"
-            return Reason("cache-full", place, cause, "raise SYCL_TOOL_CACHE_SIZE, or free space")
-        with store.lock(header.folder, wait=False) as is_ours:
-            if not is_ours:
-                return Reason("being-made", place, "another job was precompiling it", _WAIT)
-            if header.is_ready or (header.may_be_made() and header.make()):
-                store.trim()
-                return header
-        reason = _failed(place)
-    return reason
+    if not due:
+        return None
+    # Only the best is tried: what stops it, such as an error in a header, mostly stops the rest.
+    header = max(due, key=spared).header
+    store = header.workspace.cache
+    header.folder.mkdir(exist_ok=True)
+    if min(shutil.disk_usage(header.folder).free, store.limit) < _ROOM_NEEDED:
+        cause = f"the cache or its disk has under {_ROOM_NEEDED >> 20} MB for the header"
+        return Reason("cache-full", place, cause, "raise SYCL_TOOL_CACHE_SIZE, or free space")
+    with store.lock(header.folder, wait=False) as is_ours:
+        if not is_ours:
+            return Reason("being-made", place, "another job was precompiling it", _WAIT)
+        if header.is_ready or (header.may_be_made() and header.make()):
+            store.trim()
+            return header
+    return _failed(place)
 
 
 def _always(checker: PrefixChecker, place: Place) -> Header | Reason:
