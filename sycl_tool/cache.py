@@ -92,14 +92,20 @@ class Cache:
         return True
 
     def tally(self, name: str, *, add: bool = True) -> int:
-        """Counts one more of something, and returns the sum. It is evicted like any entry."""
+        """Returns the value of the counter `name`, after adding one to it if `add` is set.
+
+        The counter is evicted like any other cache entry.
+        """
         path = self.root / "probes" / f"{name}.count"
         with suppress(OSError), path.open("ab") as counter:
             counter.write(b"." if add else b"")
         return _size(path)
 
     def content_of(self, stamp: str) -> str:
-        """Turns a file's stamp into a digest, which is the same after a copy. Other text stays."""
+        """Returns a digest of the file that a `files.stamp` names, which survives a copy.
+
+        If `stamp` is not a file's current stamp, or the cache is off, it is returned unchanged.
+        """
         path = stamp.rsplit(" ", files.STAMP_NUMBERS)[0]
         if files.stamp(path) != stamp or not os.path.isfile(path):
             return stamp
@@ -116,7 +122,10 @@ class Cache:
 
     @contextmanager
     def lock(self, folder: Path, *, wait: bool) -> Iterator[bool]:
-        """Says whether the folder is ours. The kernel frees the lock however its holder ends."""
+        """Locks the folder for a `with` block, and yields whether the lock was obtained.
+
+        The operating system frees the lock however its holder ends.
+        """
         descriptor = None
         held = False
         with suppress(OSError):

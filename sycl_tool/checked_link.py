@@ -1,7 +1,8 @@
-"""checked_link.py SCRIPT ARGUMENTS...: runs the linker that SCRIPT stands for, and checks it.
+"""checked_link.py SCRIPT ARGUMENTS...: runs a linker, and checks the linked file.
 
-`sycl-tool libs` puts such scripts in a compiler's way. Without them, a link of an archive that was
-not prelinked would succeed, and its program would abort at its first kernel.
+SCRIPT is a wrapper that is named after the real linker. `sycl-tool libs` prints a -B
+option that makes the compiler run these wrappers. Without them, a link of an archive
+that was not prelinked would succeed, and its program would abort at its first kernel.
 """
 
 import os

@@ -16,9 +16,9 @@ _SYCL_ID = "CMakeSYCLCompilerId.sycl"
 
 
 def names_us_as_sycl_compiler() -> bool:
-    """Says whether sycl-c++ is the compiler of a CMake language for SYCL.
+    """Says whether $SYCLCXX names sycl-c++ as the compiler of CMake's SYCL language.
 
-    Such a project chooses its options by what --version prints.
+    A project that uses that language chooses its options by what --version prints.
     """
     return "sycl-c++" in os.environ.get("SYCLCXX", "")
 

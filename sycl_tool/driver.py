@@ -168,9 +168,9 @@ def _rerouted(command: Command, settings: Settings, compiler: Compiler) -> Comma
 
 
 def _owes_libraries(command: Command, settings: Settings, compiler: Compiler) -> bool:
-    """Says whether we must add the library of -qmkl or -qtbb.
+    """Says whether sycl-tool must add the libraries for -qmkl or -qtbb to the link.
 
-    Without SYCL, Intel's compilers do that themselves.
+    Without SYCL, Intel's compilers add them themselves.
     """
     if not command.routed(Route.LIBRARY):
         return False

@@ -18,9 +18,9 @@ class FormatError(SyclToolError):
 
 
 class OwnLimitError(SyclToolError):
-    """Raised where only sycl-tool stands in the way, so that DPC++'s own driver takes over.
+    """Raised for a command that DPC++ can handle and sycl-tool cannot.
 
-    Its text is one clause.
+    DPC++'s own driver then runs the command. The error's text is one clause.
     """
 
 
@@ -42,7 +42,7 @@ def shortened(text: str, limit: int = 300) -> str:
 
 
 def listed(names: Iterable[str]) -> str:
-    """Returns one indented line for each of the first names."""
+    """Returns the names as indented lines. A long list is cut off with "and N more"."""
     lines = [f"\n  {shortened(name)}" for name in names]
     more = f"\n  and {len(lines) - _MOST_LISTED} more" if len(lines) > _MOST_LISTED else ""
     return "".join(lines[:_MOST_LISTED]) + more

@@ -70,12 +70,16 @@ def publish(draft: Path, output: str) -> None:
 
 
 def contents(path: str) -> bytes:
-    """Returns nothing for a name that is no file's, such as one that `#line` has given."""
+    """Returns a file's bytes, or b"" for a missing file, such as one that `#line` names."""
     return Path(path).read_bytes() if os.path.isfile(path) else b""
 
 
 def stamp(path: str | Path) -> str:
-    """Changes when the file does, without reading it. No tool can set a file's ctime back."""
+    """Returns a string that changes whenever the file does, without reading the file.
+
+    It holds the path, size, inode and times, including the ctime, which no tool can set
+    back.
+    """
     try:
         status = os.stat(path)
     except OSError:

@@ -16,7 +16,10 @@ _POLL_SECONDS = 0.05
 
 
 def run_all(tasks: Sequence[Callable[[], _T]], jobs: int) -> list[_T]:
-    """Returns the results in order. `jobs` caps the tasks that run at once; 0 is one a core."""
+    """Runs the tasks in parallel, and returns their results in order.
+
+    `jobs` limits how many run at once, and 0 means one for each core.
+    """
     if len(tasks) == 1:
         return [tasks[0]()]
     flags = os.environ.get("MAKEFLAGS", "")

@@ -118,7 +118,10 @@ def _replace(path: str, data: bytes) -> None:
 
 
 def _prune(shard: str, newcomer: str) -> None:
-    """Removes stale records among a new one's neighbours, which are as good as a random sample."""
+    """Removes the stale records among a few files of the folder `shard`.
+
+    It checks the names that follow `newcomer`, which are as good as a random sample.
+    """
     names = sorted(os.listdir(shard), key=lambda name: (name < newcomer, name))
     for path in (os.path.join(shard, name) for name in names[:_CHECKED]):
         with suppress(OSError):

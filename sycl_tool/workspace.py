@@ -49,9 +49,9 @@ class Workspace:
         step: str = "",
         stdin: str | None = None,
     ) -> process.Result:
-        """Runs a tool in English, since we read it, and with its temporary files among ours.
+        """Runs a tool with English messages, and with our scratch folder as its TMPDIR.
 
-        `own_includes` hides CPATH and its kin, for a command that already spells them out.
+        `own_includes` unsets CPATH and its kin, for a command that already names their folders.
         """
         env: dict[str, str | None] = {"LANGUAGE": "C", "TMPDIR": str(self.scratch)}
         env[process.INSIDE] = "1"

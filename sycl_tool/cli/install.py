@@ -78,7 +78,11 @@ def run(arguments: Namespace) -> None:
 def _held_by(
     folder: Path, held: str, extras: list[str], version: str | None, wanted: tuple[str, ...]
 ) -> tuple[tuple[str, ...], str]:
-    """Returns what to install from a folder: all that it holds, unless less is asked for."""
+    """Returns the extras and the DPC++ version to install from a download folder.
+
+    The extras are those in `wanted`, or all of the folder's if none is wanted. It is an
+    error to ask for an extra or a version that the folder lacks.
+    """
     lacking = [f"--with {name}" for name in wanted if name not in extras]
     lacking += (
         [f"--version {version}"] if version and not f"{held}.".startswith(f"{version}.") else []

@@ -96,7 +96,10 @@ def _seconds(command: Record, name: str) -> float:
 
 
 def trace(commands: list[Record]) -> dict[str, Any]:
-    """Returns Chrome's trace format. Each job that ran at the same time as another gets a row."""
+    """Returns a timeline of the commands in Chrome's trace format.
+
+    Commands that ran at the same time get separate rows.
+    """
     events = []
     origin = min((command["start"] for command in commands), default=0.0)
 

@@ -148,9 +148,9 @@ class Command(NamedTuple):
         return next(reversed(self.values(name)), "")
 
     def for_side(self, name: str) -> list[str]:
-        """Returns the words after -Xarch_device or -Xarch_host.
+        """Returns the options that were passed with `name`: -Xarch_device or -Xarch_host.
 
-        One of those may hold several options.
+        An argument that holds several options is split.
         """
         words: list[str] = []
         for value in self.values(name):
@@ -177,7 +177,7 @@ class Command(NamedTuple):
         return self if is_same else Command(tuple(options), self.given, None)
 
     def with_own_openmp(self) -> "Command":
-        """Asks for the compiler's own OpenMP library, where it named one."""
+        """Returns the command with each -fopenmp=LIBRARY replaced by plain -fopenmp."""
         return self.respelled(lambda option: ["-fopenmp"] if option.name == "-fopenmp=" else None)
 
     @property

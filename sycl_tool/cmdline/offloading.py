@@ -1,6 +1,7 @@
-"""Tells which compiles must go through sycl-tool, so that front ends can spare the rest Python.
+"""Tells which compiles must go through sycl-tool, so that the rest start no Python.
 
-It may take a plain compile for one of ours. The driver then hands that to the compiler unchanged.
+The test may also match a plain compile. The driver then hands that compile to the
+compiler unchanged.
 """
 
 import re
@@ -31,10 +32,13 @@ def is_ours(command: str) -> bool:
 
 
 def shell_pattern() -> str:
-    """Returns the same test as a pattern for a shell's `case " $* "`."""
+    """Returns the test of `is_ours` as a pattern for a shell's `case " $* "`."""
     return " | ".join(pattern.replace(" ", "\\ ") for pattern in _PATTERNS)
 
 
 def unknown_to_clang() -> str:
-    """Returns a regular expression for the starts of the options that an editor would refuse."""
+    """Returns a regular expression for the offload options that clang does not know.
+
+    It matches the start of an option, and serves to hide these options from editors.
+    """
     return "|".join(re.escape(start) for start in _OPTIONS if not start.startswith("-X"))

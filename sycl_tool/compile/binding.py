@@ -1,4 +1,4 @@
-"""Finishes a host object: fills its slots, and takes out the debug information that was ours."""
+"""Finishes a host object: fills its slots, and strips the debug information we added."""
 
 import os
 import re
@@ -24,7 +24,10 @@ _DEBUG_SECTION = re.compile(
 
 
 def bind(host: HostObject, binding: Binding) -> None:
-    """Changes the host object's data in place."""
+    """Writes each kernel's name and arguments into its slot, changing `host.data`.
+
+    It also strips the debug information that the user did not ask for.
+    """
     if not host.data:
         return
     try:
@@ -72,7 +75,10 @@ def _bound_assembly(host: HostObject, binding: Binding) -> bytes:
 
 
 def _bound_for_lto(host: HostObject, binding: Binding) -> bytes:
-    """Joins the object with a second one that defines the table, both still unoptimized."""
+    """Returns an LTO object joined with a second one that defines the table of kernels.
+
+    The join is a partial link, which leaves both unoptimized.
+    """
     workspace, data = host.runner.workspace, host.data
     if host.runner.run.is_stripped:
         # The intermediate code refers to its own debug sections, so those stay. -g0 keeps them out

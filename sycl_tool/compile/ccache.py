@@ -70,7 +70,10 @@ def compile_cached(workspace: Workspace, unit: Unit) -> None:
 
 
 def stored_route(unit: Unit) -> CompileOutput:
-    """Reads from an object that ccache has restored how it was once compiled."""
+    """Reads the notes of an object that ccache restored, to learn how it was compiled.
+
+    The result says whether it has device code, and whether it fell back to DPC++.
+    """
     found = Binary.at(Path(unit.output)).notes if os.path.isfile(unit.output) else []
     reason = None
     if name := next((note.fell_back for note in found if note.fell_back), ""):
@@ -80,7 +83,10 @@ def stored_route(unit: Unit) -> CompileOutput:
 
 
 def _identity(workspace: Workspace, unit: Unit) -> str:
-    """Returns all that shapes the object and that ccache cannot see, with no path or time."""
+    """Returns a digest of the inputs that affect the object and that ccache cannot see.
+
+    It depends on no timestamp and on no path of the toolchain.
+    """
     programs = (workspace.dpcpp.tool("clang"), probe.locate(workspace.host.program))
     return cache.key(
         [os.path.getsize(program) for program in programs],

@@ -1,4 +1,4 @@
-"""Decides whether a host object agrees with the device code, and if so what its slots get."""
+"""Checks a host object against the device code, and returns what to put in its slots."""
 
 import functools
 import os
@@ -75,7 +75,7 @@ def wording_for(host: HostObject) -> Wording:
 
 
 def _before_looking(device: DeviceCode, host: HostObject, wording: Wording) -> Reason | None:
-    """Returns a reason that needs no look at the host object."""
+    """Returns a reason to fall back that is known without reading the host object, if any."""
     kernels, command = device.integration.kernels, host.runner.run
     if not command.kind.is_dpcpp and (
         missed := acceptance.missed_by_host(host.runner.unit.command)

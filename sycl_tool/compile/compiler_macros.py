@@ -1,9 +1,9 @@
-"""Finds where a source's meaning hangs on a macro that only one of its compilers defines.
+"""Finds where a source depends on a macro that its two compilers define differently.
 
-Most branches on `__clang__` choose a pragma or an attribute, and rightly differ between the passes.
-Two kinds do not: a header that knows DPC++ by SYCL's macro and Intel's together, and a value that
-differs by compiler and that device code uses. The words in a file only decide whether to look; the
-preprocessor and the device pass decide the rest.
+Most branches on `__clang__` choose a pragma or an attribute, and may differ between the
+passes. Two cases matter: a header that detects DPC++ by testing SYCL's macro and
+Intel's together, and a value that differs by compiler and that device code uses. A text
+search only picks the files to check; the preprocessor and the device pass decide.
 """
 
 import os
@@ -27,9 +27,10 @@ Lines = dict[tuple[str, int], str]
 
 
 def with_intels_macros(passes: Passes, run: Pass, source: str, seen: Prelude) -> Pass:
-    """Lets the host compiler take DPC++'s branch where the source asks for SYCL and Intel at once.
+    """Returns the host pass, with Intel's macros defined if the source needs them.
 
-    Without that, it would be a SYCL compiler that is not DPC++, which the source does not expect.
+    A source needs them if it tests for SYCL's macro and Intel's together. Without them, it
+    would take its branch for a SYCL compiler other than DPC++.
     """
     paths = _mentioning(_mentioning(seen.user_files, _INTELS), _SYCLS)
     if run.kind.is_dpcpp or not paths:
@@ -48,7 +49,7 @@ def with_intels_macros(passes: Passes, run: Pass, source: str, seen: Prelude) ->
 
 
 def differing_value(passes: Passes, device: Runner, host: Pass, seen: Prelude) -> Reason | None:
-    """Returns a reason if device code would change with a value as the host compiler has it."""
+    """Returns a reason to fall back if device code uses a value that differs by compiler."""
     if host.kind.is_dpcpp or not (paths := _mentioning(seen.user_files, _MACROS)):
         return None
     dpcpp = passes.dpcpp_host(with_slots=False)
@@ -72,7 +73,10 @@ def differing_value(passes: Passes, device: Runner, host: Pass, seen: Prelude) -
 
 
 def tested_before(place: Place) -> str:
-    """Returns the last macro of a compiler's that the lines up to this one name, for a message."""
+    """Returns the last compiler macro, such as __clang__, that a file names up to `place`.
+
+    Returns "" if there is none. The name is used in messages.
+    """
     text = b"\n".join(files.contents(place.file).split(b"\n")[: place.line])
     position, name = max((text.rfind(name.encode()), name) for name in _MACROS)
     return name if position >= 0 else ""
@@ -97,7 +101,12 @@ def _lines(seen: Prelude, paths: Sequence[str]) -> Lines:
 
 
 def _rivals(theirs: Lines, ours: Lines) -> Iterator[tuple[tuple[str, int], str]]:
-    """Pairs each line that DPC++ alone reads with one of the host's that has the same names."""
+    """Yields each line that only DPC++ reads, with the host compiler's version of it.
+
+    `theirs` are DPC++'s lines and `ours` the host compiler's. Two lines correspond if they
+    are in one file and have the same identifiers. The first is given as its path and
+    number, and the second as its text.
+    """
     own = {(at[0], *_NAME.findall(line)): at for at, line in ours.items() if at not in theirs}
     for at, line in theirs.items():
         names = _NAME.findall(line)

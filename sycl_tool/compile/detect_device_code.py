@@ -1,4 +1,4 @@
-"""Spares the device pass to a source that can have no device code, as many in a SYCL target."""
+"""Finds out whether a source has device code, so that plain ones skip the device pass."""
 
 from pathlib import Path
 from typing import NamedTuple

@@ -43,7 +43,10 @@ def errors(messages: str) -> list[Headline]:
 
 
 def launches(messages: str) -> dict[int, list[Place]]:
-    """Returns the calls that lead to each launch, innermost first, by the hash of its name."""
+    """Returns the call sites that lead to each kernel launch, innermost first.
+
+    They are read from the device pass's warnings. The key is the hash of the kernel's name.
+    """
     found = {}
     for text in map(plain, _LAUNCH.findall(messages)):
         if name := re.search(r"show_callers<(\d+)", text):
@@ -52,7 +55,10 @@ def launches(messages: str) -> dict[int, list[Place]]:
 
 
 def without_launches(messages: str) -> str:
-    """Takes out the warnings of include/sycl_tool/describe.hpp, and the count that has them."""
+    """Returns the messages without the warnings of include/sycl_tool/describe.hpp.
+
+    Clang's count of warnings is removed too, since it includes them.
+    """
     rest, count = _LAUNCH.subn("", messages)
     return re.sub(r"(?m)^\d+ warnings? (generated.\n|and )", "", rest) if count else rest
 

@@ -72,7 +72,10 @@ def _by_dpcpp(device: DeviceCode, before: HostObject, *, with_slots: bool) -> Ho
 
 
 def _unchecked(device: DeviceCode, before: HostObject, reason: Reason) -> HostObject:
-    """Compiles as bare DPC++ would, with its own integration header, and says so."""
+    """Compiles the host code as bare DPC++ would, and warns that no layout was checked.
+
+    It raises an error instead if the check has found a real fault.
+    """
     if reason.is_fault and not before.result.code and before.runner.run.has_slots:
         raise SyclToolError(reason.as_refusal())
     host = _by_dpcpp(device, before, with_slots=False)

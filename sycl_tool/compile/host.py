@@ -49,7 +49,10 @@ class HostPass:
 
     @property
     def is_unsupported(self) -> bool:
-        """Says whether it would need slots, which this version of SYCL's headers cannot have."""
+        """Says whether the source includes SYCL and this pass cannot use slots.
+
+        That happens with a version of SYCL's headers that sycl-tool cannot edit.
+        """
         return self.includes_sycl and not self.command.has_slots
 
     @cached_property
@@ -82,7 +85,11 @@ class HostPass:
 
     @property
     def may_need_footer(self) -> bool:
-        """Decides only when the pass starts. If it is wrong, the pass waits or runs again."""
+        """Guesses from the source's text whether it needs DPC++'s integration footer.
+
+        The guess only decides when the host pass starts. If it is wrong, the pass waits
+        needlessly or runs again.
+        """
         if not self.includes_sycl:
             return False
         libraries = str(OVERLAY), str(self.passes.workspace.dpcpp.include / "sycl")

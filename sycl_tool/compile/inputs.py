@@ -34,7 +34,10 @@ def beside_the_text(passes: Passes, unit: Unit) -> str:
 
 
 def identified(passes: Passes, unit: Unit) -> Unit:
-    """Gives the unit its id, which makes its file-local names unique and outlasts edits."""
+    """Returns the unit with its id set. The id makes file-local kernel names unique.
+
+    It stays the same when the source is edited, unless a prefix map applies to the source.
+    """
     # The two halves of one file need one id, and may have been given different options.
     is_half = unit.command.has("-fsycl-device-only", "-fsycl-host-only", "-S")
     searched = (o for o in passes.flags.given.shared if o.route is Route.PREPROCESSOR)

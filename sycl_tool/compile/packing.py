@@ -51,7 +51,11 @@ def compile_device_only(passes: Passes, unit: Unit) -> CompileOutput:
 
 
 def _note(passes: Passes, unit: Unit, code: DeviceCode) -> notes.Note:
-    """Lets a link tell one inline kernel in two files from two kernels of one name."""
+    """Returns the object's note, with its parts, kernels and options for the device link.
+
+    The note records where each kernel is written. A link can then tell one inline kernel in
+    two files from two kernels of one name.
+    """
     kernels = {}
     for kernel in code.integration.kernels or ():
         found = code.dumps[-1].objects.get(kernel.name)

@@ -33,9 +33,10 @@ def preprocess(passes: Passes, unit: Unit) -> CompileOutput:
 
 
 def _summary(device_text: bytes, device_files: list[str]) -> bytes:
-    """Returns a line that stands for the device's text.
+    """Returns line markers for the device pass's files, and a digest of its output.
 
-    A compiler cache judges by the preprocessed text, so the device's view must show in it.
+    A compiler cache hashes the preprocessed text, so a change to device code must show
+    there.
     """
     escaped = (path.replace("\\", "\\\\").replace('"', '\\"') for path in device_files)
     markers = "".join(f'# 1 "{path}"\n' for path in escaped)

@@ -62,7 +62,10 @@ class Runner(NamedTuple):
         return self._replace(header=chosen)
 
     def reading(self, text: HostText, before: Sequence[str]) -> "Runner":
-        """Returns a runner that reads this text around the source."""
+        """Returns a runner that puts the text's header before the source and its footer after.
+
+        `before` are options that come ahead of that header.
+        """
         if not any(text):
             return self._replace(before=before)
         folder = self.workspace.folder("generated")
@@ -96,7 +99,7 @@ class Runner(NamedTuple):
         return PassResult(result, [*read, *(path for path in ran.read if not path.endswith(NAME))])
 
     def _skipping(self, precompiled: Header) -> list[str]:
-        """Returns the options that blank the source's lines which the header holds."""
+        """Returns the options that blank out the source lines that are already precompiled."""
         if not (count := precompiled.checked.lines):
             return []
         rest = Path(self.unit.source).read_bytes().split(b"\n")[count:]

@@ -1,4 +1,7 @@
-"""Asks the compilers for their syntax trees, in the few files where names and places tie."""
+"""Reads the compilers' syntax trees, to order the lambdas that look alike otherwise.
+
+Only a few files need this: those whose lambdas have the same names and locations.
+"""
 
 import os
 import re
@@ -30,7 +33,10 @@ class SyntaxTrees(NamedTuple):
     host: Runner
 
     def number_packs(self, objects: Sequence[Collection[Type]]) -> None:
-        """Gives captured packs their indices, where that is known. `objects` are each target's."""
+        """Numbers the elements of each parameter pack that a lambda captures, where possible.
+
+        `objects` holds the types of the kernel objects, in one collection for each target.
+        """
         kind = self.host.run.kind
         for runner, roots in zip(self.device, objects, strict=True):
             closures = {found for root in roots for found in root.reachable() if found.place}
@@ -46,7 +52,10 @@ class SyntaxTrees(NamedTuple):
                 _number_by_trees(list(packed), [runner, self.host])
 
     def break_ties(self, ties: Sequence[Tie]) -> dict[Launch, Launch]:
-        """Pairs the look-alikes whose lambdas both compilers list in a known order."""
+        """Maps each tied launch to its kernel, by the order of their lambdas in the source.
+
+        A tie is left out unless that order is known for both compilers.
+        """
         solvable = [tie for tie in ties if len(tie.launches) == len(tie.kernels)]
         if not solvable:
             return {}
@@ -91,7 +100,10 @@ def _real(place: Place) -> Place:
 
 
 def _in_written_order(runner: Runner, groups: Sequence[Sequence[Launch]]) -> list[list[Launch]]:
-    """Sorts each group by where its lambdas stand. It is left empty if that is unknown."""
+    """Returns each group of launches, sorted by the order of their lambdas in the source.
+
+    A group whose order is unknown is returned empty.
+    """
     differing = [
         type_names.differing_lambdas([f"{one.name}, {one.object_name}" for one in group]) or []
         for group in groups

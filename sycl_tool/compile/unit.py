@@ -27,7 +27,7 @@ class Treatment(NamedTuple):
 
 
 class CompileOutput(NamedTuple):
-    """The bytes of a compile's output, the files that its passes read, and its route."""
+    """Holds a compile's output, the files that it read, and why it took any slower way."""
 
     output: bytes | None
     read: list[str]

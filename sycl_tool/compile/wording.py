@@ -125,7 +125,10 @@ class Wording(NamedTuple):
         return Place(self.source, 0, 0)
 
     def place_in_header(self, place: Place) -> Place:
-        """Completes a place from DPC++'s integration header, which has only a file's last name."""
+        """Returns the place with the source's path, if it names the source by its base name.
+
+        DPC++'s integration header gives only the base names of files.
+        """
         in_source = os.path.basename(self.source) == place.file
         return place._replace(file=self.source) if in_source else place
 

@@ -1,1 +1,1 @@
-"""Reads DPC++'s jobs and text, lays out its run time, and holds our headers in front of its own."""
+"""Holds the code that depends on DPC++'s internals: its jobs, output and run time."""

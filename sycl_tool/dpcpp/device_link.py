@@ -24,9 +24,9 @@ _RESERVED = re.compile(r"(_ZN?\d+)?__")
 def undefined(said: str, image: bytes | None, parts: Sequence[Part]) -> list[str]:
     """Returns the device functions that the link left undefined.
 
-    Most functions that no part defines are in DPC++'s own libraries, so only the link can tell.
-
-    Only DPC++ since 2025.2 warns, so the image is asked too, or else the back end's failure.
+    Most functions that no part defines are in DPC++'s own libraries, so only the link can
+    tell. DPC++ warns of them in its output, `said`, only since 2025.2. So the image's
+    imports are searched too, or the error messages if there is no image.
     """
     defined = {name for part in parts for name in part.defines}
     needed = {name for part in parts for name in part.needs} - defined

@@ -90,7 +90,10 @@ def prepare(workspace: Workspace) -> Path | None:
 
 
 def edit(originals: dict[str, str]) -> dict[str, str]:
-    """Returns the texts that change. There are none unless every launch has been found."""
+    """Returns the edited text of each SYCL header that needs an edit, by its name.
+
+    The result is empty unless the patterns match every place that launches a kernel.
+    """
     whole = "".join(originals.values())
     launches = whole.count(_SIZE_MESSAGE)
     found = len(re.findall(_SIZE_CHECK, whole)), len(re.findall("|".join(_HAND_OVERS), whole))

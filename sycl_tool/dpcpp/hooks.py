@@ -1,4 +1,4 @@
-"""Where our headers are, which stand in front of DPC++'s own."""
+"""Locates sycl-tool's own headers, which come before DPC++'s on the include path."""
 
 from sycl_tool import files
 

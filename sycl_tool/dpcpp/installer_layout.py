@@ -25,7 +25,10 @@ def libraries(dpcpp: Dpcpp) -> list[Path]:
 
 
 def naming_the_cpu_device(dpcpp: Dpcpp) -> str:
-    """Returns assembly that sets the variable before any other initializer, unless it is set."""
+    """Returns assembly that sets OCL_ICD_FILENAMES to the CPU device, unless it is set.
+
+    The code runs before any other initializer. The text is empty if there is no CPU device.
+    """
     if not (device := dpcpp.lib / "libintelocl.so").exists():
         return ""
     path = ",".join(map(str, os.fsencode(device)))

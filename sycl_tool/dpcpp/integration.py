@@ -107,14 +107,17 @@ def kernels(header: str, in_device_code: Sequence[str]) -> list[Kernel]:
 
 
 def whole_text(code: Integration) -> HostText:
-    """Returns the text for DPC++'s own route, where the header describes every kernel."""
+    """Returns the whole integration header and footer, for a host pass without slots."""
     # Inlined, one file's kernel accessors cannot be swapped for another's by the linker.
     header = code.header.replace("  __SYCL_DLL_LOCAL\n", "  __attribute__((always_inline))\n")
     return HostText(_finished(header, code), _footer(code))
 
 
 def text_beyond_slots(code: Integration, host_macros: Collection[str]) -> HostText:
-    """Returns what slots cannot give a host pass. For most files that is nothing."""
+    """Returns the integration text that a host pass with slots still needs.
+
+    For most files, both are empty.
+    """
     has_free_functions = "FreeFunctionInfoData" in code.header
     has_macros = any(name not in host_macros for name in _MACRO.findall(code.header))
     footer = _footer(code)

@@ -30,9 +30,9 @@ def sources_digest() -> str:
 
 
 def build_lister(dpcpp: Dpcpp, output: Path, cpu_device: str, *, in_wheel: bool = False) -> None:
-    """Compiles the library that lists OpenCL's platforms.
+    """Compiles LISTER, our library that adds the CPU device to OpenCL's platforms.
 
-    `cpu_device` is the path to that library from the output's folder.
+    `cpu_device` is the path to the CPU device's library from the output's folder.
     """
     command = [dpcpp.tool("clang"), "-shared", "-fPIC", "-O1", "-ffreestanding", "-nostdlib", "-s"]
     command += ["-fno-stack-protector", f"-Wl,-soname,{output.name},-z,nodelete,-Bsymbolic"]
@@ -44,7 +44,10 @@ def build_lister(dpcpp: Dpcpp, output: Path, cpu_device: str, *, in_wheel: bool 
 
 
 def open_through_lister(sycl: Path) -> None:
-    """Edits a copy of libsycl to open, in the loader's place, a copy of the lister."""
+    """Patches a copy of libsycl to open our platform library instead of libOpenCL.so.1.
+
+    It puts a renamed copy of that library, LISTER, beside libsycl.
+    """
     sycl.write_bytes(sycl.read_bytes().replace(_terminated(LOADER), _terminated(_STAND_IN)))
     stand_in = sycl.with_name(_STAND_IN)
     if not stand_in.exists():
@@ -58,7 +61,7 @@ def _terminated(name: str) -> bytes:
 
 
 def redirect(caller: Path) -> None:
-    """Edits a copy of a file to ask the lister for OpenCL's platforms."""
+    """Patches a file so that its calls of clGetPlatformIDs go to our library, LISTER."""
     _rename(caller, {"clGetPlatformIDs": "sycl_tool_platforms"})
 
 
@@ -68,7 +71,10 @@ def allow_spaces(cpu_device: Path) -> None:
 
 
 def detach(loader: Path, prefix: Path) -> None:
-    """Makes a copy of conda's loader read the system's drivers, in place of its prefix's."""
+    """Patches a copy of conda's OpenCL loader to look for drivers in /etc/OpenCL/vendors.
+
+    Unpatched, it looks below the conda prefix.
+    """
     theirs = os.fsencode(prefix) + _VENDORS
     loader.write_bytes(
         loader.read_bytes().replace(theirs + b"\0", _VENDORS.ljust(len(theirs) + 1, b"\0"))

@@ -19,7 +19,7 @@ def announce(cause: object, settings: Settings) -> None:
 
 
 def command_for(command: Command, settings: Settings, dpcpp: Dpcpp) -> list[str]:
-    """Adds what sycl-tool's settings and defaults stand for."""
+    """Returns the command for DPC++'s own driver, with sycl-tool's settings as options."""
     words = words_of(command.without(*_OURS, *_LTO).options)
     first = ["-fPIE", "-Qunused-arguments", "-Wno-unknown-warning-option"]
     if not any(word.startswith(_MATH_MODELS) for word in words):

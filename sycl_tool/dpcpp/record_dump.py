@@ -68,19 +68,25 @@ def parse(dump: str) -> Dump:
 
 
 def blames_description(messages: str) -> bool:
-    """Says whether the first error may come of our look at a type that the source never opens."""
+    """Says whether the first error arose in the templates that we add to describe types.
+
+    They can instantiate a type that the source itself never does.
+    """
     return "'__sycl_tool::" in _first_error(messages)
 
 
 def culprit(messages: str, closed: Container[str]) -> str | None:
-    """Returns the innermost class that was being described, without template arguments."""
+    """Returns the innermost class that our templates were describing at the first error.
+
+    The name has no template arguments. Classes in `closed` are skipped.
+    """
     described = _FRAME.findall(_first_error(messages))
     classes = (name for name in described if not _BUILT_IN.issuperset(name.split()))
     return next((name for name in classes if name not in closed), None)
 
 
 def closing(classes: Iterable[str]) -> str:
-    """Returns the option with which these classes are not looked into."""
+    """Returns the -D option that keeps describe.hpp from looking inside these classes."""
     return "-D__SYCL_TOOL_CLOSED=" + "".join(f"{names.hashed(name)}ULL," for name in classes)
 
 
@@ -166,9 +172,9 @@ def _drop_unread_captures(types: Iterable[Type], generated: Iterable[str]) -> No
 
 
 def _without_patterns(tree: str) -> str:
-    """Removes each function template's first method from a syntax tree.
+    """Returns a syntax tree's dump without the uninstantiated method of each template.
 
-    That is the template's text, and only the others are compiled.
+    That method is listed first, and only the instantiations after it are compiled.
     """
     kept = []
     is_next, skipped_depth = False, 0

@@ -162,7 +162,10 @@ def _finds_its_libraries(source: Path, place: Path, places: dict[str, Path]) -> 
 
 
 def lay_out(dpcpp: Dpcpp) -> bool:
-    """Gives a toolchain the folder that programs' rpaths name. Says whether it was outdated."""
+    """Builds the folder of run-time libraries that programs name in their rpath.
+
+    Returns False if the folder was already up to date.
+    """
     layout = {Path(p.name): p for p in sorted(dpcpp.lib.iterdir()) if _matches(p.name, _INTELS)}
     optional = (p for p in sorted(dpcpp.lib.iterdir()) if _matches(p.name, _OPTIONAL))
     layout |= {Path(PRIVATE, path.name): path for path in optional}

@@ -115,7 +115,7 @@ def fill_assembly(text: str, fillings: Mapping[str, Filling]) -> str:
 
 
 def table_source(name: str, fillings: Mapping[str, Filling]) -> str:
-    """Returns C++ that defines the table, for link-time optimization."""
+    """Returns C++ that defines the table of the slots' contents, for an LTO build."""
     keys = [f"{symbol[2:].removesuffix(_VALUE)}E" for symbol in fillings]
     table, _ = _table(fillings, keys)
     words = ",".join(str(word) for (word,) in struct.iter_unpack("<i", table))
@@ -126,7 +126,10 @@ def table_source(name: str, fillings: Mapping[str, Filling]) -> str:
 def _table(
     fillings: Mapping[str, Filling], keys: Sequence[str] = ()
 ) -> tuple[bytes, dict[str, int]]:
-    """Returns the table and each slot's offset in it. With `keys`, it starts with an index."""
+    """Returns the table of the slots' contents, and each slot's offset in it.
+
+    With `keys`, the table starts with an index.
+    """
     table = bytearray(4 + 8 * len(keys))
     offsets = {}
     for symbol, filling in fillings.items():

@@ -1,7 +1,8 @@
-"""Mends the property by which the run time finds the images that hold virtual functions.
+"""Fixes the image properties by which the run time finds virtual functions.
 
-It reads that as a C string, which DPC++ does not end. So whatever follows in memory becomes part
-of the name, and a kernel is built without its functions.
+The run time reads their values as C strings, but DPC++ writes no terminating zero. So
+whatever follows in memory becomes part of the name, and a kernel is built without its
+functions.
 """
 
 import struct
@@ -17,7 +18,10 @@ _VALUE_AT, _SIZE_AT = 8, 24
 
 
 def with_ended_names(images: bytes) -> bytes:
-    """Points each such property at a copy of its value, with a zero after it."""
+    """Returns the images' object with each virtual-function property ended by a zero.
+
+    Each property is pointed at a terminated copy of its value.
+    """
     if not any(name in images for name in _PROPERTIES):
         return images
     file = elf.Elf(View.of_bytes(images))

@@ -57,7 +57,7 @@ class Dwarf:
     """One compilation unit. References between entries are offsets, for `entry`."""
 
     def __init__(self, elf: Elf, split: Elf | None = None) -> None:
-        """`split` is the .dwo file, if the object was compiled with -gsplit-dwarf."""
+        """Opens an object's DWARF. `split` is its .dwo file, if it has one."""
         source, suffix = (split, ".dwo") if split else (elf, "")
         self._elf = elf
         self._info = source.contents(".debug_info" + suffix)
@@ -84,7 +84,7 @@ class Dwarf:
         return Entry(start, abbreviation.tag, attributes, end if abbreviation.has_children else 0)
 
     def addresses(self, locations: Mapping[int, object]) -> dict[int, int]:
-        """For each location that is a fixed address, returns where in the object that lies."""
+        """Returns the file offset of each DWARF location that is a fixed address, by its key."""
         direct, indexed = {}, {}
         for key, location in locations.items():
             if not isinstance(location, range) or len(location) < 3:
@@ -179,7 +179,10 @@ class Dwarf:
 
 
 def source_files(elf: Elf) -> list[str]:
-    """Returns the table that file numbers refer to. Files in the first folder have no path."""
+    """Returns the source files' paths, indexed by DWARF's file numbers.
+
+    A file in the compile's own folder is given without that folder.
+    """
     data = elf.contents(".debug_line")
     is_modern = data[4] == 5
     # Past the header's fixed fields and its table of opcodes.

@@ -97,9 +97,9 @@ def _reading() -> Iterator[None]:
 def variables(
     elf: Elf, split: Elf | None, namespace: str, positions: Container[int]
 ) -> dict[int, Type]:
-    """Returns the types of the variables at these positions in the object.
+    """Returns the types of the variables at these file offsets, by offset.
 
-    They must belong to the anonymous namespace inside this global one.
+    The variables must be in an anonymous namespace inside the top-level `namespace`.
     """
     with _reading():
         reader = _Reader(elf, split)

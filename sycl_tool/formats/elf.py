@@ -132,7 +132,10 @@ class Elf:
         return {place: addend for place, _, addend in RELOCATION.iter_unpack(table)}
 
     def relocation_targets(self, name: str, places: Container[int]) -> dict[int, int]:
-        """Returns where in an object the addresses at these places of a section point."""
+        """Maps each of these offsets in a section to the file offset that it points to.
+
+        An offset with no relocation is left out.
+        """
         entries = RELOCATION.iter_unpack(self.contents(".rela" + name))
         return {at: self.address_in_file(*to) for at, *to in entries if at in places}
 
@@ -156,7 +159,7 @@ class Elf:
         }
 
     def pointers(self, positions: Iterable[int]) -> dict[int, int]:
-        """Returns, for those of these positions in an object that hold a pointer, its target."""
+        """Maps each of these file offsets that holds a pointer to the offset of its target."""
         wanted, found = sorted(positions), {}
         for _, section in self.sections:
             if section.type != SHT_RELA:
@@ -299,7 +302,7 @@ class Elf:
 
 
 def _append(body: bytearray, data: bytes | bytearray, alignment: int) -> int:
-    """Returns where the data starts."""
+    """Appends the data to `body` at the given alignment, and returns its offset there."""
     body.extend(bytes(-len(body) % max(alignment, 1)))
     offset = len(body)
     body.extend(data)

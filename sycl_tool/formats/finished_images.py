@@ -1,4 +1,4 @@
-"""Reads what a linked file launches, and what it has images for."""
+"""Reads which kernels a linked file names, and which of them it has images for."""
 
 import os
 import re
@@ -66,7 +66,7 @@ def with_left_out(images_object: bytes, names: Iterable[str]) -> bytes:
 
 
 def listed_kernels(binary: Binary) -> set[str]:
-    """Returns the kernels that the objects of a linked file say that they have."""
+    """Returns the kernels in the list of device symbols that a linked file carries."""
     symbols = binary.listed_device_symbols
     return {name for name in symbols if name.startswith("_ZTS") or FREE_FUNCTION in name}
 
@@ -104,8 +104,9 @@ def _loaded(
 
 
 def _entry_names(binary: Binary) -> Iterator[str]:
-    """Yields the names in the run time's table of entries, which shows the kernels of compressed
-    images too.
+    """Yields the kernels' names from the table of offload entries that the run time reads.
+
+    That table lists the kernels of compressed images too.
     """
     constants = list(_loaded(binary.elf, _CONSTANTS))
     for address in _entry_addresses(binary):
@@ -115,7 +116,10 @@ def _entry_names(binary: Binary) -> Iterator[str]:
 
 
 def _entry_addresses(binary: Binary) -> Iterator[int]:
-    """Yields the address of each entry's name. An entry is the words {0, name, 0, 0}."""
+    """Yields the address of the name in each offload entry that a linked file may have.
+
+    It finds entries by scanning the constant data for the 64-bit words {0, name, 0, 0}.
+    """
     relocated = {
         offset: addend
         for _, section in binary.elf.sections

@@ -36,7 +36,7 @@ class Input(NamedTuple):
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
-    """Puts a file's name to any damage found in it."""
+    """Turns a FormatError in the `with` block into a DamagedFileError that names the file."""
     try:
         yield
     except FormatError as error:

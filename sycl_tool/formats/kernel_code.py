@@ -30,7 +30,10 @@ class KernelCode(NamedTuple):
 
 
 def read(image: bytes) -> dict[str, KernelCode]:
-    """Returns nothing for a format that we do not know, such as a compressed image."""
+    """Returns the size and resources of each kernel in an image, by the kernel's name.
+
+    The result is empty for an unknown format, such as a compressed image.
+    """
     if image.startswith(spirv.MAGIC):
         return {name: KernelCode(size) for name, size in spirv.kernel_sizes(image).items()}
     found: dict[str, KernelCode] = {}

@@ -80,7 +80,7 @@ class Part:
 
     @property
     def has_state(self) -> bool:
-        """Says whether it has variables, so that two copies of it would not act as one."""
+        """Says whether the part defines global data, and so must not be linked in twice."""
         return any(
             (s.role is Role.VARIABLE and s.binding is not Linkage.UNDEFINED)
             or (s.role is Role.CONSTANT and s.binding is Linkage.STRONG)

@@ -1,4 +1,4 @@
-"""From a host link to the audited images of all its device code."""
+"""Finds the device code that a host link needs, links it into images and checks them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -42,8 +42,8 @@ class Gathered(NamedTuple):
 def gather(link: HostLink, lenders: Sequence[Binary] = (), *, whole: bool = False) -> Gathered:
     """Finds the device code that a link needs.
 
-    `lenders` give device functions and no host code. With `whole`, a member that gives a device
-    function is linked with its host code.
+    `lenders` are further files that may supply device functions, but no host code. With
+    `whole`, an archive member that supplies a device function has its host code linked too.
     """
     while True:
         selection = select(link)
@@ -60,7 +60,10 @@ def gather(link: HostLink, lenders: Sequence[Binary] = (), *, whole: bool = Fals
 
 
 def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
-    """Returns what the host link must add: if that ends in an object, only the images."""
+    """Links the SYCL device code, and returns the arguments to add to the host link.
+
+    Unless `is_final`, the link ends in an object, and only the images' paths are returned.
+    """
     link, selection = code.link, code.selection
     for resolution in code.resolutions:
         if resolution.target.language not in (SYCL, OPENMP):
@@ -105,7 +108,10 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
 def _audited(
     group: Group, image: GroupImage, suppliers: dict[str, Binary], selection: Selection
 ) -> list[Binary]:
-    """Returns the libraries from which the run time must take what the image lacks."""
+    """Returns the shared libraries that supply an image's missing symbols at run time.
+
+    It raises an error for an undefined symbol that no library supplies.
+    """
     parts = [member.part for member in group.members]
     undefined = image.undefined + audit.undefined_variables(parts)
     # Under some options DPC++ does not list what it leaves to the run time.
@@ -117,7 +123,10 @@ def _audited(
 
 
 def _for_missing_targets(code: Gathered, chooser: Chooser) -> list[Resolution]:
-    """Finds the targets that the link names and no object has. Intel's can be made from spir64."""
+    """Returns resolutions for the targets that the link names and no object has.
+
+    An Intel target is built from the spir64 code. Any other missing target is an error.
+    """
     parts = [p for b in code.selection.taken for p in b.parts if p.target.language == SYCL]
     held = {part.target for part in parts}
     named = chooser.asked if code.link.command.has("-fsycl-targets=") else ()
@@ -139,7 +148,10 @@ def _for_missing_targets(code: Gathered, chooser: Chooser) -> list[Resolution]:
 
 
 def _placement(link: HostLink, found: Sequence[Group]) -> list[str]:
-    """Puts huge images last, where they do not part host code from host data."""
+    """Returns the linker options that put the images last, if huge device code is enabled.
+
+    Between the host's code and its data, huge images would overflow relocations.
+    """
     choices = [o[0] for group in found for o in group.options if o[0] in (*_HUGE, _NOT_HUGE)]
     if not choices or choices[-1] == _NOT_HUGE:
         return []

@@ -61,7 +61,11 @@ class Chooser(NamedTuple):
         return self.canonical(name) in (target.name, target.machine if by_triple else "")
 
     def _for(self, name: str, options: Iterable[Words]) -> list[Words]:
-        """Drops those for other targets. With one target in the link, an address can go."""
+        """Returns the options that apply to the target `name`.
+
+        An option such as -Xsycl-target-backend=TARGET is dropped if it names another target,
+        and otherwise loses its "=TARGET", since each link has only one.
+        """
         kept = []
         for option in options:
             if not (addressed := _ADDRESSED.fullmatch(option[0])):
@@ -112,7 +116,10 @@ def _is_unaddressed(option: Words) -> bool:
 
 
 def _yielding_to(given: Sequence[Words], noted: Sequence[Words]) -> list[Words]:
-    """Leaves out what the link repeats, and every -device but the link's or else the first."""
+    """Returns the compiles' options, `noted`, except those that the link has in `given`.
+
+    Only one -device survives: the link's if it has one, and otherwise the first.
+    """
     has_device = any(_names_device(option) for option in given)
     kept: list[Words] = []
     for option in (option for option in noted if option not in given):

@@ -1,6 +1,6 @@
 """Refuses to link two files whose compilers lay out a shared type differently.
 
-When a file leaves the project's compiler, its note lists the symbols through which such types pass.
+When a file falls back to DPC++, its note lists the symbols that use those types.
 """
 
 import os

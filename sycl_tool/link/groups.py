@@ -110,9 +110,10 @@ def _group(
 
 
 def _unique_things(part: Part) -> Iterable[object]:
-    """Yields what must exist only once in a program.
+    """Yields a key for each thing in the part that must exist only once in a program.
 
-    Plain functions may be copied into every group that calls them.
+    These are its variables, its virtual functions, and the part itself if it cannot be
+    copied. Plain functions may be copied into every group that calls them.
     """
     if part.has_state or part.encoding != BITCODE:
         yield part

@@ -53,7 +53,10 @@ class Gold(Linker):
     can_insert_sections = False
 
     def taken(self, trace: str, link_map: str) -> list[Entry]:
-        """Also reads the map, since the trace omits members that go to link-time optimization."""
+        """Returns the files and members that gold took, from its trace and its link map.
+
+        The trace alone omits members that go to link-time optimization.
+        """
         members = link_map.partition("\nDiscarded input sections")[0].partition("\nMemory map")[0]
         rows = re.findall(r"^(\S.*?\([^()]*\))(?: |$)", members, re.MULTILINE)
         mapped = Counter(entry for row in rows for entry in _entry(row))

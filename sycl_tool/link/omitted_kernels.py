@@ -16,9 +16,10 @@ from sycl_tool.workspace import Workspace
 
 
 def accounted_for(workspace: Workspace, group: Group, image: bytes) -> bytes:
-    """Returns the image with a list of the omitted kernels.
+    """Returns the image, with an added section that lists any kernels that DPC++ omitted.
 
-    A kernel that is missing for another cause is an error.
+    It prints a note for kernels that the device cannot run. A kernel that is missing for
+    another cause is an error.
     """
     if group.target.machine == JIT:
         return image

@@ -72,7 +72,10 @@ def _as_prelinked(name: str, section: elf.Section) -> str | None:
 
 
 def _complete(path: Path, code: device.Gathered, added: Iterable[Part]) -> None:
-    """Adds what the linker left out: link-time optimization drops sections it does not know."""
+    """Adds to a partly linked object the device parts and notes that the linker dropped.
+
+    Link-time optimization drops the sections that it does not know.
+    """
     linked = Binary.at(path)
     present = Counter((part.target, part.digest) for part in linked.parts)
     missing = []

@@ -26,7 +26,10 @@ def may_hold_device_code(path: str) -> bool:
 def try_link(
     command: Command, compiler: Compiler, arguments: list[str], settings: Settings
 ) -> bool:
-    """Runs the user's link as it is, and lets it stand if nothing that it read has device code."""
+    """Runs the user's link unchanged, and says whether that has finished the job.
+
+    Returns False if the full link must follow, as when an input has device code.
+    """
     if any(map(os.path.isdir, likely_inputs(command))):
         return False  # The full link names the cause, and a linker does not.
     named = set(filter(may_hold_device_code, likely_inputs(command)))
@@ -61,7 +64,11 @@ def try_link(
 def _may_succeed_in_full(
     command: Command, compiler: Compiler, settings: Settings, said: str
 ) -> bool:
-    """Says whether a failed link lacks something that only we add, or fails on our own option."""
+    """Says whether a plain link that failed might succeed as sycl-tool's full link.
+
+    It might if it lacks a library that sycl-tool adds, or rejects an option that sycl-tool
+    added. `said` is the linker's output.
+    """
     from sycl_tool.toolchain import dpcpp
 
     if _OURS_TO_ADD.search(said):
@@ -78,7 +85,8 @@ def _may_succeed_in_full(
 def likely_inputs(command: Command) -> Iterator[str]:
     """Yields the inputs that a link will probably read.
 
-    A right guess saves a link, and the linker has the last word.
+    Device code in one of them saves trying a plain link. A wrong guess is harmless, since
+    the files that the linker did read are checked afterwards.
     """
     yield from (option.value for option in command.inputs if not option.name)
     for name in command.values("-l"):

@@ -32,7 +32,10 @@ def checking_option(store: cache.Cache) -> list[str]:
 
 
 def run_time_package(dpcpp: Dpcpp) -> str:
-    """Returns the text of sycl-tool.pc, which a prelinked library's own file requires."""
+    """Returns the text of sycl-tool.pc, the pkg-config file for SYCL's run time.
+
+    The pkg-config file of each prelinked library requires it.
+    """
     words = dpcpp.runtime_arguments(intel_host_code=True)
     # The whole of a conda prefix's lib would bring in another libstdc++.
     for folder in dpcpp.link_folders[0 if dpcpp.is_laid_out or dpcpp.siblings else 1 :]:

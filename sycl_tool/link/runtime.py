@@ -34,7 +34,10 @@ def as_needed(libraries: Sequence[str]) -> list[str]:
 
 
 def last_resort(dpcpp: Dpcpp) -> list[str]:
-    """Answers -lsycl or -ltbb. A plain -L would come before the system's own libraries."""
+    """Returns the options that let the linker find -lsycl or -ltbb in DPC++'s folders.
+
+    They go through -Xlinker, since a plain -L would come before the system's own folders.
+    """
     return [word for folder in dpcpp.link_folders for word in ("-Xlinker", f"-L{folder}")]
 
 
@@ -94,9 +97,10 @@ def for_openmp(link: HostLink, libraries: Sequence[Path]) -> list[str]:
 
 
 def for_unloading(link: HostLink, objects: Sequence[Binary]) -> list[str]:
-    """Hides a library's copies of the inline functions that its run time has too.
+    """Returns an object that lets dlclose unload a shared library, if one is needed.
 
-    The run time would bind to those copies, and as it stays loaded, so would the library.
+    The object hides the library's copies of inline functions that SYCL's run time or
+    libstdc++ has too. The run time would bind to those copies, and keep the library loaded.
     """
     workspace = link.workspace
     standard = workspace.run([*workspace.compiler.words, "-print-file-name=libstdc++.so.6"]).output

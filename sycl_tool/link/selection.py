@@ -157,7 +157,10 @@ def _text(path: Path) -> str:
 def _judge(
     link: HostLink, real: str, items: Sequence[Input], counts: Counter[Entry]
 ) -> Iterator[tuple[Input, Entry | None]]:
-    """Yields each object with device code, and the trace's entry for it if the linker took it."""
+    """Yields each object with device code, with its entry in the linker's trace.
+
+    The entry is None if the linker did not take the object.
+    """
     by_name = defaultdict(list)
     for item in items:
         by_name[item.member].append(item)

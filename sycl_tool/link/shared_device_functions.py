@@ -1,8 +1,9 @@
 """Lets kernels call the device functions of a shared library.
 
-A library keeps their parts, for its users' links. Where the run time can link images, it holds an
-image of them too, and a program follows the library when that is rebuilt. Elsewhere a program gets
-copies, and refuses to start with a library whose device code has changed since.
+A library keeps the parts that define these functions, for later links against it. Where
+the run time can link images, the library also holds an image of the functions, so a
+program gets the new code when the library is rebuilt. Elsewhere a program gets copies,
+and refuses to start with a library whose device code has changed since.
 """
 
 from collections.abc import Container, Sequence
@@ -34,7 +35,10 @@ def export(link: HostLink, selection: Selection, resolutions: Sequence[Resolutio
 
 
 def _image(link: HostLink, selection: Selection, resolutions: Sequence[Resolution]) -> list[str]:
-    """Returns an image of those functions, if it lacks nothing and the run time can link it."""
+    """Returns the path of an image of the library's SYCL_EXTERNAL functions, in a list.
+
+    The list is empty if the image has undefined symbols or the run time cannot link it.
+    """
     workspace = link.workspace
     resolution = next(filter(_can_export, resolutions), None)
     if not resolution or borrowed(resolution, selection):
@@ -62,9 +66,10 @@ def _can_export(resolution: Resolution) -> bool:
 def _keeping(
     link: HostLink, parts: Sequence[Part], theirs: Container[Part], *, has_image: bool
 ) -> list[str]:
-    """Returns an object that keeps these parts in the library.
+    """Returns the path of an object that stores these parts in the library, in a list.
 
-    It gets no guard for `theirs`, which other libraries guard.
+    The object defines each part's `_guard` symbol, except for the parts in `theirs`, which
+    come from other libraries.
     """
     if not parts:
         return []
@@ -96,9 +101,9 @@ def borrowed(resolution: Resolution, selection: Selection) -> dict[Part, Binary]
 
 
 def can_leave_to_run_time(resolution: Resolution, selection: Selection) -> bool:
-    """Says whether the run time may link the libraries' functions.
+    """Says whether the run time can link the device functions of shared libraries.
 
-    It must choose the definitions that a host linker would.
+    It can only if it would choose the same definitions as a host linker.
     """
     theirs = borrowed(resolution, selection)
     if resolution.target.machine != JIT or not all(
@@ -118,8 +123,9 @@ def can_leave_to_run_time(resolution: Resolution, selection: Selection) -> bool:
 
 
 def guards(link: HostLink, copied: dict[Part, Binary]) -> list[str]:
-    """Returns the link arguments that make a program with copied functions need the very library
-    that they came from.
+    """Returns link arguments that tie a program to the libraries whose parts it copied.
+
+    The program then fails to load if the device code of one of them has changed.
     """
     text, libraries = "", []
     for library in dict.fromkeys(copied.values()):

@@ -89,7 +89,11 @@ def _key(identity: object, plan: jobs.LinkPlan, group: Group) -> str:
 
 
 def _link_and_store(workspace: Workspace, name: str, plan: jobs.LinkPlan, group: Group) -> bytes:
-    """Returns a line with what is undefined and what the back end has said, then the image."""
+    """Links one group's device code, and caches the result if the link made an image.
+
+    Returns one line of JSON, with the undefined functions and the back end's messages,
+    followed by the image.
+    """
     folder = workspace.folder("group")
     carriers = []
     for index, part in enumerate(_merged(workspace, group, folder)):

@@ -32,7 +32,7 @@ _PATHS = [setting.name for setting in settings.TABLE if setting.is_program]
 
 
 class Start:
-    """A construction variable that stands where $CXX or $LINK stood."""
+    """Replaces $CXX or $LINK in SCons's commands, and adds sycl-c++ where it is needed."""
 
     def __init__(self, program: str, kind: str) -> None:
         self.program = program
@@ -45,7 +45,10 @@ class Start:
             raise UserError(str(error)) from None
 
     def shown(self, env: Any) -> str:
-        """Returns what SCons prints in place of our words."""
+        """Returns what SCons prints instead of sycl-c++ and its settings.
+
+        That is the user's own compiler, with -fsycl if this is a SYCL compile.
+        """
         is_sycl = self._kind == CXX and is_enabled(env)
         return f"${self.program}" + (" -fsycl" if is_sycl else "")
 
@@ -83,7 +86,7 @@ class Start:
 
 
 class SearchPath:
-    """The C scanner's folders, and those that only one pass gets."""
+    """Adds to the C scanner's search path the include folders that only one pass gets."""
 
     def __init__(self, usual: Callable[..., tuple[Any, ...]]) -> None:
         self._usual = usual

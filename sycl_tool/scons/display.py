@@ -28,7 +28,10 @@ class Shown:
 
 
 class FlagsForEditors:
-    """Stands for a variable of flags. Intel's options become macros, which any clang accepts."""
+    """Expands a variable of flags, with the options that clang lacks disguised as macros.
+
+    Editors that read compile_commands.json then accept the command.
+    """
 
     def __init__(self, variable: str) -> None:
         self._variable = variable

@@ -1,4 +1,4 @@
-"""What stands in a build signature for the compilers: what they are, and not where they are."""
+"""Computes SCons's build signature for the compilers, which ignores their paths."""
 
 import os
 from functools import cache

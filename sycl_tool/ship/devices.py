@@ -24,15 +24,19 @@ def targets_in(path: Path) -> list[Target]:
 
 
 def missing_adapter(machine: str, folder: Path) -> str:
-    """Returns a clause on the adapter that the run time in `folder` lacks for this machine, or
-    nothing.
+    """Returns a clause that names the adapter which a target needs and `folder` lacks.
+
+    `machine` is the first field of the target's triple. Returns "" if nothing is lacking.
     """
     back_end = adapters.NEEDED_BY.get(machine)
     return adapters.lack(back_end) if back_end and not adapters.is_in(folder, back_end) else ""
 
 
 def obstacle(machine: str, devices: Collection[str], folder: Path) -> str:
-    """Returns a clause that says why such images cannot run, or nothing if they can."""
+    """Returns a clause that says why a target's images cannot run on `devices`, or "".
+
+    `machine` is the first field of the target's triple, and `folder` holds the run time.
+    """
     fitting, source = _RUNS_ON.get(machine, (devices, ""))
     if any(device in devices for device in fitting):
         return ""

@@ -71,7 +71,10 @@ def load(path: Path, *, bare: bool = False) -> Loaded:
 
 
 def diagnose(path: Path) -> str:
-    """Returns what is well, or raises what is not."""
+    """Returns a report of the devices that a linked file finds for its images.
+
+    It raises an error with the causes if there is no device, or none that fits the images.
+    """
     found = load(path)
     own = (Path(place) for name, place in found.libraries.items() if not runtime.is_systems(name))
     holders = [path, *(library for library in own if not runtime.is_intels(library.name))]

@@ -21,7 +21,7 @@ _NO_CLAIM = "sycl-tool gives you no right to pass these files on. Read their lic
 
 
 def bundle(paths: Sequence[Path], folder: Path, setting: str, *, cpu_device: bool) -> list[str]:
-    """Returns a report of what it copied."""
+    """Copies the files and their run time into a folder, and returns a report's lines."""
     files = [dynamic.read(path) for path in dict.fromkeys(paths)]
     toolchain = libraries.toolchain_of(files, setting)
     needs = libraries.needs_of(files, toolchain)

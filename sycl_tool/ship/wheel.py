@@ -24,7 +24,10 @@ _GRAFTED = re.compile(r"libsycl.*-[0-9a-f]{8}\.so")
 
 
 def bundle(paths: Sequence[Path], folder: Path, setting: str) -> list[str]:
-    """Returns a report of what it did."""
+    """Writes a copy of each wheel that requires Intel's run-time wheels into `folder`.
+
+    Returns the lines of a report.
+    """
     output.refuse_others(
         folder, {name for name in output.held_by(folder) if not name.endswith(".whl")}
     )

@@ -99,7 +99,10 @@ def _driver_accepts(dpcpp: Dpcpp, option: Option, store: cache.Cache) -> bool:
 
 
 def _device_pass_accepts(dpcpp: Dpcpp, option: Option, store: cache.Cache) -> bool:
-    """Says whether device code compiles with it in silence, and needs nothing from outside."""
+    """Says whether a device pass accepts the option with no message and no side effect.
+
+    The pass must write no other file, and its code must gain no variable or outside symbol.
+    """
 
     def ask() -> bool:
         with tempfile.TemporaryDirectory(prefix="sycl-tool-") as folder:

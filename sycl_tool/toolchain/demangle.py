@@ -34,7 +34,7 @@ def demangle(names: Iterable[str]) -> dict[str, str]:
 
 
 def is_mangled(text: str) -> bool:
-    """Says whether `demangle` has given this name back unread."""
+    """Says whether a name is still mangled, as when `demangle` could not read it."""
     return text.startswith("_Z")
 
 

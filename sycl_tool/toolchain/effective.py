@@ -1,6 +1,7 @@
 """Asks the host compiler which options it ends up with.
 
-They may come from its own words, a wrapper script, a specs file, `-Wp,` or a long spelling.
+They may come from its command line, a wrapper script, a specs file, `-Wp,` or an
+option's long spelling.
 """
 
 import os

@@ -18,7 +18,10 @@ _NO_LIBRARIES = ("-nogpulib", "--no-offloadlib")
 
 
 def options_for(dpcpp: Dpcpp, words: Sequence[str]) -> list[str]:
-    """Returns the options that name them, for a command of DPC++'s that names none itself."""
+    """Returns the options that point DPC++ at CUDA and at ROCm's device libraries.
+
+    Each is added only if a target in `words` needs it and `words` do not already name it.
+    """
     targets = " ".join(word for word in words if word.startswith("-fsycl-targets="))
     found = []
     if re.search("nvidia|nvptx", targets) and not any(w.startswith("--cuda-path") for w in words):
@@ -62,7 +65,11 @@ def lay_out(dpcpp: Dpcpp) -> None:
 
 
 def _cuda(dpcpp: Dpcpp) -> list[Path]:
-    """Returns our own toolkit, or an older one of the system's if the default is too new."""
+    """Returns the CUDA toolkits to name with --cuda-path, the best first.
+
+    That is the one that sycl-tool installed, or else the system's older ones if its default
+    is too new. The list is empty if the default will do.
+    """
     if (dpcpp.prefix / _CUDA / "nvvm").is_dir():
         return [dpcpp.prefix / _CUDA]
     default = shutil.which("fatbinary") or shutil.which(_SYSTEM / "cuda/bin/fatbinary")

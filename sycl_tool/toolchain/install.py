@@ -170,7 +170,10 @@ async def _install(
 
 
 async def _update(packages: Sequence[str], prefix: Path, source: Source) -> None:
-    """Removes no package: a program that was built against the prefix may use it."""
+    """Installs those of the packages that the prefix lacks or has in another version.
+
+    It removes no package, since a program that was built against the prefix may use it.
+    """
     with _downloads(prefix, source) as downloads:
         wanted = await source.records(packages, downloads)
         fetched = [

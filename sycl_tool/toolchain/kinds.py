@@ -78,7 +78,10 @@ class CompilerKind:
 
     @contextmanager
     def as_source(self, path: Path, name: str) -> Iterator[tuple[list[str], str | None]]:
-        """Gives the arguments that compile `path` as if it lay at `name`, and a file for stdin."""
+        """Yields the arguments that compile `path` as if it were the file `name`.
+
+        With them comes the file to give the compiler on stdin, or None.
+        """
         yield ["-"], str(path)
 
     def include_root(self, source: str) -> str:

@@ -33,9 +33,9 @@ class HostFacts(NamedTuple):
 
     @property
     def standard_folders(self) -> list[str]:
-        """Returns the include folders from the C++ library's on.
+        """Returns the include folders, starting with the C++ standard library's.
 
-        Earlier ones are a wrapper's own, and show in its options.
+        Any earlier ones were added by a compiler wrapper, and appear among its options.
         """
         library = (i for i, folder in enumerate(self.include_folders) if "/c++/" in folder + "/")
         return self.include_folders[next(library, 0) :]
@@ -86,7 +86,10 @@ def not_a_compiler(program: str) -> SyclToolError:
 
 
 def kind_of(words: Sequence[str], store: cache.Cache) -> CompilerKind | None:
-    """Returns None for a driver that reads no C, as some for Fortran."""
+    """Returns the family of a compiler, judged by the macros that it predefines.
+
+    Returns None for an unknown one, or one that cannot preprocess C, as some for Fortran.
+    """
 
     def ask() -> list[str] | None:
         result = process.run([*words, "-x", "c", "-E", "-dM", os.devnull])

@@ -105,7 +105,11 @@ class Folder:
 async def fill(
     folder: Path, records: Sequence[RepoDataRecord], wheels: Sequence[str], about: dict[str, object]
 ) -> None:
-    """Keeps what an earlier run has fetched. The manifest comes last, and marks it whole."""
+    """Downloads the conda packages and the wheels into a folder, and writes its manifest.
+
+    Files from an earlier run are kept. The manifest comes last, and marks the folder as
+    complete.
+    """
     (folder / MANIFEST).unlink(missing_ok=True)
     hashes = {}
     for record in records:

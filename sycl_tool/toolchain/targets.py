@@ -31,9 +31,10 @@ def known(dpcpp: Dpcpp) -> list[str]:
 
 
 def options_for(dpcpp: Dpcpp, names: Sequence[str]) -> list[str]:
-    """Returns the user's own names wherever DPC++ takes them, and refuses an unknown one.
+    """Returns the options that ask DPC++ for these targets, and refuses an unknown one.
 
-    An NVIDIA or AMD GPU that has no name of its own is asked for by its triple and architecture.
+    An NVIDIA or AMD GPU that DPC++ has no name for is asked for by its triple and
+    architecture.
     """
     refused = _refused(dpcpp, [name for name in names if name not in TRIPLES])
     # DPC++ does not mix the two spellings within one vendor's GPUs.
@@ -54,7 +55,10 @@ def options_for(dpcpp: Dpcpp, names: Sequence[str]) -> list[str]:
 
 
 def canonical(dpcpp: Dpcpp, store: cache.Cache, name: str) -> str:
-    """Returns the name under which objects hold a target: an alias resolved, a triple's machine."""
+    """Returns the name that a target has in objects.
+
+    An alias of an Intel GPU is resolved, and a triple is cut down to its first field.
+    """
     if not name.startswith("intel_gpu_"):
         return name if name.startswith(tuple(GPU_TRIPLES)) else name.split("-")[0]
 

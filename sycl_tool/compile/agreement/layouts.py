@@ -40,10 +40,11 @@ def shown(device: Type) -> str:
 def compare(
     device: Type, host: Type, used: set[str] | None, *, may_rearrange: bool
 ) -> Difference | Arrangement | None:
-    """Returns the first difference, the copies that fix the order of captures, or None if the
-    layouts agree.
+    """Compares the device's layout of a type with the host's.
 
-    `used` names the classes that device code reads, if that is known.
+    Returns None if they agree, an Arrangement if they agree once a lambda's captures are
+    copied into the device's order, and otherwise the first Difference. Captures may move
+    only with `may_rearrange`. `used` names the classes that device code reads, if known.
     """
     comparison = _Comparison(used)
     try:

@@ -12,7 +12,10 @@ _SIGNATURE_DEPTH = 3
 
 
 def counterparts(device: Type, host: Type) -> Iterator[tuple[Member, Member | None]]:
-    """Pairs members by name. Those of several bases that share a name pair in declared order."""
+    """Yields each device member with the host member of the same name, or with None.
+
+    Members of several bases that share a name are paired in declared order.
+    """
     theirs = by_name(host.members)
     for name, namesakes in by_name(device.members).items():
         found = theirs.get(name, [])
@@ -56,7 +59,11 @@ def number_packs(closure: Type, indices: Sequence[Sequence[int]]) -> None:
 def _pack_elements(
     ours: list[Member], theirs: list[Member], device: Type, host: Type
 ) -> list[Member]:
-    """Returns the host's elements in the order of the device's, or none if that is unknown."""
+    """Returns the host's members for a captured parameter pack, in the device's order.
+
+    `ours` are the device's members and `theirs` the host's. The list is empty if the order
+    is unknown.
+    """
     if "#" not in ours[0].name:
         by_type = {_signature(member.type): member for member in theirs}
         wanted = [_signature(member.type) for member in ours]
@@ -76,7 +83,7 @@ def _pack_elements(
 
 
 def _signature(found: Type, depth: int = _SIGNATURE_DEPTH) -> object:
-    """Returns what both compilers say alike of a type."""
+    """Returns a key for a type, made only of facts on which both compilers agree."""
     if found.kind is Kind.POINTER:
         # A class may be complete for one compiler only.
         is_plain = found.target and found.target.kind not in (Kind.RECORD, Kind.UNKNOWN)

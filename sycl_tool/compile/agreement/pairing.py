@@ -1,9 +1,10 @@
-"""Proves which of the device's kernels each launch of the host is.
+"""Matches each kernel launch in the host code to a kernel in the device code.
 
-Compilers number lambdas differently, so equal names prove nothing. A launch and a kernel are the
-same if their names are equal but for those numbers, and their lambdas are written at the same
-places. Where one place holds several lambdas, as in a macro or the expansion of a pack, they pair
-by the order of the syntax trees that both compilers print.
+Compilers number lambdas differently, so equal names prove nothing. A launch and a
+kernel match if their names are equal but for those numbers, and their lambdas are
+written at the same places. Where one place holds several lambdas, as in a macro or the
+expansion of a pack, they pair by the order of the syntax trees that both compilers
+print.
 """
 
 from collections import Counter, defaultdict
@@ -19,7 +20,7 @@ from sycl_tool.formats.layouts import Kind, Place, Type
 
 @dataclass(frozen=True, eq=False)
 class Launch:
-    """A kernel with its object, as one of the two compilers sees it."""
+    """Describes a kernel and its function object, as one of the two compilers sees them."""
 
     # The device's mangled name for the kernel, or the symbol of the host's slot.
     key: str
@@ -125,7 +126,11 @@ def _certain(candidates: dict[Launch, list[Launch]]) -> dict[Launch, Launch]:
 
 
 def _by_line(kernels: Sequence[Launch]) -> dict[int, list[Launch]]:
-    """Lists each kernel under the lines of its rarest lambda, or under 0 if it has none."""
+    """Indexes the kernels by source line, for finding a launch's candidates quickly.
+
+    A kernel is listed under the opening lines of whichever of its lambdas the fewest
+    kernels share, or under 0 if it has no lambda.
+    """
     lambdas = {kernel: list(_held_lambdas(kernel.object)) for kernel in kernels}
     counts = Counter(found.place for held in lambdas.values() for found in held)
     index = defaultdict(list)
@@ -147,7 +152,10 @@ def _held_lambdas(device: Type) -> Iterator[Type]:
 
 
 def _closest(launch: Launch, kernels: list[Launch]) -> list[Launch]:
-    """Narrows look-alikes down by the facts that the compilers agree on only at times."""
+    """Narrows the candidate kernels to those that best match the launch's name and line.
+
+    The compilers do not always agree on these, so a test that no kernel passes is skipped.
+    """
     facts: tuple[Callable[[Launch], object], ...] = (
         lambda one: type_names.without_lambdas(one.name),
         lambda one: type_names.without_numbers(one.name),
@@ -169,9 +177,10 @@ def _same_places(kernel: Launch, launch: Launch, same_file: SameFile) -> bool:
 
 
 def _is_within(host: Place, start: Place, head_end: Place | None) -> bool:
-    """Says whether the host's place for a lambda lies in the device's lambda.
+    """Says whether the host's place for a lambda is in the head of the device's lambda.
 
-    A clang host gives no column, and outside a template g++ gives the end of the capture list.
+    A clang host gives no column, and outside a template g++ gives the end of the capture
+    list.
     """
     if not host.column:
         return host.line == start.line

@@ -1,7 +1,8 @@
-"""Finds where a file that left the project's compiler would disagree with the files that stay.
+"""Finds the shared types that DPC++ and the project's compiler lay out differently.
 
-Both compilers have compiled this file, so their debug information shows how each lays out the
-types of the functions and variables that other files can share. The link refuses such sharing.
+Both compilers have compiled a file that falls back to DPC++. Their debug information
+shows how each lays out the types of the functions and variables that other files can
+use. The link refuses to share a symbol whose types differ.
 """
 
 import re
@@ -33,7 +34,12 @@ class WithDebugInformation(Protocol):
 def disputed(
     own: WithDebugInformation, dpcpp: WithDebugInformation, reason: Reason, compiler: str
 ) -> dict[str, str]:
-    """Returns each such symbol of DPC++'s object, with what differs."""
+    """Returns the global symbols whose types the two compilers lay out differently.
+
+    Each symbol maps to a description of the difference. `own` and `dpcpp` are the objects
+    that the project's compiler and DPC++ made of one source. If a layout caused the fall
+    back, undefined symbols that cannot be checked are included too.
+    """
     shared = (s for s in dpcpp.elf.symbols() if s.binding != STB_LOCAL)
     symbols = {s.name: s for s in shared if not _NOT_THE_USERS.match(s.name) and s.name != "main"}
     try:

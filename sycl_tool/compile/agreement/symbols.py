@@ -1,7 +1,8 @@
-"""Keeps one compiler's code for a lambda from being taken for another compiler's.
+"""Keeps the linker from merging two compilers' code for different lambdas.
 
-Compilers number a function's lambdas differently, and order their captures differently, so in an
-inline function one weak symbol can stand for two things. Each compiler's copies get its own ending.
+Compilers number a function's lambdas differently, and order their captures differently,
+so in an inline function one weak symbol can stand for two things. These symbols
+therefore get a suffix that depends on the compiler.
 """
 
 import re
@@ -32,7 +33,7 @@ def inline_functions(symbols: Iterable[ElfSymbol]) -> set[str]:
 
 
 def that_return_lambdas(signatures: Mapping[str, Signature]) -> list[str]:
-    """Returns the functions that hand out a lambda of their own.
+    """Returns the functions whose result holds a lambda that is defined in their body.
 
     Their return type is deduced, so every file that calls one has its definition too.
     """

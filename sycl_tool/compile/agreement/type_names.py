@@ -50,7 +50,11 @@ def without_integers(name: str) -> str:
 
 
 def with_spelled_types(name: str, demangle: Callable[[Iterable[str]], Mapping[str, str]]) -> str:
-    """Puts each type that oneDPL has spelled out back in its place, as g++ has it."""
+    """Returns a kernel's name with each type that oneDPL has encoded written as C++.
+
+    oneDPL encodes a type as the characters of its mangled name. With g++, the name holds
+    the type itself.
+    """
 
     def decoded(match: re.Match[str]) -> str:
         mangled = "".join(chr(int(code)) for code in re.findall(r"\d+", match[1]))
@@ -60,7 +64,10 @@ def with_spelled_types(name: str, demangle: Callable[[Iterable[str]], Mapping[st
 
 
 def differing_lambdas(names: Sequence[str]) -> list[list[str]] | None:
-    """For names that differ only in the numbers of lambdas, returns those lambdas of each."""
+    """Returns, for each name, the lambdas whose numbers differ among the names.
+
+    Returns None if the names differ in anything but the numbers of their lambdas.
+    """
     texts = [_QUALIFIER.sub("", name) for name in names]
     if len({_NUMBER.sub("", re.sub(r"(?<=auto):\d+", "", text)) for text in texts}) > 1:
         return None

@@ -26,7 +26,7 @@ Binding = dict[str, Filling]
 
 
 class MoreFacts(Protocol):
-    """Answers what names and places leave open, at the cost of reading the source again."""
+    """Resolves ambiguous kernels and captured packs by running the compilers again."""
 
     def number_packs(self, objects: Sequence[Collection[Type]]) -> None: ...
 
@@ -56,7 +56,10 @@ class Comparison(NamedTuple):
         return self._binding(slots, paired)
 
     def _host_side(self, slots: Slots) -> tuple[list[Launch], set[str]]:
-        """Returns the launches, and the outlines of the names that were only asked about."""
+        """Returns the host's launches, and the kernels that it queries but never launches.
+
+        The queried kernels are given by their names, reduced with `type_names.outline`.
+        """
         shown = self.demangle([*slots.positions, *(mark.symbol for mark in slots.marks)])
         named = {slot: _between(shown[slot], *_SLOT) for slot in slots.positions}
         # SYCL may pass one kernel along as several types, which are compared one by one later.
@@ -100,7 +103,11 @@ class Comparison(NamedTuple):
     def _unseen(
         self, left: Sequence[Launch], asked: Collection[str], kernels: Sequence[Launch]
     ) -> Reason | None:
-        """Finds what crosses between host and device, and that one of our hooks did not see."""
+        """Returns a reason if a kernel or a device variable has escaped the layout check.
+
+        `left` are the device's entries that matched nothing on the host, and `asked` are the
+        kernels that the host queries without a launch that we saw.
+        """
         for kernel in left:
             if kernel.outline in asked:
                 return self.wording.unchecked(self.wording.place_of(kernel.object))
@@ -116,7 +123,10 @@ class Comparison(NamedTuple):
         return None
 
     def _elsewhere(self, asked: Collection[str]) -> Binding:
-        """Names the kernels that this file only asks about, so that another file's are found."""
+        """Returns the slot contents for kernels that this file queries but does not launch.
+
+        Each slot gets only the kernel's name, by which the run time finds it in another file.
+        """
         spelled = {slot: kernel_name(slot) for slot in sorted(asked)}
         shown = self.demangle([*spelled, *spelled.values()]) if asked else {}
         return {

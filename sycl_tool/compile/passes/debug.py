@@ -32,7 +32,10 @@ def is_split(run: Pass) -> bool:
 
 
 def readable(run: Pass, *, lto: bool) -> Pass:
-    """Returns the pass with the user's debug information, or with ours, which is stripped again."""
+    """Returns the pass with the options that give the debug information which we read.
+
+    If the user asked for no debug information, the pass is marked to have it stripped.
+    """
     words = _words(run)
     is_stripped = not is_asked_for(words)
     options = [*run.options, *(_HIDING[word] for word in words if word in _HIDING)]
@@ -49,5 +52,5 @@ def readable(run: Pass, *, lto: bool) -> Pass:
 
 
 def _words(run: Pass) -> tuple[str, ...]:
-    """Returns its options, with those that a wrapper adds."""
+    """Returns the pass's options, with those that a compiler wrapper adds."""
     return (*run.identity, *run.options)

@@ -1,6 +1,6 @@
-"""Precompiles what a source really begins with, in its own order.
+"""Precompiles the headers that a source begins with, in the source's own order.
 
-`prelude` has the preprocessor show a source up to its include of SYCL. `prefix` cuts that at each
-include on the way there. `checker` proves that a prefix can be read ahead of the source without
-changing anything, and `header` decides which one is worth precompiling.
+`prelude` preprocesses a source up to its include of SYCL. `prefix` cuts that output at
+each include that leads to SYCL. `checker` proves that a prefix can be read ahead of the
+source without changing anything, and `header` decides which one is worth precompiling.
 """

@@ -53,7 +53,10 @@ def _last_line(file: File) -> int:
 def _first_change(
     checker: PrefixChecker, checked: CheckedPrefix, unfolded: set[str], texts: Sequence[bytes]
 ) -> Place | None:
-    """Preprocesses the source again, after the prefix's macros."""
+    """Returns the first place that preprocesses differently after the prefix, or None.
+
+    It preprocesses the source again, with all of the prefix's macros defined in advance.
+    """
     workspace, prefix = checker.workspace, checker.prefix
     macros = checker.macros_after(checked)
     path = workspace.folder("macros") / "macros.h"

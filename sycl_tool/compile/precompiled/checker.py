@@ -65,7 +65,10 @@ class PrefixChecker:
     prefix: Prefix
 
     def check(self) -> CheckedPrefix:
-        """Raises RefusedError. Either answer is cached until a file changes."""
+        """Returns the checked prefix, or raises RefusedError if it cannot be precompiled.
+
+        Either result is cached until a file changes.
+        """
         events = [(e.text, e.entered and e.entered.path) for e in self._shared_events]
         command = [*self.run.program, *self.run.options, *words_of(self.run.preprocessor)]
         code = cache.digest([os.fsencode(self._code)])
@@ -102,7 +105,10 @@ class PrefixChecker:
 
     @cached_property
     def _shared_events(self) -> list[Event]:
-        """Returns the events that all sources with this prefix have in common."""
+        """Returns the prefix's preprocessor lines, without the #define of any include guard.
+
+        Guards differ from source to source, and the other lines do not.
+        """
         return [event for event in self._events if event not in self._guards]
 
     @cached_property
@@ -121,7 +127,11 @@ class PrefixChecker:
 
     @cached_property
     def _verbatim(self) -> str:
-        """Returns the source's first lines, if they have code, which no include guard protects."""
+        """Returns the source's text up to the prefix's end if the prefix has code, else "".
+
+        No include guard protects that code, so the pass must later skip those lines. Raises
+        RefusedError where it cannot.
+        """
         if not (code := next((event for event in self._events if event.is_code), None)):
             return ""
         last = self.last_place
@@ -217,7 +227,10 @@ class PrefixChecker:
     def _reduced(
         self, events: Sequence[Event], trace: Trace, words: str, contents: str
     ) -> CheckedPrefix:
-        """Leaves out the macros that no header mentions, if the result shows that they are idle."""
+        """Returns the checked prefix, without the macros that no header mentions.
+
+        The macros are kept if dropping them changes the preprocessed headers.
+        """
         idle = self._unmentioned(events, words)
         options = self.run.preprocessor
         written = self._written(
@@ -246,7 +259,10 @@ class PrefixChecker:
         )
 
     def _left(self, trace: Trace, written: Written) -> dict[str, str]:
-        """Returns the macros that the headers leave behind, without the prefix's own."""
+        """Returns the last #define or #undef of each macro after the precompiled header.
+
+        For a macro that the prefix's own lines set, only the text in `written` counts.
+        """
         texts = (part for part in trace.tree.parts if isinstance(part, preprocessed.Text))
         own = preprocessed.macro_changes("".join(text.text for text in texts if text.is_source))
         left = {name: line for name, line in trace.macros.items() if name not in own}
@@ -267,7 +283,10 @@ class PrefixChecker:
             given = " ".join(map(idle.pop, used))
 
     def _words(self, contents: str, paths: Sequence[str]) -> str:
-        """Returns every name in these files, between spaces, and what they test for."""
+        """Returns every identifier in these files, as one string with spaces around each.
+
+        A header that `__has_include` tests for is listed too, after a "?".
+        """
 
         def read() -> str:
             found: set[bytes] = set()
@@ -296,7 +315,10 @@ def _is_among(name: str, words: str) -> bool:
 
 
 def _stamp(paths: Sequence[str], folders: Sequence[str], names: Sequence[str]) -> str:
-    """Changes when a file does, or when a new one would be found in place of another."""
+    """Returns a key that changes when one of the files does, or when a header is shadowed.
+
+    For that, it records which of the include `names` exist in each of the `folders`.
+    """
     present: list[str] = []
     for folder in folders:
         entries = {

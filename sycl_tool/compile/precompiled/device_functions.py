@@ -15,7 +15,10 @@ from sycl_tool.workspace import Workspace
 
 
 def are_defined_in(workspace: Workspace, run: Pass, prefix: Prefix) -> bool:
-    """Compiles what comes before SYCL for the host, and looks where its functions come from."""
+    """Says whether the user's code defines a function before it includes SYCL.
+
+    It compiles that code for the host to find out, and says True if the compile fails.
+    """
     folder = workspace.folder("functions")
     (folder / "before.ii").write_bytes(os.fsencode(_code_of(prefix)))
     standard = [word for word in run.options if word.startswith("-std=")]

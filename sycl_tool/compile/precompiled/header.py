@@ -75,7 +75,10 @@ class Header(NamedTuple):
         return is_intact
 
     def may_be_to_blame(self, result: process.Result) -> bool:
-        """Says whether a pass must run again on the text. A source's own errors are shown once."""
+        """Says whether the precompiled header may have caused a failure or a false warning.
+
+        The pass must then run again without it. Ordinary errors in the source do not count.
+        """
         if result.code not in (0, _USUAL_FAILURE) or (
             result.code and _NAMES_HEADER.search(result.messages)
         ):
@@ -118,10 +121,9 @@ class Header(NamedTuple):
         return True
 
     def may_be_made(self) -> bool:
-        """Says whether to try now.
+        """Says whether to try to precompile this header now.
 
-        After a failure, it tries at once under other resource limits, and otherwise ever more
-        rarely.
+        After a failure it says so ever more rarely, unless the resource limits have changed.
         """
         if not self._failures.exists():
             return True
@@ -135,8 +137,9 @@ class Header(NamedTuple):
 
     @property
     def _failures(self) -> Path:
-        """Returns the file whose length counts the compiles since a failure under this process's
-        resource limits.
+        """Returns the file whose length counts the compiles since precompiling failed.
+
+        There is one such file for each set of resource limits.
         """
         kinds = resource.RLIMIT_AS, resource.RLIMIT_DATA, resource.RLIMIT_FSIZE, resource.RLIMIT_CPU
         return self.folder / f"tried-{cache.key([resource.getrlimit(kind) for kind in kinds])}"
@@ -298,7 +301,10 @@ def _header(checker: PrefixChecker) -> Header:
 
 
 def _name_of(checker: PrefixChecker) -> str:
-    """Names a beginning by its includes alone, which takes no run of the preprocessor."""
+    """Returns a cheap key for a prefix, from the pass's options and the included paths.
+
+    Computing it needs no further run of the preprocessor.
+    """
     prefix, run = checker.prefix, checker.run
     entered = [
         event.entered.path for event in prefix.events(prefix.macro_headers()) if event.entered

@@ -50,7 +50,10 @@ class Prefix(NamedTuple):
 
     @classmethod
     def all_in(cls, tree: File, libraries: Sequence[str], sycl: Sequence[str]) -> list["Prefix"]:
-        """Returns them from the longest on. The last ends with a header in a `sycl` folder."""
+        """Returns every prefix of a preprocessed source, longest first.
+
+        The last one ends with one of SYCL's own headers, whose paths start as in `sycl`.
+        """
         found = []
         for file in (f for f in tree.walk() if f is not tree and f.is_real and not f.is_complete):
             found.append(cls(tree, file, tuple(libraries)))
@@ -72,7 +75,11 @@ class Prefix(NamedTuple):
         return {file.path for file in own if not file.has_code} - forced
 
     def include_guards(self, events: Iterable[Event]) -> set[Event]:
-        """Returns the first event of each header, if it defines a macro that the header repeats."""
+        """Returns the events that are the #define of a header's include guard.
+
+        That is a header's first event, if it defines an empty macro that the header names
+        again.
+        """
         first = {event.place.file: event for event in reversed([*events])}
         empty = (event for event in first.values() if event.text == f"#define {event.macro}")
         return {
@@ -83,14 +90,17 @@ class Prefix(NamedTuple):
         }
 
     def code(self, events: Iterable[Event]) -> str:
-        """Returns what the included files give the compiler, as far as the source was read."""
+        """Returns the preprocessed code of the files that these events include.
+
+        Directives and white space are left out.
+        """
         texts = (text for event in events if event.entered for text in event.entered.texts())
         return preprocessed.code_of(text for text in texts if not text.path.startswith(str(STOP)))
 
     def unfolded(self, read: Iterable[str]) -> set[str]:
         """Returns the macro-only headers that the prefix replaces by their macros.
 
-        Those that it includes again are left out.
+        A header in `read` is left out, since the prefix includes it anyway.
         """
         inside = set(map(os.path.normpath, read))
         return {path for path in self.macro_headers() if os.path.normpath(path) not in inside}
@@ -99,7 +109,10 @@ class Prefix(NamedTuple):
         return os.path.normpath(path).startswith(self.libraries)
 
     def events(self, unfolded: Container[str]) -> list[Event]:
-        """Lists the lines of the open files and of the `unfolded` ones, up to the last include."""
+        """Returns the preprocessed lines of the prefix, up to the include that ends it.
+
+        They come from the files in `open_files` and the macro-only headers in `unfolded`.
+        """
         found = []
         for event in events_in(self.tree, {*self.open_files}, unfolded):
             found.append(event)

@@ -1,4 +1,4 @@
-"""Shows what a written prefix gives when it is preprocessed, and then read a second time."""
+"""Preprocesses a prefix's text, optionally twice, to show what each reading produces."""
 
 import os
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Trace:
 
     @property
     def included(self) -> list[File]:
-        """Returns the files that the prefix itself has entered."""
+        """Returns the files that the prefix's text includes directly."""
         return [event.entered for event in events_in(self.tree, (), ()) if event.entered]
 
     @cached_property
@@ -59,6 +59,6 @@ class Trace:
 
     @cached_property
     def digest(self) -> str:
-        """Covers what the headers gave, and none of the prefix's own lines."""
+        """Returns a digest of the preprocessed headers, without the prefix's own lines."""
         texts = (text.text for file in self.included for text in file.texts())
         return cache.digest(map(os.fsencode, texts))

@@ -26,9 +26,9 @@ class Written(NamedTuple):
     def of(
         cls, events: Sequence[Event], options: Iterable[Option], root: str, verbatim: str
     ) -> "Written":
-        """Writes the events down.
+        """Returns the text and the options that reproduce a prefix's macros and includes.
 
-        `verbatim` is the source's own text, where that takes the place of the events.
+        If `verbatim` is not empty, it is the source's own text, and replaces the events.
         """
         forced = [event.entered.path for event in events if event.entered and not event.text]
         # An -include that comes after the prefix's end is no part of it.
