@@ -131,7 +131,9 @@ def percent_encoded(text: str) -> str:
 
 def percent_decoded(text: str) -> str:
     if "%00" in text:
-        raise SyclToolError(f"the setting {text!r} spells a NUL byte. Write a percent sign as %25.")
+        raise SyclToolError(
+            f"the setting {text!r} has %00, a NUL byte. Write a percent sign as %25."
+        )
     plain = re.sub(rb"%([0-9A-F]{2})", lambda match: bytes([int(match[1], 16)]), os.fsencode(text))
     return os.fsdecode(plain)
 

@@ -65,7 +65,7 @@ def test_the_preview_interface_gets_its_own_run_time(built):
     body += "q.single_task([=] { *out = ON_DEVICE(8); });"
     assert build_and_run(program(body), "-fpreview-breaking-changes", env=STRICT) == ("8", "")
     assert re.findall(r"libsycl[\w-]*", run("readelf", "-d", "app").stdout) == ["libsycl-preview"]
-    assert "Compile both alike" in cxx("main.o", built("one"), ok=False).stderr
+    assert "both with it, or neither" in cxx("main.o", built("one"), ok=False).stderr
 
 
 @pytest.mark.parametrize("linker", ["bfd", "lld"])

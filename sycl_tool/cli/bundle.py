@@ -27,7 +27,9 @@ def run(arguments: Namespace) -> None:
             raise SyclToolError(f"{path} {cause}. Name a program, a shared library or a wheel.")
     is_wheel = {path.suffix == ".whl" for path in paths}
     if len(is_wheel) > 1:
-        raise SyclToolError("wheels and other files make different bundles. Give them apart.")
+        raise SyclToolError(
+            "a wheel cannot share a bundle with other files. Bundle each kind by itself."
+        )
     if is_wheel.pop():
         report = wheel.bundle(paths, arguments.folder, setting)
     else:

@@ -88,7 +88,10 @@ def _held_by(
         [f"--version {version}"] if version and not f"{held}.".startswith(f"{version}.") else []
     )
     if lacking:
-        raise SyclToolError(f"{folder} was not downloaded with {lacking[0]}. Download it again.")
+        raise SyclToolError(
+            f"{folder} lacks the packages for `{lacking[0]}`. "
+            f"Run `sycl-tool install --download` again, and add `{lacking[0]}`."
+        )
     return wanted or tuple(extras), held
 
 

@@ -38,7 +38,7 @@ def bind(host: HostObject, binding: Binding) -> None:
         else:
             host.data = _bound_object(host, binding)
     except FormatError as error:
-        raise OwnLimitError(f"its host object cannot be given its kernels, as {error}") from None
+        raise OwnLimitError(f"the kernels cannot be added to its host object ({error})") from None
 
 
 def _bound_object(host: HostObject, binding: Binding) -> bytes:

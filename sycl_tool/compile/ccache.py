@@ -78,7 +78,9 @@ def stored_route(unit: Unit) -> CompileOutput:
     reason = None
     if name := next((note.fell_back for note in found if note.fell_back), ""):
         cause = "ccache restored an object whose host code DPC++ had compiled"
-        reason = Reason(name, Place(unit.source, 0, 0), cause, "see the note that it printed")
+        reason = Reason(
+            name, Place(unit.source, 0, 0), cause, "compile it without ccache to see why"
+        )
     return CompileOutput(None, [], has_device_code=bool(found), fell_back=reason)
 
 

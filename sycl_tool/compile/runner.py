@@ -50,16 +50,22 @@ class Runner(NamedTuple):
     def with_precompiled_header(self, prelude: Prelude) -> "Runner":
         if not prelude.includes_sycl:
             return self
-        if self.launcher or any("-save-temps" in word for word in self.run.options):
-            cause = "a launcher such as distcc, or -save-temps, needs the source whole, as text"
-            place = Place(self.unit.source, 0, 0)
-            return self._replace(
-                not_precompiled=Reason("needs-text", place, cause, "use ccache, or no launcher")
-            )
+        if reason := self._needs_text():
+            return self._replace(not_precompiled=reason)
         chosen = choose(self.workspace, self.run, self.unit.source, prelude)
         if isinstance(chosen, Reason):
             return self._replace(not_precompiled=chosen)
         return self._replace(header=chosen)
+
+    def _needs_text(self) -> Reason | None:
+        place = Place(self.unit.source, 0, 0)
+        if self.launcher:
+            cause = f"the compiler launcher {self.launcher[0]} cannot use a precompiled header"
+            return Reason("needs-text", place, cause, "use ccache, or no launcher")
+        if any("-save-temps" in word for word in self.run.options):
+            cause = "-save-temps needs the whole source as text"
+            return Reason("needs-text", place, cause, "remove -save-temps")
+        return None
 
     def reading(self, text: HostText, before: Sequence[str]) -> "Runner":
         """Returns a runner that puts the text's header before the source and its footer after.

@@ -35,7 +35,7 @@ def compile_sources(
 ) -> Compiled:
     if command.stage is not Stage.LINK:
         if len(command.sources) > 1 and command.has("-o") and command.stage is not Stage.CHECK:
-            raise SyclToolError("-o names one output for several sources. Compile them apart.")
+            raise SyclToolError("-o names one output for several sources. Compile one at a time.")
         for source in command.sources:
             unit = Unit.alone(command, source)
             record = _compile(workspace, unit, treatments[source])

@@ -44,8 +44,8 @@ class Wording(NamedTuple):
         return Reason("unsupported-dpcpp", self.whole_file, cause, _UPGRADE, is_fault=False)
 
     def unreadable(self, error: object) -> Reason:
-        cause = f"the layouts in {self.host}'s object cannot be checked, as {error}"
-        fix = "drop the options that change its debug information"
+        cause = f"the kernels' arguments cannot be checked in {self.host}'s object ({error})"
+        fix = "remove debug options other than plain -g, such as -gdwarf-3 or -gdwarf64"
         return Reason("unreadable-object", self.whole_file, cause, fix, is_fault=False)
 
     def unreadable_name(self, launch: Launch) -> Reason:
@@ -55,7 +55,7 @@ class Wording(NamedTuple):
 
     def too_deep(self) -> Reason:
         cause = "a kernel's type is nested too deeply to be checked"
-        return Reason("type-too-deep", self.whole_file, cause, "flatten it", is_fault=False)
+        return Reason("type-too-deep", self.whole_file, cause, "use a simpler type", is_fault=False)
 
     def look_alikes(self, launch: Launch) -> Reason:
         cause = (
@@ -72,7 +72,7 @@ class Wording(NamedTuple):
             fix = "give it a name that is the same for both compilers"
             return Reason("kernel-name-differs", self.place_of(launch.object), cause, fix)
         cause = f"{start} the device code does not have"
-        fix = "let the device pass see the same launch"
+        fix = "do not hide the launch from the device pass, as behind an #if"
         return Reason("kernel-missing", self.place_of(launch.object), cause, fix)
 
     def unmatched_global(self, variable: Launch) -> Reason:

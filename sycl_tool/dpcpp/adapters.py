@@ -50,11 +50,11 @@ def add(dpcpp: Dpcpp, path: Path) -> Path:
     shipped = [p for p in sorted(dpcpp.lib.glob("libur_adapter_*.so.?")) if p not in added]
     if not shipped:
         raise SyclToolError(
-            f"the DPC++ in {dpcpp.prefix} takes no such adapter. Install a newer one."
+            f"the DPC++ in {dpcpp.prefix} cannot load adapters of this kind. Install a newer DPC++."
         )
     place = dpcpp.lib / f"libur_adapter_{named[1]}.so{shipped[0].suffix}"
     if place in shipped:
-        raise SyclToolError(f"{dpcpp.prefix} has its own {place.name}, which is left as it is.")
+        raise SyclToolError(f"{dpcpp.prefix} already has {place.name}, so nothing was added.")
     _require_fit(dpcpp, path, library.soname, shipped[0])
     files.write(place, path.read_bytes())
     shutil.copymode(shipped[0], place)
@@ -74,7 +74,9 @@ def _require_fit(dpcpp: Dpcpp, path: Path, soname: str, shipped: Path) -> None:
     theirs, ours = _tables(path), _tables(shipped)
     if theirs != ours:
         verb, name = ("lacks", min(ours - theirs)) if ours - theirs else ("has", min(theirs - ours))
-        raise SyclToolError(f"{start}: unlike that one's adapters, it {verb} {name}. {_REBUILD}")
+        raise SyclToolError(
+            f"{start}: it {verb} the function {name}, unlike that run time's adapters. {_REBUILD}"
+        )
     variables = {"LANGUAGE": "C", "LD_LIBRARY_PATH": str(dpcpp.runtime)}
     listing = process.run(["ldd", str(path.absolute())], variables)
     # The vendor's own driver may well be absent where the toolchain is installed.

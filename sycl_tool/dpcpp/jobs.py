@@ -113,7 +113,9 @@ def _ask(
     try:
         return _plan(workspace, jobs)._asdict()
     except (LookupError, StopIteration):
-        raise OwnLimitError("DPC++'s jobs have an unknown form under these options") from None
+        raise OwnLimitError(
+            "sycl-tool does not understand the commands that DPC++ runs for these options"
+        ) from None
 
 
 def _plan(workspace: Workspace, jobs: Sequence[list[str]]) -> Plan:

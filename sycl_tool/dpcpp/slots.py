@@ -16,6 +16,7 @@ from sycl_tool.formats.view import View
 SECTION = ".rodata.sycl_kernels"
 _OURS = "_ZN11__sycl_tool12_GLOBAL__N_1"
 _SLOT, _MARK, _VALUE = _OURS + "4slotI", _OURS + "4markI", "5valueE"
+_UNKNOWN_SLOT = "the placeholder for a kernel's name is not as sycl-tool wrote it"
 _UNFILLED = -1234567891
 # In a slot and in a mark, a number follows a pointer.
 _NUMBER_AT = 8
@@ -93,11 +94,11 @@ def fill_object(data: bytes, slots: Slots, fillings: Mapping[str, Filling]) -> b
     filled = bytearray(data)
     for symbol, at in slots.positions.items():
         if struct.unpack_from("<i", data, at + _NUMBER_AT) != (_UNFILLED,):
-            raise FormatError("a slot has an unknown form")
+            raise FormatError(_UNKNOWN_SLOT)
         struct.pack_into("<i", filled, at + _NUMBER_AT, offsets[symbol])
     elf = Elf(View.of_bytes(bytes(filled)))
     if [section.size for name, section in elf.sections if name == SECTION] != [4]:
-        raise FormatError("it has no place for the table of kernels")
+        raise FormatError("it lacks the section for the table of kernels")
     return elf.replaced({SECTION: table})
 
 
@@ -108,7 +109,7 @@ def fill_assembly(text: str, fillings: Mapping[str, Filling]) -> str:
         # Clang writes the number without a sign.
         number = next((n for n in map(str, (_UNFILLED, _UNFILLED % 2**32)) if n in rest), "")
         if not number:
-            raise FormatError("a slot has an unknown form")
+            raise FormatError(_UNKNOWN_SLOT)
         text = before + label + rest.replace(number, str(offset), 1)
     words = ",".join(str(word) for (word,) in struct.iter_unpack("<i", table[4:]))
     return f'{text}\n\t.section {SECTION},"a",@progbits\n\t.long {words}\n'

@@ -31,7 +31,10 @@ def with_ended_names(images: bytes) -> bytes:
     targets = {place: file.address_in_file(*pointer) for place, pointer in pointers.items()}
     properties = [place for place, at in targets.items() if images.startswith(_PROPERTIES, at)]
     if not properties:
-        raise FormatError("DPC++'s table of virtual functions has an unknown form")
+        raise FormatError(
+            "cannot link device code with virtual functions, because sycl-tool does not recognize "
+            "this DPC++'s table of them. Upgrade sycl-tool, or link with icpx."
+        )
     start = dict(file.sections)[_TABLES].offset
     # Tables point at each other, which gives a relocation to their own section.
     own = next(info for info, _ in pointers.values() if file.address_in_file(info, 0) == start)

@@ -20,7 +20,8 @@ def required(dpcpp: Dpcpp, needed: Sequence[str]) -> list[str]:
     version = dpcpp.version()
     if not version:
         raise SyclToolError(
-            f"no wheel of Intel's fits {dpcpp.compiler}. Build with a oneAPI release."
+            f"Intel publishes no run-time wheels for {dpcpp.compiler}. "
+            "Build with the DPC++ of a oneAPI release."
         )
     found = [f"{name}~={version}" for name in _RUN_TIME]
     domains = (re.match(r"libmkl_sycl_(\w+)\.", name) for name in needed)

@@ -53,7 +53,7 @@ def members(archive: View) -> Iterator[Member]:
                 yield Member(name, view)
         offset += size + size % 2
     if last_indexed >= archive.size:
-        raise FormatError(f"its index lists {place}, which is not there, so it is cut short")
+        raise FormatError(f"it is cut short: {place} is in its index but not in the file")
 
 
 def _name(raw: bytes, long_names: bytes, archive: View, offset: int) -> tuple[str, int]:

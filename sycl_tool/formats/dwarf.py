@@ -64,8 +64,10 @@ class Dwarf:
         if len(self._info) < 12:
             raise FormatError("it has no debug information")
         length, version = struct.unpack_from("<IH", self._info)
-        if version not in (4, 5) or length + 4 != len(self._info):
-            raise FormatError("its debug information is not one unit of DWARF 4 or 5")
+        if length + 4 != len(self._info):
+            raise FormatError("its debug information is 64-bit, or is of several source files")
+        if version not in (4, 5):
+            raise FormatError(f"its debug information is DWARF {version}, and not DWARF 4 or 5")
         self.root = 11 if version == 4 else 20 if split else 12
         # The tables of strings and of addresses start with a header of this size.
         self._header_size = 8 if version == 5 else 0

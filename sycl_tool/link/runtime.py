@@ -83,7 +83,7 @@ def _is_preview(link: HostLink, objects: Sequence[Binary]) -> bool:
     if len(by_choice) > 1:
         raise SyclToolError(
             f"{by_choice[True].label} was compiled with {_PREVIEW} and {by_choice[False].label} "
-            "without, and each needs its own run time. Compile both alike."
+            "without, and each needs its own run time. Compile both with it, or neither."
         )
     return next(iter(by_choice), link.command.has(_PREVIEW))
 

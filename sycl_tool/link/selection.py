@@ -77,7 +77,7 @@ def select(link: HostLink) -> Selection:
     if is_silent and spare:
         raise SyclToolError(
             f"the linker does not say which members it takes from {spare[0].input.path}, so their "
-            "kernels could be lost. If a script stands in for it, let that pass on all that it "
+            "kernels could be lost. If the linker is a wrapper script, let it pass on all that it "
             "prints. Or name another with -fuse-ld=bfd."
         )
     return Selection(

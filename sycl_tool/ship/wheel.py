@@ -50,7 +50,8 @@ def _wheel(path: Path, *arguments: str) -> None:
     if result.code:
         cause = (result.messages or result.output).strip().rpartition("\n")[2]
         raise SyclToolError(
-            f"cannot {arguments[0]} the wheel {path}: {cause}. Check it and the disk."
+            f"cannot {arguments[0]} the wheel {path}: {cause}. "
+            "Check that the wheel is intact and that the disk has room."
         )
 
 

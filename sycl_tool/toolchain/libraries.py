@@ -66,7 +66,8 @@ def _fitting(version: str) -> tuple[str, str]:
     release = ".".join(version.split(".")[:2])
     if release not in _RELEASES:
         raise SyclToolError(
-            f"no oneMKL or oneDPL is known to fit DPC++ {version}. Use Intel's own."
+            f"sycl-tool does not know which versions of oneMKL and oneDPL match DPC++ {version}. "
+            f"Use a DPC++ for which it does: {', '.join(_RELEASES)}."
         )
     return _RELEASES[release]
 

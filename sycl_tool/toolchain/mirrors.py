@@ -30,7 +30,7 @@ def channel(given: str | None) -> str:
         return _named_by(chosen)
     except (AttributeError, TypeError):
         raise SyclToolError(
-            "conda's channels are not in their usual form. Use --channel."
+            "cannot understand the channels in conda's configuration. Name one with --channel."
         ) from None
 
 

@@ -82,7 +82,7 @@ def host_facts(words: Sequence[str]) -> HostFacts:
 
 
 def not_a_compiler(program: str) -> SyclToolError:
-    return SyclToolError(f"{program} does not answer like g++ or clang++. Use one of those.")
+    return SyclToolError(f"{program} does not behave like g++ or clang++. Use one of those.")
 
 
 def kind_of(words: Sequence[str], store: cache.Cache) -> CompilerKind | None:

@@ -120,7 +120,7 @@ async def fill(
             await download_to_path(rattler.Client(), record.url, path)
         hashes[path.name] = _sha256(path)
         if wanted and hashes[path.name] != wanted:
-            raise SyclToolError(f"{path} is not what its channel says. Run this again.")
+            raise SyclToolError(f"{path} has the wrong checksum. Run the download again.")
     if wheels:
         pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps"]
         process.run([*pip, "--only-binary=:all:", "--dest", str(folder), *wheels]).check("pip")

@@ -137,7 +137,7 @@ class PrefixChecker:
         last = self.last_place
         is_in_source = self.prefix.open_files == [last.file] and last.line
         if not (self.run.kind.can_skip_lines and is_in_source):
-            cause = "this code comes before the include of SYCL, in a file that is still being read"
+            cause = "this code comes before SYCL is included, and no include guard can skip it"
             fix = "include SYCL's header above it"
             raise RefusedError("code-before-sycl", code.place, cause, fix)
         lines = Path(self.source).read_bytes().split(b"\n")[: last.line]
@@ -184,11 +184,11 @@ class PrefixChecker:
         entered = [(e.entered.path, e.entered.is_system) for e in events if e.entered]
         traced = [(file.path, file.is_system) for file in trace.included]
         if trace.failed or (not self._verbatim and entered[:end] != traced[:end]):
-            cause = "the headers up to here cannot be read apart from the files that include them"
+            cause = "the headers up to here cannot be compiled without the files that include them"
             raise RefusedError("not-standalone", last, cause, guards)
         given = preprocessed.code_of(text for file in trace.included for text in file.texts())
         if not self._verbatim and not given.startswith(self.prefix.code(events)):
-            cause = "the headers up to here give other code apart from the files that include them"
+            cause = "the headers up to here give different code when they are read by themselves"
             raise RefusedError("order-matters", last, cause, "include SYCL's header earlier")
         opened = set(map(os.path.normpath, self.prefix.open_files))
         if opened.intersection(map(os.path.normpath, trace.files)) or not trace.is_repeatable:
@@ -198,7 +198,7 @@ class PrefixChecker:
         for name, event in own.items():
             if trace.macros.get(name, event.text) != event.text:
                 cause = f"a header after this line changes the macro {name} again"
-                fix = "give it the value that it ends up with"
+                fix = "define it here with the value that the header gives it"
                 raise RefusedError("order-matters", event.place, cause, fix)
         users = [files.contents(path) for path in trace.files if not self.prefix.is_library(path)]
         for name in _UNREPEATABLE:
@@ -208,7 +208,7 @@ class PrefixChecker:
         texts = (t for f in trace.included for t in f.texts() if not self.prefix.is_library(t.path))
         if self.run.kind.forgets_pragmas and (place := pragmas.left_in_force(texts)):
             cause = f"the pragma at {place.file}:{place.line} stays in force, and g++ would lose it"
-            raise RefusedError("order-matters", last, cause, "end it in the same header")
+            raise RefusedError("order-matters", last, cause, "undo the pragma in the same header")
         is_checked = self.run.device and self._has_user_code(trace)
         if is_checked and device_functions.are_defined_in(self.workspace, self.run, self.prefix):
             cause = (

@@ -181,13 +181,18 @@ def choose(workspace: Workspace, run: Pass, source: str, prelude: Prelude) -> He
         if is_fixed:
             return _always(checkers[0], place)
         if not workspace.cache.enabled:
-            return Reason("cache-off", place, "the cache is off or cannot be written", "turn it on")
+            return Reason(
+                "cache-off",
+                place,
+                "the cache is off or cannot be written",
+                "turn it on, in a writable folder",
+            )
         return _if_it_pays(checkers, place)
     except RefusedError as error:
         return error.reason
     except OSError as error:
         return Reason(
-            "cache-off", place, f"the cache cannot be written ({error.strerror})", "make room"
+            "cache-off", place, f"the cache cannot be written ({error.strerror})", "free disk space"
         )
 
 

@@ -120,7 +120,7 @@ def test_an_adapter_is_added_only_if_it_fits_and_then_reaches_programs(tools, de
     assert [runtime.lay_out(toolchain), runtime.lay_out(toolchain)] == [True, False]
     with pytest.raises(SyclToolError, match="is not an adapter"):
         adapters.add(toolchain, linked(name))
-    with pytest.raises(SyclToolError, match="it has urGetNewProcAddrTable"):
+    with pytest.raises(SyclToolError, match="it has the function urGetNewProcAddrTable"):
         adapters.add(toolchain, linked(name, TABLE, TABLE.replace("Device", "New")))
     adapters.add(toolchain, linked(name, TABLE))
     assert runtime.lay_out(toolchain)
