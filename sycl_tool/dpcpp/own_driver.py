@@ -14,7 +14,7 @@ _MATH_MODELS = ("-fp-model", "-ffp-model", "-ffast-math", "-Ofast")
 def announce(cause: object, settings: Settings) -> None:
     note = f"{cause}, so DPC++'s own driver does this work, without sycl-tool's checks."
     if settings.strict_host:
-        raise SyclToolError(f"{note} SYCL_TOOL_STRICT_HOST forbids that.")
+        raise SyclToolError(f"{note} SYCL_TOOL_STRICT_HOST forbids that. Unset it to allow this.")
     say("note", note)
 
 

@@ -65,6 +65,6 @@ def _requirements(text: str) -> dict[str, int | bytes]:
 
 
 def _decoded(text: str) -> bytes:
-    """Decodes base 64 with the lowest bits first, which no library reads."""
+    """Decodes base 64 that has its lowest bits first. Standard decoders expect the highest."""
     number = sum(_DIGITS.index(digit) << 6 * index for index, digit in enumerate(text))
     return number.to_bytes(len(text), "little")[: len(text) * 6 // 8]

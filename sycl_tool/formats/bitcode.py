@@ -42,9 +42,9 @@ class Module:
         self.symbols = [_symbol(record, strings) for record in self.records]
 
     def relinked(self, linkages: Mapping[str, int]) -> bytes:
-        """Returns the module with other linkages.
+        """Returns the module with each symbol in `linkages` given that linkage.
 
-        Each must fit the five bits that the old one has.
+        Each value must fit the existing field of five bits.
         """
         data = bytearray(self._data)
         for symbol, record in zip(self.symbols, self.records, strict=True):

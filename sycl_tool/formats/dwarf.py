@@ -65,7 +65,7 @@ class Dwarf:
             raise FormatError("it has no debug information")
         length, version = struct.unpack_from("<IH", self._info)
         if length + 4 != len(self._info):
-            raise FormatError("its debug information is 64-bit, or is of several source files")
+            raise FormatError("its debug information is DWARF64, or has several compilation units")
         if version not in (4, 5):
             raise FormatError(f"its debug information is DWARF {version}, and not DWARF 4 or 5")
         self.root = 11 if version == 4 else 20 if split else 12

@@ -94,7 +94,7 @@ def diagnose(path: Path) -> str:
     if stranded:
         raise SyclToolError(
             f"{stranded[0]} has no image for the devices here ({listed}), {where}:{''.join(rows)}"
-            "\nAdd what is missing, or compile it for spir64 too."
+            "\nInstall the device, driver or adapter named above, or compile it for spir64 too."
         )
     return f"{path} finds a device ({listed}), {where}{''.join(rows)}"
 

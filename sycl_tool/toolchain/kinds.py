@@ -73,7 +73,7 @@ class CompilerKind:
         return ["-include-pch", f"{header}.gch"]
 
     def replacing(self, name: str, path: str) -> list[str]:
-        """Returns the options with which the file `name` has the contents of `path`."""
+        """Returns the options that make the compiler read `path` in place of the file `name`."""
         return self.frontend_options(["-remap-file", f"{name};{path}"])
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""Compares the demangled names that two compilers give one type."""
+"""Normalizes demangled type names, so that two compilers' names for a type can be compared."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
