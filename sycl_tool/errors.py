@@ -29,6 +29,13 @@ class DamagedFileError(SyclToolError):
         super().__init__(f"{name}: {cause}. Rebuild it, or get an intact copy.")
 
 
+class StrictHostError(SyclToolError):
+    """Raised in place of the note that DPC++ takes over a file, under SYCL_TOOL_STRICT_HOST."""
+
+    def __init__(self, note: str) -> None:
+        super().__init__(f"{note} SYCL_TOOL_STRICT_HOST forbids that. Unset it to allow this.")
+
+
 class ReportedError(Exception):
     """A compiler or linker failed and has said why. Only its exit code is left to pass on."""
 

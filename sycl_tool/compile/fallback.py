@@ -15,7 +15,7 @@ from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import PassResult, Runner
 from sycl_tool.compile.unit import CompileOutput, Unit
-from sycl_tool.errors import SyclToolError, say
+from sycl_tool.errors import StrictHostError, SyclToolError, say
 from sycl_tool.toolchain import hints
 
 
@@ -27,7 +27,7 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
     note = reason.as_note(name)
     is_rejected = reason.id == "host-compiler-error"
     if workspace.settings.strict_host and not is_rejected:
-        raise _forbidden(note)
+        raise StrictHostError(note)
 
     host = _by_dpcpp(device, own, with_slots=True)
     if host.result.code and is_rejected:
@@ -39,7 +39,7 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
     else:
         binding = compare(device, host)
     if workspace.settings.strict_host:
-        raise _forbidden(note)
+        raise StrictHostError(note)
     if isinstance(binding, Reason):
         host, binding = _unchecked(device, host, binding), {}
     host.read += own.read
@@ -82,7 +82,3 @@ def _unchecked(device: DeviceCode, before: HostObject, reason: Reason) -> HostOb
     if not host.result.code:
         say("warning", reason.as_warning())
     return host
-
-
-def _forbidden(note: str) -> SyclToolError:
-    return SyclToolError(f"{note} SYCL_TOOL_STRICT_HOST forbids that.")

@@ -1,7 +1,7 @@
 """Hands a command to DPC++'s own driver, where only a limit of sycl-tool's would stop it."""
 
 from sycl_tool.cmdline.command import Command, Stage, words_of
-from sycl_tool.errors import SyclToolError, say
+from sycl_tool.errors import StrictHostError, say
 from sycl_tool.settings import Settings
 from sycl_tool.toolchain.dpcpp import Dpcpp, rpath
 
@@ -14,7 +14,7 @@ _MATH_MODELS = ("-fp-model", "-ffp-model", "-ffast-math", "-Ofast")
 def announce(cause: object, settings: Settings) -> None:
     note = f"{cause}, so DPC++'s own driver does this work, without sycl-tool's checks."
     if settings.strict_host:
-        raise SyclToolError(f"{note} SYCL_TOOL_STRICT_HOST forbids that. Unset it to allow this.")
+        raise StrictHostError(note)
     say("note", note)
 
 
