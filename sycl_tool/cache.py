@@ -91,14 +91,14 @@ class Cache:
             return not isinstance(error, FileExistsError)
         return True
 
-    def tally(self, name: str, *, add: bool = True) -> int:
-        """Returns the value of the counter `name`, after adding one to it if `add` is set.
+    def tally(self, name: str, *, add: int = 1) -> int:
+        """Returns the value of the counter `name`, after adding `add` to it.
 
         The counter is evicted like any other cache entry.
         """
         path = self.root / "probes" / f"{name}.count"
         with suppress(OSError), path.open("ab") as counter:
-            counter.write(b"." if add else b"")
+            counter.write(b"." * add)
         return _size(path)
 
     def content_of(self, stamp: str) -> str:

@@ -115,6 +115,29 @@ def test_a_header_means_the_same_when_it_is_precompiled(before, header, options)
     warmed(*options.split(), "-w", "k.cpp")
 
 
+def test_warnings_are_those_of_the_text_and_a_true_one_keeps_the_header():
+    def function(name, inner):
+        return f"template <class T> bool {name}(T a, unsigned b) {{ {inner} }}\n"
+
+    hushed = function("hushed", "T unused; return a + b;")
+    pragmas = ("push", 'ignored "-Wunused-variable"', "pop")
+    push, ignore, pop = (f"#pragma GCC diagnostic {words}\n" for words in pragmas)
+    loud = function("loud", "return a < b;")
+    write({"own.h": f"#pragma once\n{LIGHT}{push}{ignore}{hushed}{pop}{loud}"})
+    write(
+        {
+            f"{n}.cpp": f'#include "own.h"\nbool f() {{ return {n}(1, 2); }}'
+            for n in ("loud", "hushed")
+        }
+    )
+    assert "host" in warmed("-Wall", "loud.cpp")
+    said = cxx("-fsycl", "-Wall", "-c", "loud.cpp", "hushed.cpp", env=OWN_CACHE).stderr
+    assert reason_for("loud.o") is None
+    assert "-Wsign-compare" in said
+    assert "-Wunused-variable" not in said
+    assert "__sycl_tool" not in said
+
+
 def test_a_header_that_appears_beside_the_search_path_is_seen():
     later = '#if __has_include("../local.h") && !__SYCL_DEVICE_ONLY__\n#error it is seen\n#endif'
     write({"include/own.h": f"#pragma once\n{LIGHT}int f();\n{later}", "k.cpp": "#include <own.h>"})

@@ -9,7 +9,7 @@ search only picks the files to check; the preprocessor and the device pass decid
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from sycl_tool import files, jobserver
@@ -42,8 +42,8 @@ def with_intels_macros(passes: Passes, run: Pass, source: str, seen: Prelude) ->
         changed = run._replace(options=[*run.options, *options])
         return {*_lines(Prelude.of(passes.workspace, changed, source, whole=True), paths)}
 
-    with_sycl = lines(*intels) ^ lines()
-    if with_sycl <= lines(*plain, *intels) ^ lines(*plain):
+    with_sycl = lines(*intels) ^ ({*_lines(seen, paths)} if seen.run is run else lines())
+    if not with_sycl or with_sycl <= lines(*plain, *intels) ^ lines(*plain):
         return run
     return run._replace(options=[*run.options, *intels])
 
@@ -90,7 +90,8 @@ def _mentioning(paths: Iterable[str], words: Collection[str]) -> list[str]:
 def _lines(seen: Prelude, paths: Sequence[str]) -> Lines:
     """Returns the lines of these files that the preprocessor has let through."""
     wanted = set(map(os.path.normpath, paths))
-    texts = ((os.path.normpath(text.path), text) for text in seen.whole_tree.texts())
+    normal = cache(os.path.normpath)
+    texts = ((normal(text.path), text) for text in seen.whole_tree.texts())
     return {
         (path, number): line
         for path, text in texts

@@ -37,9 +37,17 @@ def _headline(line: str) -> Headline | None:
     return Headline(match[1], int(match[2]), match[3], match[4]) if match else None
 
 
+def headlines(messages: str) -> list[Headline]:
+    return [headline for headline in map(_headline, messages.splitlines()) if headline]
+
+
 def errors(messages: str) -> list[Headline]:
-    found = map(_headline, messages.splitlines())
-    return [headline for headline in found if headline and headline.kind.endswith("error")]
+    return [headline for headline in headlines(messages) if headline.kind.endswith("error")]
+
+
+def warning_names(messages: str) -> set[str]:
+    """Returns the warnings that g++ has given: `shadow` for [-Wshadow] or [-Werror=shadow]."""
+    return set(re.findall(r"\[-W(?:error=)?([\w+-]+)", plain(messages)))
 
 
 def launches(messages: str) -> dict[int, list[Place]]:
@@ -65,7 +73,7 @@ def without_launches(messages: str) -> str:
 
 def only_in(device: str, host: str) -> str:
     """Returns the device pass's warnings about lines of which the host pass said nothing."""
-    seen = {headline.place for headline in map(_headline, host.splitlines()) if headline}
+    seen = {headline.place for headline in headlines(host)}
     kept: list[str] = []
     context: list[str] = []
     showing = True

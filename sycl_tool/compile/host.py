@@ -85,7 +85,7 @@ class HostPass:
 
     @property
     def may_need_footer(self) -> bool:
-        """Guesses from the source's text whether it needs DPC++'s integration footer.
+        """Guesses from the preprocessed source whether it needs DPC++'s integration footer.
 
         The guess only decides when the host pass starts. If it is wrong, the pass waits
         needlessly or runs again.
@@ -93,12 +93,12 @@ class HostPass:
         if not self.includes_sycl:
             return False
         libraries = str(OVERLAY), str(self.passes.workspace.dpcpp.include / "sycl")
-        read = (self.unit.source, *self.prelude.all_files)
         own = (
-            Path(path) for path in read if not path.startswith(libraries) and "/c++/" not in path
+            text.text
+            for text in self.prelude.whole_tree.texts()
+            if not text.path.startswith(libraries) and "/c++/" not in text.path
         )
-        texts = (path.read_bytes() for path in own if path.is_file())
-        return any(word in text for text in texts for word in integration.TELLTALE_WORDS)
+        return any(map(integration.suggests_footer, own))
 
     def text_for(self, code: DeviceCode) -> HostText:
         if not self.command.has_slots:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 from sycl_tool import process
 from sycl_tool.cmdline.command import Stage, words_of
+from sycl_tool.compile import diagnostics
 from sycl_tool.compile.passes.commands import Pass
-from sycl_tool.compile.precompiled.header import Header, choose
+from sycl_tool.compile.precompiled.choice import choose
+from sycl_tool.compile.precompiled.header import Header
 from sycl_tool.compile.precompiled.prelude import Prelude
 from sycl_tool.compile.precompiled.written import NAME
 from sycl_tool.compile.reason import Reason
@@ -88,12 +90,11 @@ class Runner(NamedTuple):
         if not (precompiled := self.header):
             return self._start(before, tail, step)
         ran = self._start([*precompiled.options, *self._skipping(precompiled), *before], tail, step)
+        result = precompiled.as_from_text(ran.result)
         if precompiled.may_be_to_blame(ran.result):
             plain = self._start(before, tail, step)
-            if (plain.result.code, plain.result.stderr) != (
-                ran.result.code,
-                precompiled.messages + ran.result.stderr,
-            ):
+            said = [diagnostics.headlines(one.messages) for one in (plain.result, result)]
+            if plain.result.code != result.code or said[0] != said[1]:
                 precompiled.discard()
             return plain
         if str(precompiled.folder / NAME) in ran.read and not self.run.kind.can_skip_lines:
@@ -101,7 +102,6 @@ class Runner(NamedTuple):
             return ran
         checked = precompiled.checked
         read = checked.files if self.unit.lists_system_headers else checked.user_files
-        result = ran.result._replace(stderr=precompiled.messages + ran.result.stderr)
         return PassResult(result, [*read, *(path for path in ran.read if not path.endswith(NAME))])
 
     def _skipping(self, precompiled: Header) -> list[str]:

@@ -4,9 +4,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
-_MARKER = re.compile(r'^# (\d+) "((?:\\.|[^"\\])*)"([ \d]*)$', re.MULTILINE)
+# It starts with a literal and looks back for the line's start, which is far faster than with `^`.
+_MARKER = re.compile(r'# (?<![^\n]# )(\d+) "([^"\\]*(?:\\.[^"\\]*)*)"([ \d]*)$', re.MULTILINE)
 _INCLUDE = re.compile(r'#include(?:_next)? *([<"].*?[>"])(?: /\*.*)?$')
 _MACRO = re.compile(r"^#(?:define|undef) (\w+).*", re.MULTILINE)
 _DIRECTIVE = re.compile(r"^#.*", re.MULTILINE)
@@ -43,15 +45,18 @@ class File:
     is_complete: bool = False
 
     def walk(self) -> Iterator["File"]:
-        yield self
-        for part in self.parts:
-            if isinstance(part, File):
-                yield from part.walk()
+        return (part for part in self._in_order if isinstance(part, File))
 
     def texts(self) -> Iterator[Text]:
         """Yields its own text and that of the files which it includes, in order."""
+        return (part for part in self._in_order if isinstance(part, Text))
+
+    @cached_property
+    def _in_order(self) -> list["Text | File"]:
+        found: list[Text | File] = [self]
         for part in self.parts:
-            yield from part.texts() if isinstance(part, File) else [part]
+            found += part._in_order if isinstance(part, File) else [part]
+        return found
 
     @property
     def has_code(self) -> bool:

@@ -44,8 +44,8 @@ class CheckedPrefix(NamedTuple):
     user_files: list[str]
     # The length of the preprocessed text, as a measure of the time that it takes to compile.
     size: int
-    has_user_code: bool
-    has_warning_pragmas: bool
+    # The warnings that the user's pragmas in it name.
+    pragma_warnings: list[str]
     # How many lines of the source it holds verbatim. The pass must skip those.
     lines: int
 
@@ -73,12 +73,13 @@ class PrefixChecker:
         command = [*self.run.program, *self.run.options, *words_of(self.run.preprocessor)]
         code = cache.digest([os.fsencode(self._code)])
         inputs = self.run.identity, command, os.getcwd(), self._root, events, self._verbatim, code
+        self._require_no_functions()
         # Include guards differ from source to source, and matter only if something mentions them.
         guards = sorted(event.macro or "" for event in self._guards)
         values = " ".join([*command, *(event.text for event in self._shared_events)])
         kept = [guard for guard in guards if guard in values]
         while True:
-            found = self._remembered(cache.key("prefix", inputs, kept), kept)
+            found = self._remembered(cache.key("checked prefix", inputs, kept), kept)
             words = self._words(found["contents"], found["files"]) if guards else ""
             mentioned = [name for name in guards if name not in kept and _is_among(name, words)]
             if not mentioned:
@@ -142,6 +143,17 @@ class PrefixChecker:
             raise RefusedError("code-before-sycl", code.place, cause, fix)
         lines = Path(self.source).read_bytes().split(b"\n")[: last.line]
         return f'#line 1 "{self.source}"\n' + os.fsdecode(b"\n".join(lines)) + "\n"
+
+    def _require_no_functions(self) -> None:
+        if self.run.device and device_functions.are_defined_in(
+            self.workspace, self.run, self.prefix
+        ):
+            cause = (
+                "a function is defined before this include, and DPC++ does not check precompiled "
+                "functions against the rules for device code"
+            )
+            fix = "include SYCL's header first"
+            raise RefusedError("function-before-sycl", self.last_place, cause, fix)
 
     def _remembered(self, name: str, kept: Collection[str | None]) -> dict[str, Any]:
         def is_fresh(found: dict[str, Any]) -> bool:
@@ -209,20 +221,10 @@ class PrefixChecker:
         if self.run.kind.forgets_pragmas and (place := pragmas.left_in_force(texts)):
             cause = f"the pragma at {place.file}:{place.line} stays in force, and g++ would lose it"
             raise RefusedError("order-matters", last, cause, "undo the pragma in the same header")
-        is_checked = self.run.device and self._has_user_code(trace)
-        if is_checked and device_functions.are_defined_in(self.workspace, self.run, self.prefix):
-            cause = (
-                "a function is defined before this include, and DPC++ does not check precompiled "
-                "functions against the rules for device code"
-            )
-            raise RefusedError("function-before-sycl", last, cause, "include SYCL's header first")
 
     def _user_headers(self, trace: Trace) -> list[preprocessed.File]:
         headers = (file for file in trace.tree.walk() if file is not trace.tree)
         return [file for file in headers if not self.prefix.is_library(file.path)]
-
-    def _has_user_code(self, trace: Trace) -> bool:
-        return bool(self._verbatim) or any(file.has_code for file in self._user_headers(trace))
 
     def _reduced(
         self, events: Sequence[Event], trace: Trace, words: str, contents: str
@@ -253,8 +255,7 @@ class PrefixChecker:
             trace.files,
             prelude.entered(trace.tree, system_headers=False),
             trace.size,
-            self._has_user_code(trace),
-            any("#pragma GCC diagnostic" in text for text in texts),
+            pragmas.named_warnings(texts),
             self.last_place.line if self._verbatim else 0,
         )
 

@@ -8,6 +8,7 @@ from sycl_tool.formats.layouts import Place
 from sycl_tool.formats.preprocessed import Text
 
 _STACKED = re.compile(r"#pragma (pack|GCC visibility|GCC diagnostic)[ (]*(\w*)")
+_WARNING = re.compile(r'#pragma GCC diagnostic +\w+ *"-W([\w+-]+)')
 _LASTING = ("#pragma scalar_storage_order", "#pragma redefine_extname", "#pragma weak")
 
 
@@ -30,3 +31,8 @@ def left_in_force(texts: Iterable[Text]) -> Place | None:
             elif not depths[kind] and action in ("pop", ""):
                 places.pop(f"{kind} {action == 'pop'}", None)
     return next(iter(places.values()), None)
+
+
+def named_warnings(texts: Iterable[str]) -> list[str]:
+    """Returns the warnings that pragmas switch on or off, without their `-W`."""
+    return sorted({name for text in texts for name in _WARNING.findall(text)})

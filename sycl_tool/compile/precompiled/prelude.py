@@ -24,6 +24,7 @@ _SYCL_IN_SOURCE = re.compile(rb"SYCL_EXTERNAL|__SYCL_DEVICE_ONLY__|sycl[/.:]")
 
 @dataclass(frozen=True)
 class Prelude:
+    run: Pass
     # The output of -E -dD -dI, up to where the source includes SYCL, or all of it.
     text: str
     includes_sycl: bool
@@ -46,7 +47,8 @@ class Prelude:
         command = [*run.program, *workspace.shortened([*arguments, "-x", "c++", source])]
         said = workspace.run(command, own_includes=True, step="preprocess")
         before, reached, later = said.output.partition(_REACHED)
-        return cls(before, bool(reached), bool(said.code) and not reached, later, said.messages)
+        failed = bool(said.code) and not reached
+        return cls(run, before, bool(reached), failed, later, said.messages)
 
     @cached_property
     def tree(self) -> File:
@@ -58,10 +60,6 @@ class Prelude:
     @cached_property
     def whole_tree(self) -> File:
         return preprocessed.parse(self.text + self.later_text) if self.later_text else self.tree
-
-    @property
-    def all_files(self) -> list[str]:
-        return entered(self.whole_tree, system_headers=True)
 
     @property
     def user_files(self) -> list[str]:

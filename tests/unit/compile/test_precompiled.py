@@ -1,5 +1,6 @@
 """When a prefix is precompiled, who shares it, and when it is made anew."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,8 @@ import pytest
 from sycl_tool import settings
 from sycl_tool.cmdline.command import Command
 from sycl_tool.compile.passes.commands import Passes
-from sycl_tool.compile.precompiled.header import Header, choose
+from sycl_tool.compile.precompiled.choice import choose
+from sycl_tool.compile.precompiled.header import Header
 from sycl_tool.compile.precompiled.prelude import STOP, Prelude
 from sycl_tool.toolchain.host import Compiler
 from sycl_tool.workspace import open_workspace
@@ -42,6 +44,45 @@ def made(ask, *arguments):
 def test_the_second_file_makes_the_header_and_the_third_reads_it(ask, tools):
     assert made(ask) == ask()
     assert len(tools.ran("precompile")) == 1
+
+
+def write_chain(depth):
+    """Makes the source reach SYCL through this many headers, each with code of its own."""
+    names = ["launches.cpp", *(f"{level}.hpp" for level in range(depth))]
+    write({name: f'#include "{inner}"\nint f{len(name)}();\n' for name, inner in pairwise(names)})
+    write({names[-1]: f"{SOURCE}int innermost();\n"})
+
+
+def test_of_prefixes_that_are_asked_for_equally_often_only_the_longest_is_checked(ask, tools):
+    write_chain(5)
+    assert (made(ask) / "text").read_text() == '#include "0.hpp"\n'
+    assert len([run for run in tools.ran("preprocess") if str(STOP) not in run]) == 1
+
+
+def test_while_the_outer_header_is_being_edited_an_inner_one_serves(ask):
+    write_chain(2)
+    outer = made(ask)
+    write({"0.hpp": '#include "1.hpp"\nint edited();\n'})
+    inner = ask()
+    assert inner != outer
+    assert (inner / "text").read_text() == '#include "1.hpp"\n'
+
+
+@pytest.mark.parametrize(
+    ("warning", "code", "passes"), [("shadow", 0, 2), ("sign-compare", 0, 1), ("error=other", 1, 2)]
+)
+def test_a_pass_runs_again_only_for_a_warning_that_a_pragma_may_forbid(
+    tools, warning, code, passes
+):
+    pragma = '#pragma GCC diagnostic ignored "-Wshadow"'
+    write({**WITH_COMMON, "common.hpp": f"{SOURCE}{pragma}\nint common();\n"})
+    tools.drive("-fsycl -c launches.cpp")
+    tools.drive("-fsycl -c launches.cpp")
+    (header,) = (w for w in tools.ran("host pass")[0] if w.endswith("_prefix.hpp"))
+    said = f"launches.cpp:1:1: warning: something [-W{warning}]\n".encode()
+    tools.change("host pass", header, code=code, stderr=said)
+    tools.drive("-fsycl -c launches.cpp")
+    assert len(tools.ran("host pass")) == passes
 
 
 def test_both_passes_of_a_compile_read_their_headers(tools):

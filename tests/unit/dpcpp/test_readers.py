@@ -74,3 +74,16 @@ def test_an_undefined_function_shows_in(said, image):
 def test_file_local_kernels_get_names_of_their_own(name, is_local):
     renamed = {names.made_unique([name], salt * 16).get(name, name) for salt in "ab"}
     assert (len(renamed), {len(new) for new in renamed}) == (2 if is_local else 1, {len(name)})
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("\nsycl::ext::oneapi::experimental::device_global<int> g;", True),
+        ("\nconstexpr sycl::specialization_id width{3};", True),
+        ("\n#define GLOBAL(name) device_global<int> name", False),
+        ("\nvoid copy_to_device_global_async();", False),
+    ],
+)
+def test_only_code_that_names_a_device_variable_makes_the_host_pass_wait(code, expected):
+    assert integration.suggests_footer(code) == expected
