@@ -75,7 +75,7 @@ def without_toolchain(*command, **options):
 def need(tool):
     found = shutil.which(tool) or (os.path.isabs(tool) and os.path.exists(tool) and tool)
     if not found:
-        pytest.skip(f"{tool} is not installed; .ci/install-test-tools brings it")
+        pytest.skip(f"{tool} is not installed; `.ci/install-test-tools --all` brings it")
     return str(found)
 
 
