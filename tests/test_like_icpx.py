@@ -20,6 +20,7 @@ from support import (
     STRICT,
     SYCL,
     TOOLCHAIN,
+    archive,
     build_and_run,
     caller,
     cxx,
@@ -185,6 +186,15 @@ def test_an_option_for_host_code_that_gxx_lacks_is_never_dropped():
 def test_a_file_that_the_linker_names_after_the_output_is_kept(built):
     cxx(caller("one"), built("one"), "-o", "app", "-Wl,-Map=%.map")
     assert "main.o" in Path("app.map").read_text()
+
+
+def test_a_plain_library_that_icpx_compiled_for_a_fixed_address_links(built):
+    write({"table.cpp": 'int table[9] = {7}, at; extern "C" int first() { return table[at]; }'})
+    run(found_dpcpp().compiler, "-c", "table.cpp")
+    inputs = [caller("one", "first"), built("one"), archive("libtable.a", "table.o")]
+    assert "recompile with -fPI" in cxx("-pie", *inputs, ok=False).stderr
+    cxx(*inputs)
+    assert output_of("a.out") == "1 7"
 
 
 def test_a_configuration_that_asks_for_the_new_driver(built):

@@ -38,10 +38,9 @@ def _link_fully(code: Gathered) -> None:
             f"{taken[0].label} has device code, whose run time is a shared library. Drop -static."
         )
     extra = _additions(code)
-    # Bare icpx compiles for a fixed address, and g++ may default to PIE.
-    may_be_fixed = (
-        host.makes_program and not host.command.has("-pie") and not all(b.notes for b in taken)
-    )
+    # Bare icpx compiles for a fixed address, plain C++ too, and g++ may default to PIE.
+    is_like_icpx = bool(taken or host.command.sycl)
+    may_be_fixed = is_like_icpx and host.makes_program and not host.command.has("-pie")
     with host.draft() as draft:
         result = host.run(extra, draft)
         if result.code and not extra and host.linker.misses_sycl(result.messages):
