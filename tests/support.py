@@ -33,6 +33,8 @@ LINKERS = ["bfd", "gold", "lld", "mold"]
 # Most tests compile with these, so that one precompiled header serves them.
 SYCL = ["-fsycl", "-fPIC", f"-I{SOURCES}"]
 STRICT = {"SYCL_TOOL_STRICT_HOST": "ON"}
+# For builds whose precompiled headers no other test would read. Making them takes 15 s.
+NO_CACHE = {"SYCL_TOOL_CACHE": "off"}
 # Device code that includes nothing, and so compiles in a moment.
 FUNCTION = "SYCL_EXTERNAL int f() { return 1; }\n"
 

@@ -10,6 +10,7 @@ import pytest
 
 from support import (
     FUNCTION,
+    NO_CACHE,
     PROJECTS,
     ROOT,
     SOURCES,
@@ -56,9 +57,9 @@ def test_a_damaged_package_leaves_no_toolchain():
 
 def test_a_library_is_installed_moved_and_used_with_gxx_alone(toolchain):
     copy_project(PROJECTS / "cmake-package")
-    env = {"SYCL_TOOL_COMPILER": toolchain}
+    env = {"SYCL_TOOL_COMPILER": toolchain, **NO_CACHE}
     offline("cmake", "-B", "build", "-G", "Ninja", TOOLCHAIN, env=env)
-    offline("ninja", "-C", "build")
+    offline("ninja", "-C", "build", env=env)
     offline("cmake", "--install", "build", "--prefix", Path("installed").absolute())
     shutil.rmtree("build")
     moved = Path("installed").rename("moved").absolute()

@@ -9,6 +9,7 @@ import pytest
 
 from support import (
     FUNCTION,
+    NO_CACHE,
     PROJECTS,
     ROOT,
     STRICT,
@@ -54,17 +55,15 @@ def small_project(text, source=FUNCTION):
 def test_the_heat_sample_under_make_and_cmake_3_25():
     cmake = need("/usr/bin/cmake")
     copy_project(ROOT / "samples/heat")
-    bare = {"PATH": "/usr/bin:/bin"}
+    bare = {"PATH": "/usr/bin:/bin", **NO_CACHE}
     configure(generator="Unix Makefiles", cmake=cmake, env=bare)
     build("-j2", cmake=cmake, env=bare)
     assert output_of("build/heat").endswith(": ok")
     assert host_compiler_of(object_of("solver.cpp"))[0].isdigit()
     assert not re.search("Building|Linking", build(cmake=cmake))
     Path("solver.hpp").touch()
-    assert re.findall(r"Building CXX object .*/(\S+)", build(cmake=cmake)) == [
-        "solver.cpp.o",
-        "main.cpp.o",
-    ]
+    planned = build("--", "--dry-run", cmake=cmake)
+    assert re.findall(r'Building CXX object .*/(\S+)"', planned) == ["solver.cpp.o", "main.cpp.o"]
 
 
 FOREIGN = {

@@ -14,6 +14,7 @@ from sycl_tool.formats import depfile
 
 from support import (
     FUNCTION,
+    NO_CACHE,
     SOURCES,
     SYCL,
     caller,
@@ -215,7 +216,7 @@ def test_builds_are_reproducible_from_another_folder():
         shutil.copy(SOURCES / "file_local.cpp", folder / "main.cpp")
         options = ["-fsycl", "-g", f"-ffile-prefix-map={folder}=."]
         cxx(*options, "-c", folder / "main.cpp", cwd=folder)
-        cxx("main.o", "-o", "app", cwd=folder, env={"SYCL_TOOL_CACHE": "off"})
+        cxx("main.o", "-o", "app", cwd=folder, env=NO_CACHE)
         made.append([(folder / output).read_bytes() for output in ("main.o", "app")])
     assert made[0][0] == made[1][0]
     assert made[0][1] == made[1][1]
@@ -242,11 +243,10 @@ def test_clangs_lto_leaves_room_for_device_code():
 
 
 def test_sycl_cxx_serves_make_and_meson():
-    shutil.copy(SOURCES / "probe.hpp", ".")
-    shutil.copy(SOURCES / "kernel.cpp", ".")
-    flags = ["-fsycl", "-fPIC", "-DKERNEL_FUNCTION=one", "-DKERNEL_RESULT=1"]
+    flags = ["-fsycl", "-fPIC"]
     write(
         {
+            "kernel.cpp": kernel_source("one", 1),
             "main.cpp": main_source("one"),
             "Makefile": f"kernel.o: CXXFLAGS = {' '.join(flags)}\n"
             "app: main.o libk.a(kernel.o)\n\t$(CXX) main.o -L. -lk -o $@\n",

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import (
+    NO_CACHE,
     SOURCES,
     SYCL,
     TESTS,
@@ -135,18 +136,10 @@ def test_shared_device_state_is_linked_once():
         }
     )
     target = "-fsycl-targets=spir64_x86_64"
-    cxx(*SYCL, target, "-c", "state.cpp")
+    cxx(*SYCL, target, "-c", "state.cpp", env=NO_CACHE)
     for name in ("first", "second"):
-        cxx(
-            *SYCL,
-            target,
-            f"-DKERNEL_FUNCTION={name}",
-            "-DKERNEL_CALLS=bump",
-            "-c",
-            SOURCES / "kernel.cpp",
-            "-o",
-            f"{name}.o",
-        )
+        kernel = [f"-DKERNEL_FUNCTION={name}", "-DKERNEL_CALLS=bump", SOURCES / "kernel.cpp"]
+        cxx(*SYCL, target, *kernel, "-c", "-o", f"{name}.o", env=NO_CACHE)
     assert (
         link_and_run(
             caller("first", "second", "first"), "first.o", "second.o", archive("libs.a", "state.o")

@@ -9,6 +9,7 @@ from sycl_tool.cmdline.table import UNKNOWN, look_up
 
 from support import (
     FUNCTION,
+    NO_CACHE,
     SOURCES,
     STRICT,
     SYCL,
@@ -82,7 +83,7 @@ def test_the_device_sanitizer_finds_an_overflow():
         """q.parallel_for(sycl::nd_range<1>(1, 1), [=](auto) { out[argc - 1] = ON_DEVICE(6); });"""
     )
     options = ["-g", "-Xarch_device", "-fsanitize=address"]
-    assert build_and_run(program(body), *options, env=STRICT)[0] == "6"
+    assert build_and_run(program(body), *options, env=STRICT | NO_CACHE)[0] == "6"
     assert re.search("out-of-bounds(.|\n)*main.cpp:5", run("./app", "x", ok=False).said)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import (
+    NO_CACHE,
     SOURCES,
     STRICT,
     SYCL,
@@ -42,7 +43,7 @@ def compiled(*arguments, env=OWN_CACHE, **options):
 
 def warmed(*arguments, **options):
     """Compiles with the cache off and three times with it on. All give one object."""
-    compiled(*arguments, "-o", "off.o", env={"SYCL_TOOL_CACHE": "off", **STRICT})
+    compiled(*arguments, "-o", "off.o", env=STRICT | NO_CACHE)
     for _ in range(3):
         passes = compiled(*arguments, "-o", "on.o", **options)
         assert Path("on.o").read_bytes() == Path("off.o").read_bytes()

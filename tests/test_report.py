@@ -9,6 +9,7 @@ import pytest
 
 from support import (
     FUNCTION,
+    NO_CACHE,
     STORED,
     STRICT,
     SYCL,
@@ -104,7 +105,7 @@ q.parallel_for(sycl::nd_range<2>({2, 4}, {2, 4}),
     q.parallel_for(sycl::nd_range<2>({8, 8}, {8, 8}), [=](sycl::nd_item<2> item) { f(item); }); }"""
     write({"wrapper.hpp": wrapper})
     source = program(body, before)
-    cxx(*SYCL, "-fsycl-targets=spir64,spir64_x86_64", "-c", source, env=STRICT)
+    cxx(*SYCL, "-fsycl-targets=spir64,spir64_x86_64", "-c", source, env=STRICT | NO_CACHE)
     cxx("main.o", "-o", "app")
     for path in ("main.o", archive("libk.a", "main.o"), "app"):
         rows = {row["line"]: row for row in kernel_rows(path)}

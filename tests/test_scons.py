@@ -11,6 +11,7 @@ import SCons
 
 from support import (
     FUNCTION,
+    NO_CACHE,
     PROJECTS,
     ROOT,
     TOOLS,
@@ -39,7 +40,8 @@ def scons(*arguments, **options):
 
 def test_the_hello_sample():
     copy_project(ROOT / "samples/hello")
-    assert scons().splitlines() == ["g++ -fsycl -o hello.o -c hello.cpp", "g++ -o hello hello.o"]
+    commands = scons(env=NO_CACHE).splitlines()
+    assert commands == ["g++ -fsycl -o hello.o -c hello.cpp", "g++ -o hello hello.o"]
     assert output_of("hello").startswith("Hello from")
     told = report()
     assert [(one["source"], one["host_passes"]) for one in told["compiles"]] == [("hello.cpp", 1)]
@@ -152,7 +154,7 @@ def test_the_configure_check(compiler, answer):
             "configure = Configure(env)\nconfigure.CheckSYCL(run=True)\nconfigure.Finish()"
         }
     )
-    assert f"SYCL programs run... {answer}" in run("scons").stdout
+    assert f"SYCL programs run... {answer}" in run("scons", env=NO_CACHE).stdout
 
 
 def test_the_ninja_tool(built):
