@@ -91,6 +91,7 @@ def test_no_header_is_moved_ahead_of_what_comes_before_it(before):
     warmed("k.cpp")
 
 
+ASSUMES = "template <class T> T f(T n) { __builtin_assume(n); return n; }\ntemplate int f(int);"
 WIDTH = "#pragma once\n#if {}\nusing real = double;\n#else\nusing real = float;\n#endif\n"
 
 
@@ -106,8 +107,9 @@ WIDTH = "#pragma once\n#if {}\nusing real = double;\n#else\nusing real = float;\
         ),
         ("", "#pragma once\nusing real = double;\n#pragma pack(push, 1)", ""),
         ("", "#pragma once\nusing real = double;\n#pragma GCC visibility push(hidden)", ""),
+        ("", f"#pragma once\n{ASSUMES}\nusing real = double;", ""),
     ],
-    ids=["forced includes", "a flag in a macro", "a pasted flag", "packing", "visibility"],
+    ids=["forced includes", "a flag in a macro", "a pasted flag", "packing", "visibility", "hint"],
 )
 def test_a_header_means_the_same_when_it_is_precompiled(before, header, options):
     write({"config.h": "#define WIDE 1", "flag.h": "#ifndef USE_WIDE\n#define USE_WIDE\n#endif"})
@@ -183,9 +185,12 @@ def test_files_with_their_own_header_first_share_the_common_one():
 
 
 def test_globals_constants_and_kernels_of_a_common_header_work():
+    """The header's own initializer uses the global, which must be registered by then."""
     common = """#pragma once
 #include "probe.hpp"
 inline sycl::ext::oneapi::experimental::device_global<int> total;
+inline sycl::queue early;
+inline const int two = 2, start = (early.copy(&two, total).wait(), 0);
 inline constexpr sycl::specialization_id<int> step(3);
 inline void add(sycl::queue &q, int *out) {
   q.submit([&](sycl::handler &h) {
@@ -199,10 +204,11 @@ inline void add(sycl::queue &q, int *out) {
         'extern "C" int both() { return result_of([](auto &q, int *o) { add(q, o); add(q, o); }); }'
     )
     write({"common.hpp": common, "k.cpp": f'#include "common.hpp"\n{body}'})
-    passes = [compiled(*SYCL, "k.cpp") for _ in range(2)]
-    assert passes[-1] == {"device", "host"}
+    passes = [compiled(*SYCL, "k.cpp", "-o", name) for name in ("text.o", "k.o")]
+    assert passes == [set(), {"device", "host"}]
+    assert Path("k.o").read_bytes() == Path("text.o").read_bytes()
     cxx(caller("both"), "k.o")
-    assert output_of("a.out") == "40"
+    assert output_of("a.out") == "42"
 
 
 def test_a_broken_rule_for_device_code_is_found_with_a_warm_cache():

@@ -24,6 +24,7 @@ _ACTIONS = {Stage.CHECK: "-fsyntax-only", Stage.ASSEMBLY: "-S"}
 HOST_PASS = "host pass"
 _HEADER, _FOOTER = "__sycl_tool_header.hpp", "__sycl_tool_footer.hpp"
 _FOOTER_MAIN = "sycl-footer.cpp"
+_INCLUDED = "././"
 
 
 class PassResult(NamedTuple):
@@ -77,13 +78,21 @@ class Runner(NamedTuple):
         if not any(text):
             return self._replace(before=before)
         folder = self.workspace.folder("generated")
-        (folder / _HEADER).write_bytes(os.fsencode(text.header))
         if text.footer:
             # The main file follows every -include, but only an included file is a system header.
             (folder / _FOOTER).write_bytes(os.fsencode(text.footer))
             (folder / _FOOTER_MAIN).write_text(f'#line 1 "{GENERATED}"\n#include "{_FOOTER}"\n')
-        before = [*before, "-include", str(folder / _HEADER)]
-        return self._replace(before=before, generated=folder)
+        runner = self._replace(before=before, generated=folder)
+        if not text.header:
+            return runner
+        (folder / _HEADER).write_bytes(os.fsencode(text.header))
+        cause = "DPC++'s integration header for this file must be read before any other header"
+        fix = "if the file has free function kernels, move them to a small file of their own"
+        return runner._replace(
+            before=[*before, "-include", str(folder / _HEADER)],
+            header=None,
+            not_precompiled=Reason("needs-text", Place(self.unit.source, 0, 0), cause, fix),
+        )
 
     def compile(self, action: Sequence[str], step: str) -> PassResult:
         before, tail = self.before, [*self._main_file(), *action]
@@ -136,9 +145,20 @@ class Runner(NamedTuple):
         ]
         command = [*self.launcher, *run.program, *self.workspace.shortened(arguments)]
         result = self.workspace.run(command, own_includes=True, step=step)
+        result = result._replace(stderr=result.stderr.replace(_INCLUDED.encode(), b""))
         if result.code and not rule.exists():
             return PassResult(result, [])
         return PassResult(result, depfile.prerequisites(os.fsdecode(rule.read_bytes())))
+
+    def _including_source(self) -> list[str]:
+        """Returns the options that read the source through -include, with __FILE__ unchanged."""
+        kind, source = self.run.kind, self.unit.source
+        if os.path.isabs(source):
+            return [*kind.included_source_options, "-include", source]
+        # -include puts ./ before the path. With a second one, no other path begins alike.
+        folder = "" if os.path.dirname(source) else kind.current_folder
+        renaming = f"-ffile-prefix-map={_INCLUDED}={folder}"
+        return [*kind.included_source_options, renaming, "-include", f"./{source}"]
 
     def _main_file(self) -> list[str]:
         """Returns the arguments that name the main file: the source itself where possible, and
@@ -152,8 +172,7 @@ class Runner(NamedTuple):
             if not footer:
                 is_known = name.endswith((".cpp", ".cc", ".cxx"))
                 return [unit.source] if is_known else ["-x", "c++", unit.source]
-            words = [f"-ffile-prefix-map={footer}={mapped}", "-include", unit.source, str(footer)]
-            return [*self.run.kind.included_source_options, *words]
+            return [f"-ffile-prefix-map={footer}={mapped}", *self._including_source(), str(footer)]
         options = [f"-fsycl-unique-prefix=uid{unit.id}", "-main-file-name", name]
         options += [f"-fdebug-compilation-dir={os.getcwd()}", "-x", "c++"]
         if not footer and mapped == unit.source:

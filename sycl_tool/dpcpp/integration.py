@@ -32,6 +32,7 @@ _NAME_DECLARATIONS = re.compile(
 )
 _ONLY_FOR_FREE_FUNCTIONS = re.compile(r"#include <sycl/.*(free_function_traits|/access)\.hpp>\n")
 _ALL_NAMES = re.compile(r"static constexpr\s+const char\* const kernel_names\[\] = \{.*?\};", re.S)
+_REGISTRAR = re.compile(r"^(__sycl_\w+_registration __sycl_\w+_registrar);", re.MULTILINE)
 _MACRO = re.compile(r"^#define (\w+)", re.MULTILINE)
 
 
@@ -119,7 +120,8 @@ def whole_text(code: Integration) -> HostText:
 def text_beyond_slots(code: Integration, host_macros: Collection[str]) -> HostText:
     """Returns the integration text that a host pass with slots still needs.
 
-    For most files, both are empty.
+    For most files, both parts are empty. The header is empty wherever it can be, since a header
+    that comes before the source rules out a precompiled one.
     """
     has_free_functions = "FreeFunctionInfoData" in code.header
     has_macros = any(name not in host_macros for name in _MACRO.findall(code.header))
@@ -131,6 +133,11 @@ def text_beyond_slots(code: Integration, host_macros: Collection[str]) -> HostTe
     if not has_free_functions:
         # They bring in the standard library, ahead of any macro that the source defines for it.
         header = _ALL_NAMES.sub("", _ONLY_FOR_FREE_FUNCTIONS.sub("", header))
+    if not (has_free_functions or has_macros):
+        # What is left registers the device variables, which the source's initializers may use.
+        early, count = _REGISTRAR.subn(r"\1 __attribute__((init_priority(101)));", header)
+        if count == footer.count("_registration::"):
+            return HostText("", _finished(early, code) + footer)
     return HostText(_finished(header, code), footer)
 
 

@@ -49,6 +49,8 @@ class CompilerKind:
     allow_missing_headers: Sequence[str] = ("-M", "-MG")
     # For a source that is read through -include, so that a footer can follow it.
     included_source_options: Sequence[str] = ()
+    # What __FILE__ has before the name of a header beside a source in the current folder.
+    current_folder = "./"
 
     def quiet_options(self, version: int) -> list[str]:
         """Turns off the warnings about what only DPC++ understands."""
@@ -101,6 +103,7 @@ class _Gcc(CompilerKind):
     debug_types = ("-g2", "-gz=none", "-fno-var-tracking", "-fno-var-tracking-assignments")
     debug_whole_classes = ("-femit-class-debug-always", "-femit-struct-debug-detailed=any")
     included_source_options = ("-Wno-subobject-linkage",)
+    current_folder = ""
 
     def quiet_options(self, version: int) -> list[str]:
         if version < 12:

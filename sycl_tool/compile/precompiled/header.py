@@ -44,7 +44,8 @@ class Header(NamedTuple):
         checked = checker.check()
         branches.require_same(checker, checked)
         compilers = [workspace.cache.content_of(word) for word in run.identity]
-        key = cache.key(checked.key, compilers, run.program, run.options, _warning_options(run))
+        options = run.options, _warning_options(run), _first_header(run)
+        key = cache.key(checked.key, compilers, run.program, options)
         folder = workspace.cache.root / CACHE_KIND / key
         return cls(workspace, run, checked._replace(key=key), folder)
 
@@ -97,10 +98,8 @@ class Header(NamedTuple):
             self._failures.touch()
 
     def make(self) -> bool:
-        written = self.checked.written
-        if self.run.device:
-            before = ["-include", str(OVERLAY / "precompiled_device.hpp")]
-            written = written._replace(options=[*before, *written.options])
+        before = ["-include", str(OVERLAY / _first_header(self.run))]
+        written = self.checked.written._replace(options=[*before, *self.checked.written.options])
         action = [*_warning_options(self.run), *self.run.kind.emit_precompiled_header]
         with files.removed_after(self.folder / "draft") as draft:
             action += ["-Wfatal-errors", "-o", str(draft), "-x", "c++-header"]
@@ -148,6 +147,10 @@ class Header(NamedTuple):
         files.write(
             self.folder / "checked", os.fsencode(f"{files.stamp(self._compiled)} {checksum}")
         )
+
+
+def _first_header(run: Pass) -> str:
+    return "precompiled_device.hpp" if run.device else "sycl_tool/builtins.hpp"
 
 
 def _warning_options(run: Pass) -> list[str]:

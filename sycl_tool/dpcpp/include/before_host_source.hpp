@@ -6,10 +6,7 @@
 #pragma GCC diagnostic ignored_attributes "sycl::,intel::,cl::,clang::,__sycl_detail__::"
 #endif
 
-// Device code that was ported from CUDA is full of this hint, and the host never runs that code.
-#if !defined(__clang__) && !defined(__builtin_assume)
-#define __builtin_assume(condition) ((void)sizeof(!(condition)))
-#endif
+#include "sycl_tool/builtins.hpp"
 
 #ifdef __SYCL_TOOL_TABLE
 extern "C" __attribute__((visibility("hidden"))) const int __SYCL_TOOL_TABLE[];

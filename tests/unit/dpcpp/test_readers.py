@@ -26,6 +26,11 @@ def test_the_integration_header(folder):
     assert not any(integration.text_beyond_slots(code, ["SYCL_LANGUAGE_VERSION"]))
     with_footer = integration.text_beyond_slots(code._replace(footer="int footer;"), [])
     assert [word in with_footer.header for word in ("Sum;", "KernelInfo<", "detail")] == [0, 0, 1]
+    defining = code._replace(footer="__sycl_x_registration::__sycl_x_registration() {}")
+    assert integration.text_beyond_slots(defining, ["SYCL_LANGUAGE_VERSION"]).header
+    whole = defining._replace(header=f"{header}__sycl_x_registration __sycl_x_registrar;")
+    moved = integration.text_beyond_slots(whole, ["SYCL_LANGUAGE_VERSION"])
+    assert (moved.header, "init_priority" in moved.footer) == ("", True)
     for old, new in (("KernelInfoData", "Renamed"), ("getName", "name"), ("_pointer", "_novel")):
         with pytest.raises(FormatError):
             integration.kernels(header.replace(old, new), [NAMED, UNNAMED])
