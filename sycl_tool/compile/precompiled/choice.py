@@ -21,7 +21,7 @@ from sycl_tool.workspace import Workspace
 _ROOM_NEEDED = 300 << 20
 # Making a header takes about as long as reading it twice. A prefix is precompiled once the text
 # that its requests would have been spared is this many times its size: the first time, in place of
-# a shorter one that exists, and after an edit to a header that few files include.
+# a shorter one or for one source alone, and after an edit to a header that few files include.
 _FIRST, _LONGER, _EDITED = 2, 6, 8
 _WAIT = "nothing; a later compile makes or uses it"
 
@@ -80,16 +80,23 @@ def _if_it_pays(checkers: Sequence[PrefixChecker], place: Place) -> Header | Rea
     be chosen.
     """
     store = checkers[0].workspace.cache
-    reason = Reason("first-use", place, "no earlier compile began with these includes", _WAIT)
+    reason = Reason("first-use", place, "too few compiles have begun with these includes", _WAIT)
     names = [_name_of(checker) for checker in checkers]
     was_made = [store.get("probes", name) is not None for name in names]
+    run, source = checkers[0].run, os.path.abspath(checkers[0].source)
+    project = cache.key("has a header", run.program, run.options, os.getcwd())
+    # The project has a header, but this source begins in another way.
+    is_odd = not any(was_made) and store.get("probes", project) is not None
     waiting: list[_Candidate] = []
     ready = None
     for index, (checker, name) in enumerate(zip(checkers, names, strict=True)):
-        # To win, it needs more requests than a longer prefix has, or enough to replace a shorter.
+        requests = store.tally(name)
+        is_unshared = requests == store.tally(cache.key(name, source))
+        # Otherwise a project's second build would make a header for each odd source.
+        is_extra = any(was_made[index + 1 :]) or (is_unshared and is_odd)
+        # To win, it also needs more requests than a longer prefix has.
         rivals = [longer.requests for longer in waiting if longer.needed == _FIRST]
-        to_beat = max([_LONGER if any(was_made[index + 1 :]) else 1, *rivals])
-        if store.tally(name) <= to_beat and not was_made[index]:
+        if requests <= max([_LONGER if is_extra else 1, *rivals]) and not was_made[index]:
             continue
         try:
             header = Header.of(checker)
@@ -112,6 +119,7 @@ def _if_it_pays(checkers: Sequence[PrefixChecker], place: Place) -> Header | Rea
         return chosen
     if not was_made[names.index(chosen.name)]:
         store.put("probes", chosen.name, b"made")
+        store.put("probes", project, b"made")
     store.touch(chosen.header.folder)
     return chosen.header
 

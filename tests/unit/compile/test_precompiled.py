@@ -46,6 +46,13 @@ def test_the_second_file_makes_the_header_and_the_third_reads_it(ask, tools):
     assert len(tools.ran("precompile")) == 1
 
 
+def test_a_source_that_alone_begins_in_another_way_waits_for_its_header(ask):
+    made(ask)
+    write({"launches.cpp": f'#include "odd.hpp"\n{SOURCE}', "odd.hpp": "int odd();\n"})
+    assert [ask() for _ in range(6)] == ["first-use"] * 6
+    assert isinstance(ask(), Path)
+
+
 def write_chain(depth):
     """Makes the source reach SYCL through this many headers, each with code of its own."""
     names = ["launches.cpp", *(f"{level}.hpp" for level in range(depth))]
