@@ -14,7 +14,7 @@ def most_at_once(jobs):
 
     def task():
         running.add(threading.get_ident())
-        time.sleep(0.2)
+        time.sleep(0.1)
         counts.append(len(running))
         running.remove(threading.get_ident())
 

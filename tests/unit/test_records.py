@@ -23,11 +23,12 @@ def stored(chosen):
     return [path for path in Path(chosen.records_dir).rglob("*") if path.is_file()]
 
 
-def test_records_of_outputs_that_are_gone_do_not_pile_up(chosen):
-    for number in range(3000):
+def test_records_of_outputs_that_are_gone_do_not_pile_up(chosen, monkeypatch):
+    monkeypatch.setattr(records, "_SHARDS", 16)
+    for number in range(200):
         record(chosen, f"{number}.o")
         Path(f"{number}.o").unlink()
-    assert len(stored(chosen)) <= 256
+    assert len(stored(chosen)) <= 16
 
 
 def test_an_object_that_another_tool_replaced_and_a_damaged_record_do_not_show(chosen):
