@@ -26,6 +26,7 @@ from support import (
     report,
     run,
     script,
+    targets_of,
     write,
 )
 
@@ -166,6 +167,17 @@ def test_a_failing_plain_compile_runs_once(text):
     write({"main.cpp": text})
     said, runs = counted_runs("-fsycl", "-c", "main.cpp")
     assert ("oops" in said, runs) == (True, 1)
+
+
+def test_a_file_that_gains_and_loses_device_code_is_compiled_as_what_it_is():
+    hidden = f"#ifdef __SYCL_DEVICE_ONLY__\n{FUNCTION}#endif\n"
+    for text, targets in [("", []), ("int x;", []), (hidden, ["spir64"]), ("", []), ("", [])]:
+        write({"main.cpp": text})
+        cxx("-fsycl", "-c", "main.cpp", env=STRICT)
+        assert targets_of("main.o") == targets
+    write({"main.cpp": "int x = oops;"})
+    said, runs = counted_runs("-fsycl", "-c", "main.cpp")
+    assert (said.count("error"), runs) == (1, 1)
 
 
 def test_wide_vectors_and_debug_information_bring_no_remarks():

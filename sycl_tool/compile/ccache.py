@@ -13,7 +13,6 @@ from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.formats import depfile
-from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.layouts import Place
 from sycl_tool.toolchain import probe
 from sycl_tool.workspace import Workspace
@@ -74,6 +73,8 @@ def stored_route(unit: Unit) -> CompileOutput:
 
     The result says whether it has device code, and whether it fell back to DPC++.
     """
+    from sycl_tool.formats.fat import Binary  # Few compiles need it, and it is slow to import.
+
     found = Binary.at(Path(unit.output)).notes if os.path.isfile(unit.output) else []
     reason = None
     if name := next((note.fell_back for note in found if note.fell_back), ""):

@@ -3,22 +3,22 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from sycl_tool import process
 from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.compile import diagnostics
 from sycl_tool.compile.passes.commands import Pass
-from sycl_tool.compile.precompiled.choice import choose
-from sycl_tool.compile.precompiled.header import Header
 from sycl_tool.compile.precompiled.prelude import Prelude
-from sycl_tool.compile.precompiled.written import NAME
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp.integration import GENERATED, HostText
 from sycl_tool.formats import depfile
 from sycl_tool.formats.layouts import Place
 from sycl_tool.workspace import Workspace
+
+if TYPE_CHECKING:
+    from sycl_tool.compile.precompiled.header import Header
 
 _ACTIONS = {Stage.CHECK: "-fsyntax-only", Stage.ASSEMBLY: "-S"}
 HOST_PASS = "host pass"
@@ -36,7 +36,7 @@ class Runner(NamedTuple):
     workspace: Workspace
     unit: Unit
     run: Pass
-    header: Header | None = None
+    header: "Header | None" = None
     not_precompiled: Reason | None = None
     # A program such as distcc, which comes before the compiler.
     launcher: Sequence[str] = ()
@@ -55,6 +55,9 @@ class Runner(NamedTuple):
             return self
         if reason := self._needs_text():
             return self._replace(not_precompiled=reason)
+        # A file with no SYCL in it would wait for this import.
+        from sycl_tool.compile.precompiled.choice import choose
+
         chosen = choose(self.workspace, self.run, self.unit.source, prelude)
         if isinstance(chosen, Reason):
             return self._replace(not_precompiled=chosen)
@@ -106,14 +109,15 @@ class Runner(NamedTuple):
             if plain.result.code != result.code or said[0] != said[1]:
                 precompiled.discard()
             return plain
-        if str(precompiled.folder / NAME) in ran.read and not self.run.kind.can_skip_lines:
+        if str(precompiled.path) in ran.read and not self.run.kind.can_skip_lines:
             precompiled.discard()  # g++ has found it unfit, and has read the source as text.
             return ran
         checked = precompiled.checked
         read = checked.files if self.unit.lists_system_headers else checked.user_files
-        return PassResult(result, [*read, *(path for path in ran.read if not path.endswith(NAME))])
+        later = (path for path in ran.read if not path.endswith(precompiled.path.name))
+        return PassResult(result, [*read, *later])
 
-    def _skipping(self, precompiled: Header) -> list[str]:
+    def _skipping(self, precompiled: "Header") -> list[str]:
         """Returns the options that blank out the source lines that are already precompiled."""
         if not (count := precompiled.checked.lines):
             return []

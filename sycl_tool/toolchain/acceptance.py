@@ -10,7 +10,6 @@ from sycl_tool import cache, process
 from sycl_tool.cmdline.command import Command, Option, words_of
 from sycl_tool.cmdline.table import Route, look_up
 from sycl_tool.errors import SyclToolError, say
-from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import JIT, SYCL, Target
 from sycl_tool.toolchain import probe
 from sycl_tool.toolchain.dpcpp import Dpcpp
@@ -105,6 +104,8 @@ def _device_pass_accepts(dpcpp: Dpcpp, option: Option, store: cache.Cache) -> bo
     """
 
     def ask() -> bool:
+        from sycl_tool.formats.parts import Part  # Few compiles need it, and it is slow to import.
+
         with tempfile.TemporaryDirectory(prefix="sycl-tool-") as folder:
             source, output = Path(folder, "a.cpp"), Path(folder, "a.bc")
             source.write_text(_DEVICE_SOURCE)

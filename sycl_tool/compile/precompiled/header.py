@@ -50,8 +50,13 @@ class Header(NamedTuple):
         return cls(workspace, run, checked._replace(key=key), folder)
 
     @property
+    def path(self) -> Path:
+        """Returns the header that a pass includes, beside which its precompiled form lies."""
+        return self.folder / NAME
+
+    @property
     def options(self) -> list[str]:
-        reading = self.run.kind.precompiled_header_options(str(self.folder / NAME))
+        reading = self.run.kind.precompiled_header_options(str(self.path))
         after = ["-include", str(OVERLAY / "after_precompiled_device.hpp")]
         if any(path.endswith("/sycl/aspects.hpp") for path in self.checked.files):
             after.append("-D__SYCL_TOOL_PRECOMPILED_ASPECTS")
@@ -113,7 +118,7 @@ class Header(NamedTuple):
                 return False
             draft.replace(self._compiled)
         # Where g++ finds the precompiled form unfit, it reads this file, which then adds nothing.
-        (self.folder / NAME).touch()
+        self.path.touch()
         files.write(self.folder / "messages", _OWN_INCLUDE.sub(b"", result.stderr))
         self._mark_ready(_checksum(self._compiled))
         self._failures.unlink(missing_ok=True)
