@@ -17,6 +17,7 @@ from support import (
     caller,
     cxx,
     kernel_source,
+    need,
     output_of,
     report,
     run,
@@ -116,6 +117,16 @@ def test_a_header_means_the_same_when_it_is_precompiled(before, header, options)
     code = "struct S { char c; real r; };\nint size() { return sizeof(S); }"
     write({"own.h": header, "k.cpp": f'{before}\n#include "own.h"\n{LIGHT}{code}'})
     warmed(*options.split(), "-w", "k.cpp")
+
+
+def test_a_clang_host_emits_templates_in_the_same_order_from_a_precompiled_header():
+    code = """template <int N> int id() { return N; }
+    template <int N> inline int value = id<N>();
+    inline int first() { return value<1>; }"""
+    write({"own.h": f"#pragma once\n{LIGHT}{code}"})
+    write({"k.cpp": '#include "own.h"\nint own = id<3>();\nint f() { return value<2> + first(); }'})
+    warmed(f"-fsycl-host-compiler={need('clang++-19')}", "k.cpp")
+    assert reason_for("on.o") is None
 
 
 def test_warnings_are_those_of_the_text_and_a_true_one_keeps_the_header():
@@ -324,7 +335,9 @@ def test_a_whole_kernel_is_the_same_with_the_cache_on_and_off(built):
 def test_a_header_that_launches_a_kernel_is_precompiled():
     """Under this macro, which Kokkos sets, SYCL's own header launches one."""
     write({"k.cpp": "#define SYCL_FALLBACK_ASSERT 1\n" + kernel_source("one", 1)})
-    assert warmed("-fPIC", f"-I{SOURCES}", "k.cpp", env=STRICT) == {"device", "host"}
+    passes = [compiled(*SYCL, "k.cpp", "-o", name) for name in ("text.o", "on.o")]
+    assert passes == [set(), {"device", "host"}]
+    assert Path("on.o").read_bytes() == Path("text.o").read_bytes()
     cxx(caller("one"), "on.o")
     assert output_of("a.out") == "1"
 

@@ -143,7 +143,7 @@ class _Clang(CompilerKind):
     record_options = ("-frecord-command-line",)
     debug_types = ("-g2",)
     debug_whole_classes = ("-fstandalone-debug",)
-    emit_precompiled_header = ("-fpch-instantiate-templates", "-Xclang", "-fno-pch-timestamp")
+    emit_precompiled_header = ("-Xclang", "-fno-pch-timestamp")
 
     def quiet_options(self, version: int) -> list[str]:
         return ["-Wno-unknown-pragmas", "-Wno-unknown-attributes"]
@@ -159,7 +159,7 @@ class _Dpcpp(CompilerKind):
     debug_types = ("-dwarf-version=5",)
     debug_whole_classes = ("-debug-info-kind=standalone",)
     emit_object = "-emit-obj"
-    emit_precompiled_header = ("-emit-pch", "-fpch-instantiate-templates", "-fno-pch-timestamp")
+    emit_precompiled_header = ("-emit-pch", "-fno-pch-timestamp")
     allow_missing_headers = ("-MG",)
 
     def depfile_options(self, path: os.PathLike[str], *, system_headers: bool) -> list[str]:

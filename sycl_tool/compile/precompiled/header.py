@@ -106,6 +106,9 @@ class Header(NamedTuple):
         before = ["-include", str(OVERLAY / _first_header(self.run))]
         written = self.checked.written._replace(options=[*before, *self.checked.written.options])
         action = [*_warning_options(self.run), *self.run.kind.emit_precompiled_header]
+        if self.run.device:
+            # For a host pass, this would change the order of the object's functions.
+            action.append(_INSTANTIATE)
         with files.removed_after(self.folder / "draft") as draft:
             action += ["-Wfatal-errors", "-o", str(draft), "-x", "c++-header"]
             result = written.run(self.workspace, self.run, action, "precompile", self.folder)
