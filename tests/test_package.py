@@ -11,6 +11,7 @@ import pytest
 from sycl_tool import cli, settings
 
 from support import (
+    NO_CACHE,
     ROOT,
     TESTS,
     TOOLCHAIN,
@@ -38,7 +39,7 @@ def test_the_wheel_runs_the_demo_from_an_odd_folder():
     outer = Path(sysconfig.get_path("purelib"))
     run("cp", "-rn", outer / "SCons", packages)
     (packages / "outer.pth").write_text(str(outer))
-    said = run(venv / "bin/sycl-tool", "demo", env={"PATH": "/usr/bin:/bin"}).stdout
+    said = run(venv / "bin/sycl-tool", "demo", env={"PATH": "/usr/bin:/bin", **NO_CACHE}).stdout
     assert said.count(": ok") == 2
     assert Path(run(venv / "bin/sycl-tool", "scons-toolpath").stdout.strip(), "sycl.py").exists()
     assert str(packages / "sycl_tool/cmake") in said
