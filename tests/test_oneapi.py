@@ -55,19 +55,20 @@ env.Program('app', ['main.cpp', env.Library('k', ['gemm.cpp', 'sort.cpp'])])"""
     shutil.rmtree("dist")
 
 
-def test_a_sort_under_cmake_stays_on_a_recent_gxx(sources):
+def test_gemm_and_sort_under_cmake_stay_on_a_recent_gxx(sources):
     lists = """cmake_minimum_required(VERSION 3.25)
     project(p CXX)
+    find_package(MKL CONFIG REQUIRED)
     find_package(oneDPL REQUIRED)
-    add_library(k sort.cpp)
-    target_link_libraries(k PRIVATE oneDPL)
+    add_library(k gemm.cpp sort.cpp)
+    target_link_libraries(k PRIVATE MKL::MKL_SYCL::BLAS oneDPL)
     add_executable(app main.cpp)
     target_link_libraries(app k)"""
-    write({"CMakeLists.txt": lists, "main.cpp": MAIN + "int gemm() { return 0; }"})
+    write({"CMakeLists.txt": lists})
     recent = need(TOOLS / "gcc-15/bin/x86_64-conda-linux-gnu-g++")
     run("cmake", "-B", "b", "-G", "Ninja", TOOLCHAIN, f"-DCMAKE_CXX_COMPILER={recent}", env=STRICT)
     run("ninja", "-C", "b")
-    assert (output_of("b/app"), own_libraries_stay("b/app")) == ("0 123", True)
+    assert (output_of("b/app"), own_libraries_stay("b/app")) == ("19 123", True)
 
 
 def test_tbb_and_the_c_interface_of_mkl_without_sycl():
