@@ -85,13 +85,14 @@ def _if_it_pays(checkers: Sequence[PrefixChecker], place: Place) -> Header | Rea
     was_made = [store.get("probes", name) is not None for name in names]
     run, source = checkers[0].run, os.path.abspath(checkers[0].source)
     project = cache.key("has a header", run.program, run.options, os.getcwd())
+    is_new = not any(was_made)
     # The project has a header, but this source begins in another way.
-    is_odd = not any(was_made) and store.get("probes", project) is not None
+    is_odd = is_new and store.get("probes", project) is not None
     waiting: list[_Candidate] = []
     ready = None
     for index, (checker, name) in enumerate(zip(checkers, names, strict=True)):
         requests = store.tally(name)
-        is_unshared = requests == store.tally(cache.key(name, source))
+        is_unshared = is_new and requests == store.tally(cache.key(name, source))
         # Otherwise a project's second build would make a header for each odd source.
         is_extra = any(was_made[index + 1 :]) or (is_unshared and is_odd)
         # To win, it also needs more requests than a longer prefix has.
