@@ -149,7 +149,9 @@ class Runner(NamedTuple):
         ]
         command = [*self.launcher, *run.program, *self.workspace.shortened(arguments)]
         result = self.workspace.run(command, own_includes=True, step=step)
-        result = result._replace(stderr=result.stderr.replace(_INCLUDED.encode(), b""))
+        if any(word.startswith(f"-ffile-prefix-map={_INCLUDED}=") for word in tail):
+            # A prefix map does not reach the paths in messages.
+            result = result._replace(stderr=result.stderr.replace(_INCLUDED.encode(), b""))
         if result.code and not rule.exists():
             return PassResult(result, [])
         return PassResult(result, depfile.prerequisites(os.fsdecode(rule.read_bytes())))
