@@ -1,5 +1,6 @@
 """Runs one compiler's host pass, beside the device passes where it can."""
 
+import os
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from sycl_tool.compile.detect_device_code import Detection
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.passes import debug
 from sycl_tool.compile.passes.commands import Pass, Passes
+from sycl_tool.compile.precompiled import footer
 from sycl_tool.compile.precompiled.prelude import Prelude
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import Runner
@@ -83,22 +85,31 @@ class HostPass:
         run = compiler_macros.with_intels_macros(self.passes, self.compiler, source, seen)
         return run, seen if run is self.compiler else Prelude.of(workspace, run, source, whole=True)
 
-    @property
-    def may_need_footer(self) -> bool:
-        """Guesses from the preprocessed source whether it needs DPC++'s integration footer.
+    def expected_text(self) -> HostText | None:
+        """Returns the integration text that the source should need, or None if only the device
+        pass can tell.
 
-        The guess only decides when the host pass starts. If it is wrong, the pass waits
-        needlessly or runs again.
+        This only decides when the host pass starts. If it is wrong, the pass waits needlessly or
+        runs again.
         """
         if not self.includes_sycl:
-            return False
+            return HostText()
         libraries = str(OVERLAY), str(self.passes.workspace.dpcpp.include / "sycl")
-        own = (
-            text.text
+        declaring = {
+            os.path.normpath(text.path)
             for text in self.prelude.whole_tree.texts()
-            if not text.path.startswith(libraries) and "/c++/" not in text.path
-        )
-        return any(map(integration.suggests_footer, own))
+            if not text.path.startswith(libraries)
+            and "/c++/" not in text.path
+            and integration.suggests_footer(text.text)
+        }
+        if not declaring:
+            return HostText()
+        header = self.runner.header
+        if not (header and declaring.issubset(map(os.path.normpath, header.checked.files))):
+            return None
+        code = footer.integration_of(header, self.passes.device()[-1], self.unit.id)
+        text = integration.text_beyond_slots(code, self.passes.plan.macros)
+        return text if text.footer and not text.header else None
 
     def text_for(self, code: DeviceCode) -> HostText:
         if not self.command.has_slots:
@@ -112,7 +123,8 @@ class HostPass:
         runner = self.runner.reading(text, options)
         result, read = runner.compile_host(self.unit.stage, self.output)
         made = not result.code and self.unit.stage is not Stage.CHECK
-        return HostObject(self, runner, result, read, self.output.read_bytes() if made else b"")
+        data = self.output.read_bytes() if made else b""
+        return HostObject(self, runner, result, read, data, text)
 
 
 @dataclass
@@ -124,6 +136,8 @@ class HostObject:
     result: process.Result
     read: list[str]
     data: bytes
+    # The integration text that it was compiled with.
+    text: HostText = field(default_factory=HostText)
     # Why this compiler stands in for the project's, if it does.
     fell_back: Reason | None = None
     # The symbols that g++'s objects must not share with this one, each with the reason.
@@ -171,8 +185,8 @@ class BothPasses(NamedTuple):
 def run_passes(host_pass: HostPass, found: Detection) -> BothPasses:
     """Runs the device passes and the host pass side by side.
 
-    If the source has a device_global or a specialization constant, the host pass waits for DPC++'s
-    footer.
+    If a device_global or a specialization constant is declared outside the precompiled header, the
+    host pass waits for DPC++'s footer.
     """
     passes, unit = host_pass.passes, host_pass.unit
 
@@ -181,7 +195,8 @@ def run_passes(host_pass: HostPass, found: Detection) -> BothPasses:
         runner = host_pass.runner
         if host_pass.is_unsupported:
             return HostObject(host_pass, runner, _NOT_RUN, [], b"")
-        return None if host_pass.may_need_footer else host_pass.run(HostText())
+        expected = host_pass.expected_text()
+        return None if expected is None else host_pass.run(expected)
 
     preludes = found.preludes if found.has_device_code else []
     code, host = jobserver.run_both(
@@ -190,6 +205,6 @@ def run_passes(host_pass: HostPass, found: Detection) -> BothPasses:
         passes.workspace.settings.jobs,
     )
     text = host_pass.text_for(code) if host_pass.includes_sycl else HostText()
-    if not host or (any(text) and not host_pass.is_unsupported):
+    if not host or (text != host.text and not host_pass.is_unsupported):
         host = host_pass.run(text)
     return BothPasses(code, host)

@@ -31,7 +31,7 @@ _NAME_DECLARATIONS = re.compile(
     re.DOTALL,
 )
 _ONLY_FOR_FREE_FUNCTIONS = re.compile(r"#include <sycl/.*(free_function_traits|/access)\.hpp>\n")
-_ALL_NAMES = re.compile(r"static constexpr\s+const char\* const kernel_names\[\] = \{.*?\};", re.S)
+_KERNEL_TABLE = re.compile(r"static constexpr\s+[\w *]+ kernel_\w+\[\] = \{.*?\};", re.DOTALL)
 _REGISTRAR = re.compile(r"^(__sycl_\w+_registration __sycl_\w+_registrar);", re.MULTILINE)
 _MACRO = re.compile(r"^#define (\w+)", re.MULTILINE)
 
@@ -132,7 +132,9 @@ def text_beyond_slots(code: Integration, host_macros: Collection[str]) -> HostTe
     header = _NAME_DECLARATIONS.sub("", _INFO.sub("", code.header))
     if not has_free_functions:
         # They bring in the standard library, ahead of any macro that the source defines for it.
-        header = _ALL_NAMES.sub("", _ONLY_FOR_FREE_FUNCTIONS.sub("", header))
+        header = _ONLY_FOR_FREE_FUNCTIONS.sub("", header)
+        # No trace of the kernels stays, so that sources with the same variables get the same text.
+        header = re.sub(r"\n+", "\n", _KERNEL_TABLE.sub("", header))
     if not (has_free_functions or has_macros):
         # What is left registers the device variables, which the source's initializers may use.
         early, count = _REGISTRAR.subn(r"\1 __attribute__((init_priority(101)));", header)
