@@ -51,9 +51,13 @@ def warmed(*arguments, **options):
     return passes
 
 
-def reason_for(output):
+def record_of(output):
     (entry,) = (c for c in report(env=OWN_CACHE)["compiles"] if c["output"].endswith(output))
-    return entry["not_precompiled"]
+    return entry
+
+
+def reason_for(output):
+    return record_of(output)["not_precompiled"]
 
 
 @pytest.mark.parametrize(
@@ -218,8 +222,18 @@ inline void add(sycl::queue &q, int *out) {
     passes = [compiled(*SYCL, "k.cpp", "-o", name) for name in ("text.o", "k.o")]
     assert passes == [set(), {"device", "host"}]
     assert Path("k.o").read_bytes() == Path("text.o").read_bytes()
-    cxx(caller("both"), "k.o")
-    assert output_of("a.out") == "42"
+    steps = [step["name"] for step in record_of("k.o")["steps"]]
+    assert (steps.count("footer"), steps.count("host pass")) == (1, 1)
+    # No word shows that this file has a variable of its own, so the header's footer is not enough.
+    hidden = """static decltype(total) own;
+    extern "C" int hidden() { return result_of([](sycl::queue &q, int *out) {
+      q.copy(&two, own).wait();
+      q.single_task([=] { *out = ON_DEVICE(own + 1); });
+    }); }"""
+    write({"hidden.cpp": f'#include "common.hpp"\n{hidden}'})
+    assert compiled(*SYCL, "hidden.cpp") == {"device", "host"}
+    cxx(caller("both", "hidden"), "k.o", "hidden.o")
+    assert output_of("a.out") == "42 3"
 
 
 def test_a_broken_rule_for_device_code_is_found_with_a_warm_cache():

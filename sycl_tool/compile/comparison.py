@@ -8,7 +8,7 @@ import sys
 from sycl_tool.cmdline.command import Stage
 from sycl_tool.compile import diagnostics
 from sycl_tool.compile.agreement.verdict import Binding, Comparison, is_wrapper
-from sycl_tool.compile.compiler_macros import differing_value, tested_before
+from sycl_tool.compile.compiler_macros import tested_before
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.host import HostObject
 from sycl_tool.compile.reason import Reason
@@ -48,8 +48,7 @@ def compare(device: DeviceCode, host: HostObject) -> Binding | Reason:
         return wording.too_deep()
     if isinstance(binding, Reason) or not device.runners:
         return binding
-    passes, seen = host.host_pass.passes, host.host_pass.prelude
-    return differing_value(passes, device.runners[-1], plain.run, seen) or binding
+    return host.host_pass.differing_value or binding
 
 
 def _refuse_debug_containers(host: HostObject) -> None:

@@ -61,7 +61,7 @@ def differing_value(passes: Passes, device: Runner, host: Pass, seen: Prelude) -
         # The preprocessor alone settles it for a macro that nothing expands.
         for action in (["-E", "-P"], ["-emit-llvm-bc"]):
             tasks = [partial(_device_output, device, chosen, action) for chosen in ({}, swaps)]
-            before, after = jobserver.run_all(tasks, passes.workspace.settings.jobs)
+            before, after = jobserver.run_all(tasks, passes.workspace.jobs_within_a_job)
             if before == after:
                 return None
     place = Place(*next(iter(swaps)), 0)
@@ -129,9 +129,9 @@ def _device_output(device: Runner, swaps: Lines, action: Sequence[str]) -> bytes
             lines[line - 1 : end] = [os.fsencode(text), *[b""] * (end - line)]
         (folder / str(index)).write_bytes(b"\n".join(lines))
         options += device.run.kind.replacing(path, str(folder / str(index)))
-    # Debug information would show the edit, and a precompiled header would refuse it.
+    # Debug information would show the edit.
     plain = [word for word in device.run.options if not word.startswith("-debug-info-kind=")]
-    runner = device._replace(run=device.run._replace(options=plain), header=None)
+    runner = device._replace(run=device.run._replace(options=plain))
     output = Path(folder, "output")
     runner.compile([*options, "-w", *action, "-o", str(output)], "device pass for a macro")
     return files.contents(str(output))

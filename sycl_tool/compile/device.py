@@ -26,6 +26,9 @@ from sycl_tool.toolchain import hints
 from sycl_tool.workspace import Workspace
 
 _STEP = "device pass"
+_DESCRIBING = ("-include", str(OVERLAY / "sycl_tool/describe.hpp"))
+# These options make a device pass that reports no layouts.
+WITHOUT_LAYOUTS = (*_DESCRIBING, record_dump.DESCRIBE_NOTHING)
 _NEW_DRIVER = "--offload-new-driver"
 # Each costs another device pass. After so many, no type of the file is looked into.
 _MOST_CLOSED_TYPES = 8
@@ -84,8 +87,7 @@ def compile_all(passes: Passes, unit: Unit, preludes: Sequence[Prelude]) -> Devi
 
 def _run(runner: Runner, prelude: Prelude, job: DeviceJob) -> _DevicePass:
     folder = runner.workspace.folder("device")
-    describing = ["-include", str(OVERLAY / "sycl_tool/describe.hpp")]
-    runner = runner.with_precompiled_header(prelude)._replace(before=describing)
+    runner = runner.with_precompiled_header(prelude)._replace(before=_DESCRIBING)
     action = [f"-fsycl-int-header={folder}/header", f"-fsycl-int-footer={folder}/footer"]
     action += [*record_dump.OPTIONS, "-emit-llvm-bc", "-o", f"{folder}/part.bc"]
     ran = runner.compile(action, _STEP)
@@ -97,8 +99,7 @@ def _run(runner: Runner, prelude: Prelude, job: DeviceJob) -> _DevicePass:
             break
         closed.append(culprit)
         ran = runner.compile([*action, record_dump.closing(closed)], _STEP)
-    plain = runner._replace(before=[*describing, record_dump.DESCRIBE_NOTHING])
-    return _DevicePass(job, plain, ran, folder, closed)
+    return _DevicePass(job, runner._replace(before=WITHOUT_LAYOUTS), ran, folder, closed)
 
 
 def _gather(workspace: Workspace, unit: Unit, passes: Sequence[_DevicePass]) -> DeviceCode:

@@ -111,6 +111,15 @@ class HostPass:
         text = integration.text_beyond_slots(code, self.passes.plan.macros)
         return text if text.footer and not text.header else None
 
+    @cached_property
+    def differing_value(self) -> Reason | None:
+        """Returns a reason to fall back if device code uses a value that differs by compiler."""
+        if self.unit.stage is Stage.CHECK or not self.includes_sycl:
+            return None
+        run = self.passes.device()[-1]
+        runner = Runner(self.passes.workspace, self.unit, run, before=device.WITHOUT_LAYOUTS)
+        return compiler_macros.differing_value(self.passes, runner, self.command, self.prelude)
+
     def text_for(self, code: DeviceCode) -> HostText:
         if not self.command.has_slots:
             return integration.whole_text(code.integration)
@@ -189,6 +198,7 @@ def run_passes(host_pass: HostPass, found: Detection) -> BothPasses:
     host pass waits for DPC++'s footer.
     """
     passes, unit = host_pass.passes, host_pass.unit
+    preludes = found.preludes if found.has_device_code else []
 
     def start_host_pass() -> HostObject | None:
         # Even a pass that waits can have its precompiled header made in the meantime.
@@ -196,9 +206,14 @@ def run_passes(host_pass: HostPass, found: Detection) -> BothPasses:
         if host_pass.is_unsupported:
             return HostObject(host_pass, runner, _NOT_RUN, [], b"")
         expected = host_pass.expected_text()
-        return None if expected is None else host_pass.run(expected)
+        # The comparison will ask for the check of macros, which needs nothing from either pass.
+        host, _ = jobserver.run_both(
+            lambda: None if expected is None else host_pass.run(expected),
+            lambda: host_pass.differing_value if preludes else None,
+            passes.workspace.jobs_within_a_job,
+        )
+        return host
 
-    preludes = found.preludes if found.has_device_code else []
     code, host = jobserver.run_both(
         partial(device.compile_all, passes, unit, preludes),
         start_host_pass,
