@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -56,13 +56,14 @@ class Workspace:
         own_includes: bool = False,
         step: str = "",
         stdin: str | None = None,
+        variables: Mapping[str, str] = {},
     ) -> process.Result:
         """Runs a tool with English messages, and with our scratch folder as its TMPDIR.
 
         `own_includes` unsets CPATH and its kin, for a command that already names their folders.
         """
         env: dict[str, str | None] = {"LANGUAGE": "C", "TMPDIR": str(self.scratch)}
-        env[process.INSIDE] = "1"
+        env |= {process.INSIDE: "1", **variables}
         if own_includes:
             env |= dict.fromkeys(INCLUDE_VARIABLES)
         return process.run(command, env, step=step, stdin=stdin)

@@ -102,6 +102,8 @@ class _Gcc(CompilerKind):
     quiet_for_sycl = ("-Wno-psabi",)
     debug_types = ("-g2", "-gz=none", "-fno-var-tracking", "-fno-var-tracking-assignments")
     debug_whole_classes = ("-femit-class-debug-always", "-femit-struct-debug-detailed=any")
+    # Collecting garbage sooner saves a tenth of the memory, and takes no longer.
+    emit_precompiled_header = ("--param=ggc-min-expand=30", "--param=ggc-min-heapsize=32768")
     included_source_options = ("-Wno-subobject-linkage",)
     current_folder = ""
 

@@ -97,8 +97,9 @@ class Comparison(NamedTuple):
         launch = min(lone, key=lambda one: is_wrapper(one.name))
         if any(launch in tie.launches for tie in ties):
             return self.wording.look_alikes(launch)
-        objects = (k for k in left if k.object_outline == launch.object_outline)
-        return self.wording.no_kernel(launch, renamed=next(objects, None))
+        same_type = [k for k in left if k.object_outline == launch.object_outline]
+        same_line = [k for k in left if k.line and k.line == launch.line]
+        return self.wording.no_kernel(launch, renamed=next(iter(same_type + same_line), None))
 
     def _unseen(
         self, left: Sequence[Launch], asked: Collection[str], kernels: Sequence[Launch]

@@ -13,6 +13,8 @@ from sycl_tool.formats import preprocessed
 from sycl_tool.workspace import Workspace
 
 NAME = "__sycl_tool_prefix.hpp"
+# g++ outgrows many large tables while it precompiles. This makes glibc give their memory back.
+_SPARE_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(128 << 10)}
 
 
 class Written(NamedTuple):
@@ -62,7 +64,9 @@ class Written(NamedTuple):
         with run.kind.as_source(path, os.path.join(self.root, NAME)) as (main, stdin):
             arguments = workspace.shortened([*run.options, *self.options, *action, *main])
             command = [*run.program, *arguments]
-            return workspace.run(command, own_includes=True, step=step, stdin=stdin)
+            return workspace.run(
+                command, own_includes=True, step=step, stdin=stdin, variables=_SPARE_MEMORY
+            )
 
 
 def _include(event: Event, root: str) -> str:

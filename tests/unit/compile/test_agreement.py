@@ -183,7 +183,7 @@ class NoMoreFacts:
         return {}
 
 
-def compared(kernels, launches, *, asked=(), footer="", other_target=None):
+def compared(kernels, launches, *, asked=(), footer="", other_target=None, line=0):
     """Each side maps its names to their objects. The names need no demangling here."""
     ours = "__sycl_tool::(anonymous namespace)::"
     slot = {name: f"{ours}slot<{name}>::value" for name in (*launches, *asked)}
@@ -191,7 +191,7 @@ def compared(kernels, launches, *, asked=(), footer="", other_target=None):
     for name, held in kernels.items():
         held.mangled = name
     described = [
-        Kernel(n, [], False, Place("k.cpp", 0, 0), "") for n in kernels if "global" not in n
+        Kernel(n, [], False, Place("k.cpp", line, 0), "") for n in kernels if "global" not in n
     ]
     dumps = [Dump(objects, None) for objects in (other_target or {}, kernels)]
     comparison = Comparison(
@@ -220,6 +220,7 @@ REORDERED = record("lambda", 3, b=INT, a=INT)
     ("reason", "wanted"),
     [
         (compared(lambdas(3), lambdas(3, 4)), "kernel-missing"),
+        (compared({"Alias": record("", 3)}, {"K": record("", 3)}, line=3), "kernel-name-differs"),
         (compared({"_ZTS?": CLOSURE}, lambdas(3)), "unreadable-name"),
         (compared(lambdas(3, 3), lambdas(3, 3)), "look-alikes"),
         (compared({"K": record("K")}, {}, asked=["K"]), "unsupported-dpcpp"),
