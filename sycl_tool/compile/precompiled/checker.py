@@ -16,7 +16,7 @@ from sycl_tool import cache, files
 from sycl_tool.cmdline.command import Option, words_of
 from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.precompiled import device_functions, pragmas, prelude
-from sycl_tool.compile.precompiled.prefix import Event, Prefix
+from sycl_tool.compile.precompiled.prefix import Event, Prefix, code_in
 from sycl_tool.compile.precompiled.prelude import STOP
 from sycl_tool.compile.precompiled.trace import Trace
 from sycl_tool.compile.precompiled.written import Written
@@ -198,8 +198,7 @@ class PrefixChecker:
         if trace.failed or (not self._verbatim and entered[:end] != traced[:end]):
             cause = "the headers up to here cannot be compiled without the files that include them"
             raise RefusedError("not-standalone", last, cause, guards)
-        given = preprocessed.code_of(text for file in trace.included for text in file.texts())
-        if not self._verbatim and not given.startswith(self.prefix.code(events)):
+        if not self._verbatim and not code_in(trace.included).startswith(self.prefix.code(events)):
             cause = "the headers up to here give different code when they are read by themselves"
             raise RefusedError("order-matters", last, cause, "include SYCL's header earlier")
         opened = set(map(os.path.normpath, self.prefix.open_files))

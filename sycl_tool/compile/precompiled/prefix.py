@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sycl_tool import files
 from sycl_tool.compile.precompiled.prelude import STOP
+from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.formats import preprocessed
 from sycl_tool.formats.layouts import Place
 from sycl_tool.formats.preprocessed import File, Text
@@ -90,12 +91,8 @@ class Prefix(NamedTuple):
         }
 
     def code(self, events: Iterable[Event]) -> str:
-        """Returns the preprocessed code of the files that these events include.
-
-        Directives and white space are left out.
-        """
-        texts = (text for event in events if event.entered for text in event.entered.texts())
-        return preprocessed.code_of(text for text in texts if not text.path.startswith(str(STOP)))
+        """Returns the preprocessed code of the files that these events include."""
+        return code_in(event.entered for event in events if event.entered)
 
     def unfolded(self, read: Iterable[str]) -> set[str]:
         """Returns the macro-only headers that the prefix replaces by their macros.
@@ -119,6 +116,15 @@ class Prefix(NamedTuple):
             if event.entered is self.last:
                 break
         return found
+
+
+def code_in(headers: Iterable[File]) -> str:
+    """Returns the preprocessed code of these headers, without directives and white space.
+
+    Our own headers are left out, since their code depends on options that a pass adds later.
+    """
+    texts = (text for header in headers for text in header.texts())
+    return preprocessed.code_of(text for text in texts if not text.path.startswith(f"{OVERLAY}/"))
 
 
 def events_in(file: File, open_files: Container[str], unfolded: Container[str]) -> Iterator[Event]:
