@@ -11,6 +11,10 @@
 #include <sycl_tool/launches.hpp>
 #endif
 
+// See sycl.hpp for this warning.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include_next <sycl/handler.hpp>
+#pragma GCC diagnostic pop
 
 #undef CheckDeviceCopyable

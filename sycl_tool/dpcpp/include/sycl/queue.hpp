@@ -1,3 +1,8 @@
-// Depfiles of earlier releases name this file, and make stops at a file that is gone.
+// Stands in front of DPC++'s header of this name. It silences the same warning as sycl.hpp, for a
+// source that includes one of SYCL's smaller headers first.
 #pragma GCC system_header
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 #include_next <sycl/queue.hpp>
+#pragma GCC diagnostic pop
