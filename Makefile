@@ -9,7 +9,7 @@ demo: setup
 	.venv/bin/sycl-tool demo
 
 unit: .venv/installed
-	.venv/bin/python -m pytest tests/unit $(ARGS)
+	.venv/bin/python -m pytest -n 2 tests/unit $(ARGS)
 
 test: setup
 	.venv/bin/python -m pytest -n 2 --dist loadfile $(ARGS)

@@ -183,9 +183,9 @@ def part(name, kernels="", defines="", needs="", weak="", variables="", target="
     return made
 
 
-def program(body, before=""):
+def program(body, before="", header="core_probe.hpp"):
     """Writes main.cpp, which prints what `body` leaves in *out. `body` starts on line 5."""
-    text = f'#include "probe.hpp"\n{before}\nint main(int argc, char **) {{\n'
+    text = f'#include "{header}"\n{before}\nint main(int argc, char **) {{\n'
     text += f'std::printf("%d", result_of([&](sycl::queue &q, int *out) {{\n{body}\n}}));\n}}\n'
     write({"main.cpp": text})
     return "main.cpp"
@@ -203,8 +203,12 @@ def script(name, text):
     return Path(name).absolute()
 
 
+def copy_sources(*names, destination="."):
+    for name in (*names, "probe.hpp", "core_probe.hpp"):
+        shutil.copy(SOURCES / name, destination)
+
+
 def copy_project(source, destination="."):
     shutil.copytree(source, destination, dirs_exist_ok=True)
     if source.is_relative_to(PROJECTS):
-        for name in ("kernel.cpp", "probe.hpp"):
-            shutil.copy(SOURCES / name, destination)
+        copy_sources("kernel.cpp", destination=destination)

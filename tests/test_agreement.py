@@ -72,7 +72,8 @@ DIFFERENCES = {
 @pytest.mark.parametrize("kind", DIFFERENCES)
 def test_a_type_that_differs_is_named_with_both_offsets(kind):
     before, body, message = DIFFERENCES[kind]
-    assert re.search(message, cxx(*SYCL, "-c", program(body, before), env=STRICT, ok=False).stderr)
+    source = program(body, before, "probe.hpp")
+    assert re.search(message, cxx(*SYCL, "-c", source, env=STRICT, ok=False).stderr)
 
 
 def test_tail_padding_that_only_gxx_12_reuses():
@@ -123,7 +124,7 @@ def test_globals_that_agree_and_kernels_that_the_host_lacks_raise_no_alarm():
     q.submit([&](auto &h) { h.single_task([=](sycl::kernel_handler k) {
       *out = ON_DEVICE(small.get().value * 10 + k.get_specialization_constant<id>() + large[1].tag);
     }); });"""
-    assert build_and_run(program(body, before), env=STRICT) == ("43", "")
+    assert build_and_run(program(body, before, "probe.hpp"), env=STRICT) == ("43", "")
 
 
 BOTH_SIDES = "static_assert(VALUE == 7);\n" + FUNCTION
@@ -173,7 +174,7 @@ def test_both_passes_end_up_with_the_same_meaning(options, condition, host):
 
 
 def test_an_error_that_only_the_device_pass_sees_in_a_library_is_shown():
-    library = """#include <sycl/sycl.hpp>
+    library = """#include <sycl/queue.hpp>
     inline int counter;
     inline void count() { sycl::queue().single_task([] { ++counter; }); }"""
     write(

@@ -11,7 +11,17 @@ from pathlib import Path
 
 import pytest
 
-from support import ROOT, TOOLCHAIN, caller, copy_project, cxx, run, without_toolchain, write
+from support import (
+    NO_CACHE,
+    ROOT,
+    TOOLCHAIN,
+    caller,
+    copy_project,
+    cxx,
+    run,
+    without_toolchain,
+    write,
+)
 
 
 @pytest.fixture
@@ -115,7 +125,8 @@ def test_cmake_install_cpack_and_scons(built):
 def test_a_wheel_runs_on_intels_wheels_after_numpy():
     copy_project(ROOT / "samples/python-extension", "source")
     pip = [sys.executable, "-m", "pip"]
-    run(*pip, "wheel", "--no-build-isolation", "--no-deps", "--no-index", "-w", "built", "./source")
+    offline = ["--no-build-isolation", "--no-deps", "--no-index"]
+    run(*pip, "wheel", *offline, "-w", "built", "./source", env=NO_CACHE)
     repair = ["auditwheel", "repair", *Path("built").iterdir()]
     run(*repair, "--exclude", "libsycl*", "-w", "audited")
     assert "intel-sycl-rt~=" in bundle(*Path("audited").iterdir(), "-o", "dist").stdout

@@ -18,6 +18,7 @@ from support import (
     SOURCES,
     SYCL,
     caller,
+    copy_sources,
     cxx,
     host_compiler_of,
     kernel_source,
@@ -212,7 +213,7 @@ def test_builds_are_reproducible_from_another_folder():
     for name in ("first", "second folder"):
         folder = Path(name).absolute()
         folder.mkdir()
-        shutil.copy(SOURCES / "probe.hpp", folder)
+        copy_sources(destination=folder)
         shutil.copy(SOURCES / "file_local.cpp", folder / "main.cpp")
         options = ["-fsycl", "-g", f"-ffile-prefix-map={folder}=."]
         cxx(*options, "-c", folder / "main.cpp", cwd=folder)

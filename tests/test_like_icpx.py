@@ -55,7 +55,7 @@ void launch_elsewhere(sycl::queue &, int *);"""
         f'#include "probe.hpp"\n{before}\nvoid launch_elsewhere(sycl::queue &q, int *out) {launch}'
     )
     write({"other.cpp": other})
-    assert cxx(*SYCL, program(body, before), "other.cpp", env=STRICT).said == ""
+    assert cxx(*SYCL, program(body, before, "probe.hpp"), "other.cpp", env=STRICT).said == ""
     assert output_of("a.out") == "54121"
 
 

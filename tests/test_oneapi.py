@@ -8,13 +8,13 @@ import pytest
 
 from support import (
     FUNCTION,
-    SOURCES,
     STRICT,
     SYCL,
     TOOLCHAIN,
     TOOLS,
     archive,
     caller,
+    copy_sources,
     cxx,
     found_dpcpp,
     host_compiler_of,
@@ -32,8 +32,7 @@ MAIN = '#include <cstdio>\nint gemm(), sorted();\nint main() { printf("%d %d", g
 @pytest.fixture
 def sources():
     need(found_dpcpp().lib / "libmkl_sycl_blas.so")
-    for name in ("gemm.cpp", "sort.cpp", "probe.hpp"):
-        shutil.copy(SOURCES / name, ".")
+    copy_sources("gemm.cpp", "sort.cpp")
     write({"main.cpp": MAIN})
 
 
@@ -160,7 +159,7 @@ def test_the_headers_of_2026_keep_kernels_on_gxx_and_checked(next_headers):
     launches = """q.single_task([=] { *out = 1; });
     q.submit([&](sycl::handler &h) { h.parallel_for<class K>(9, [=](auto) { *out = 2; }); });
     q.parallel_for(sycl::nd_range<1>(1, 1), [=](auto) { *out = s.a; });"""
-    source = program(f"struct {{ int a; }} s{{}};\n{launches}")
+    source = program(f"struct {{ int a; }} s{{}};\n{launches}", header="probe.hpp")
     assert "is newer than DPC++ 2025.3.2" in cxx(*SYCL, "-c", source, env=env).stderr
     assert host_compiler_of("main.o")[0].isdigit()
 

@@ -107,7 +107,7 @@ def test_virtual_functions_of_objects_from_other_files():
       return square;
     }"""
     write({"shapes.hpp": shapes, "square.cpp": square})
-    main = program("q.single_task(Measure{make_square(q), out});", '#include "shapes.hpp"')
+    main = program("q.single_task(Measure{make_square(q), out});", header="shapes.hpp")
     cxx(*SYCL, "-c", "square.cpp", main, env=STRICT)
     cxx("main.o", archive("libsquare.a", "square.o"))
     assert output_of("a.out") == "25"

@@ -49,7 +49,8 @@ def test_look_alikes_and_packs_stay_on_the_host_compiler(compiler):
 def test_a_first_compile_has_one_host_pass(before, body, options):
     counting = '[[ " $* " = *main.cpp* && " $* " != *" -E "* ]] && echo >> passes\nexec g++ "$@"'
     env = {"SYCL_TOOL_HOST_COMPILER": script("counts", counting), **NO_CACHE}
-    assert build_and_run(program(body, before), options, env=env | STRICT) == ("128", "")
+    source = program(body, before, "probe.hpp")
+    assert build_and_run(source, options, env=env | STRICT) == ("128", "")
     assert Path("passes").read_text() == "\n"
     assert (".gnu.lto_" in run("readelf", "-SW", "main.o").stdout) == (options == "-flto")
 

@@ -202,7 +202,10 @@ def test_files_with_their_own_header_first_share_the_common_one():
 def test_globals_constants_and_kernels_of_a_common_header_work():
     """The header's own initializer uses the global, which must be registered by then."""
     common = """#pragma once
-#include "probe.hpp"
+#include "core_probe.hpp"
+#include <sycl/ext/oneapi/device_global/device_global.hpp>
+#include <sycl/kernel_bundle.hpp>
+#include <sycl/specialization_id.hpp>
 inline sycl::ext::oneapi::experimental::device_global<int> total;
 inline sycl::queue early;
 inline const int two = 2, start = (early.copy(&two, total).wait(), 0);

@@ -105,7 +105,7 @@ q.parallel_for(sycl::nd_range<2>({2, 4}, {2, 4}),
     wrapper = """template <class F> void each(sycl::queue &q, F f) {
     q.parallel_for(sycl::nd_range<2>({8, 8}, {8, 8}), [=](sycl::nd_item<2> item) { f(item); }); }"""
     write({"wrapper.hpp": wrapper})
-    source = program(body, before)
+    source = program(body, before, "probe.hpp")
     cxx(*SYCL, "-fsycl-targets=spir64,spir64_x86_64", "-c", source, env=STRICT | NO_CACHE)
     cxx("main.o", "-o", "app")
     for path in ("main.o", archive("libk.a", "main.o"), "app"):
@@ -143,7 +143,7 @@ def test_a_gpu_image_shows_registers_and_local_memory():
         "-fsycl-targets=nvidia_gpu_sm_90,amd_gpu_gfx90a",
         cuda,
         "-nogpulib",
-        program(body),
+        program(body, header="probe.hpp"),
     )
     (row,) = kernel_rows("a.out")
     assert [
@@ -182,7 +182,7 @@ def test_a_file_that_gains_and_loses_device_code_is_compiled_as_what_it_is():
 
 def test_wide_vectors_and_debug_information_bring_no_remarks():
     body = "sycl::vec<double, 8> v(argc); v = sycl::fabs(v); q.single_task([=] { *out = v[1]; });"
-    assert cxx(*SYCL, "-g", program(body)).said == ""
+    assert cxx(*SYCL, "-g", program(body, header="probe.hpp")).said == ""
 
 
 def ask_clangd(source, database, requests):

@@ -121,7 +121,8 @@ def test_variables_beat_the_environment_and_flags_beat_both():
 
 
 def test_prelinked_library_and_a_long_command(built):
-    names = [f"{'a long name ' * 15}{n}.o" for n in range(900)]
+    # SCons takes quadratic time in the number of spaces.
+    names = [f"a long{'_name' * 35}{n}.o" for n in range(900)]
     run("gcc", "-c", "-x", "c", "/dev/null", "-o", "empty.o")
     for name in names:
         Path(name).symlink_to("empty.o")

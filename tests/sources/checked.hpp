@@ -5,7 +5,9 @@
 #include <array>
 #include <cstdio>
 
-#include "probe.hpp"
+#include "core_probe.hpp"
+
+#include <sycl/kernel_bundle.hpp>
 
 inline sycl::queue &queue() {
   static sycl::queue shared;

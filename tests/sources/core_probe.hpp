@@ -1,6 +1,15 @@
+// Has only SYCL's queue, buffers and USM, which compile in half the time. probe.hpp has all of SYCL.
 #pragma once
 
+#if __has_include(<sycl/detail/core.hpp>)
+#include <sycl/detail/core.hpp>
+#include <sycl/usm.hpp>
+#else // Before 2025.
 #include <sycl/sycl.hpp>
+#endif
+
+#include <climits>
+#include <cstdio>
 
 // Gives its argument in device code and -1 in host code, which proves where a kernel ran.
 #ifdef __SYCL_DEVICE_ONLY__

@@ -1,5 +1,7 @@
 // Has the file-local names for which a compiler makes up unique ones. Prints 3.
-#include "probe.hpp"
+#include "core_probe.hpp"
+
+#include <sycl/specialization_id.hpp>
 
 static constexpr sycl::specialization_id<int> id{3};
 

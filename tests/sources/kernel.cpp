@@ -1,5 +1,5 @@
 // Defines the C function KERNEL_FUNCTION. Its kernel gives KERNEL_RESULT, or KERNEL_CALLS().
-#include "probe.hpp"
+#include "core_probe.hpp"
 
 #ifdef KERNEL_CALLS
 SYCL_EXTERNAL int KERNEL_CALLS();

@@ -2,9 +2,12 @@
 // Each line of output is the digits that its kernels pushed, in the order of their launches.
 #include <cstdio>
 
-#include "probe.hpp"
+#include "core_probe.hpp"
 #include "twins/inner/add.hpp"
 #include "twins/mul.hpp"
+
+#include <sycl/kernel_bundle.hpp>
+#include <sycl/properties/queue_properties.hpp>
 
 static sycl::queue queue{sycl::property::queue::in_order()};
 #define PUSH(digit) (*out = *out * 10 + ON_DEVICE(digit) + 0 * (digit))

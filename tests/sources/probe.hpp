@@ -1,0 +1,5 @@
+#pragma once
+
+#include <sycl/sycl.hpp>
+
+#include "core_probe.hpp"
