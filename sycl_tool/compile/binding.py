@@ -44,14 +44,22 @@ def bind(host: HostObject, binding: Binding) -> None:
 def _bound_object(host: HostObject, binding: Binding) -> bytes:
     data = slots.fill_object(host.data, host.slots, binding) if binding else host.data
     options = ["--strip-debug", "--keep-file-symbols"] if host.runner.run.is_stripped else []
-    if private := _private_symbols(host, binding):
-        facts = host.host_pass.passes.flags.facts
-        suffix = host.runner.run.kind.symbol_suffix(facts.gcc_version)
+    facts = host.host_pass.passes.flags.facts
+    suffix = host.runner.run.kind.symbol_suffix(facts.gcc_version)
+    renamed = {name: f"{name}.{suffix}" for name in _private_symbols(host, binding)}
+    if binding:
+        renamed[slots.PLACEHOLDER] = _table_symbol(host, binding)
+    if renamed:
         pairs = host.runner.workspace.folder("symbols") / "renamed"
-        pairs.write_bytes(os.fsencode("".join(f"{name} {name}.{suffix}\n" for name in private)))
+        pairs.write_bytes(os.fsencode("".join(f"{old} {new}\n" for old, new in renamed.items())))
         options.append(f"--redefine-syms={pairs}")
     # objcopy would spoil clang's table of symbols whose addresses matter.
     return _objcopy(host, data, [*options, "-R", ".llvm_addrsig"]) if options else data
+
+
+def _table_symbol(host: HostObject, binding: Binding) -> str:
+    """Returns a symbol that two objects share only if their tables are the same."""
+    return f"{host.host_pass.table_symbol}_{slots.table_digest(binding)}"
 
 
 def _private_symbols(host: HostObject, binding: Binding) -> list[str]:
@@ -71,7 +79,9 @@ def _bound_assembly(host: HostObject, binding: Binding) -> bytes:
     text = os.fsdecode(host.data)
     if host.runner.run.is_stripped:
         text = _DEBUG_SECTION.sub("", _DEBUG_DIRECTIVE.sub("", text))
-    return os.fsencode(slots.fill_assembly(text, binding) if binding else text)
+    if binding:
+        text = slots.fill_assembly(text, _table_symbol(host, binding), binding)
+    return os.fsencode(text)
 
 
 def _bound_for_lto(host: HostObject, binding: Binding) -> bytes:

@@ -8,12 +8,14 @@ from typing import NamedTuple
 from sycl_tool.dpcpp import names
 from sycl_tool.dpcpp.integration import Kernel
 from sycl_tool.errors import FormatError
-from sycl_tool.formats import dwarf_types
+from sycl_tool.formats import dwarf_types, notes
 from sycl_tool.formats.elf import Elf
 from sycl_tool.formats.layouts import Place, Type
 from sycl_tool.formats.view import View
 
-SECTION = ".rodata.sycl_kernels"
+SECTION = ".rodata.sycl_table"
+# The symbol of the table until it is filled.
+PLACEHOLDER = "__sycl_tool_table"
 _OURS = "_ZN11__sycl_tool12_GLOBAL__N_1"
 _SLOT, _MARK, _VALUE = _OURS + "4slotI", _OURS + "4markI", "5valueE"
 _UNKNOWN_SLOT = "the placeholder for a kernel's name is not as sycl-tool wrote it"
@@ -102,7 +104,7 @@ def fill_object(data: bytes, slots: Slots, fillings: Mapping[str, Filling]) -> b
     return elf.replaced({SECTION: table})
 
 
-def fill_assembly(text: str, fillings: Mapping[str, Filling]) -> str:
+def fill_assembly(text: str, name: str, fillings: Mapping[str, Filling]) -> str:
     table, offsets = _table(fillings)
     for symbol, offset in offsets.items():
         before, label, rest = text.partition(f"\n{symbol}:")
@@ -111,17 +113,26 @@ def fill_assembly(text: str, fillings: Mapping[str, Filling]) -> str:
         if not number:
             raise FormatError(_UNKNOWN_SLOT)
         text = before + label + rest.replace(number, str(offset), 1)
-    words = ",".join(str(word) for (word,) in struct.iter_unpack("<i", table[4:]))
-    return f'{text}\n\t.section {SECTION},"a",@progbits\n\t.long {words}\n'
+    label = f"\n{PLACEHOLDER}:"
+    if label not in text:
+        raise FormatError(_UNKNOWN_SLOT)
+    return text.replace(label, f"{label}\n\t.long {_words(table)}\n").replace(PLACEHOLDER, name)
 
 
 def table_source(name: str, fillings: Mapping[str, Filling]) -> str:
     """Returns C++ that defines the table of the slots' contents, for an LTO build."""
     keys = [f"{symbol[2:].removesuffix(_VALUE)}E" for symbol in fillings]
     table, _ = _table(fillings, keys)
-    words = ",".join(str(word) for (word,) in struct.iter_unpack("<i", table))
     attributes = '__attribute__((weak, visibility("hidden")))'
-    return f'extern "C" {{ {attributes} extern const int {name}[] = {{{words}}}; }}\n'
+    return f'extern "C" {{ {attributes} extern const int {name}[] = {{{_words(table)}}}; }}\n'
+
+
+def table_digest(fillings: Mapping[str, Filling]) -> str:
+    return notes.digest(_table(fillings)[0])
+
+
+def _words(table: bytes) -> str:
+    return ",".join(str(word) for (word,) in struct.iter_unpack("<i", table))
 
 
 def _table(

@@ -29,9 +29,8 @@ class Input(NamedTuple):
 
     @property
     def label(self) -> str:
-        if self.alias:
-            return self.alias
-        return self.path if self.member is None else f"{self.path}({self.member})"
+        path = self.alias or self.path
+        return path if self.member is None else f"{path}({self.member})"
 
 
 @contextmanager

@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sycl_tool.errors import SyclToolError, say
+from sycl_tool.formats import shared_tables
 from sycl_tool.formats.fat import Binary
+from sycl_tool.formats.inputs import reading
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import JIT, OPENMP, SYCL, Target
 from sycl_tool.link import (
@@ -15,6 +17,7 @@ from sycl_tool.link import (
     openmp_images,
     runtime,
     shared_device_functions,
+    substitutes,
     sycl_images,
 )
 from sycl_tool.link.device_options import Chooser, chooser_for
@@ -48,6 +51,10 @@ def gather(link: HostLink, lenders: Sequence[Binary] = (), *, whole: bool = Fals
     while True:
         selection = select(link)
         link = link._replace(linker=selection.linker)
+        substitutes.require_unread(link, selection)
+        if repaired := _repaired(selection):
+            link = substitutes.substituted(link, repaired)
+            continue
         members = set(selection.spare if whole else ())
         selection = selection._replace(spare=[*selection.spare, *lenders])
         has_sycl = any(p.target.language == SYCL for b in selection.taken for p in b.parts)
@@ -57,6 +64,22 @@ def gather(link: HostLink, lenders: Sequence[Binary] = (), *, whole: bool = Fals
         if set(needed) <= set(link.forced):
             return Gathered(link, selection, resolutions)
         link = link._replace(forced=tuple(dict.fromkeys((*link.forced, *needed))))
+
+
+def _repaired(selection: Selection) -> dict[Binary, bytes]:
+    """Returns mended copies of the objects that an earlier release stored with a fault."""
+    libraries = [b for b in selection.shared if shared_tables.SYMBOL in b.elf.dynamic_names()]
+    if len(libraries) > 1:
+        raise SyclToolError(
+            f"{libraries[1].label} would launch the kernels of {libraries[0].label}, by a fault of "
+            "the sycl-tool that linked them. Link both libraries again."
+        )
+    found = {}
+    for binary in selection.taken:
+        with reading(binary.label):
+            if shared_tables.has_fault(binary.elf):
+                found[binary] = shared_tables.repaired(binary.elf)
+    return found
 
 
 def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:

@@ -26,8 +26,10 @@ class HostLink(NamedTuple):
     relocatable: bool
     # Host symbols whose members must come in because device code needs them.
     forced: tuple[str, ...] = ()
-    # How messages name the objects that this command has compiled on its way to the link.
+    # How messages name our temporary inputs, such as the objects that this command has compiled.
     labels: Mapping[str, str] = {}
+    # The user's files, in whose place the command names edited copies.
+    replaced: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, workspace: Workspace, command: Command) -> "HostLink":
@@ -97,7 +99,7 @@ class HostLink(NamedTuple):
         """Removes our temporary files from the depfile, or every build would link again."""
         path = self.command.linker_value("dependency-file")
         if os.path.isfile(path):
-            read = depfile.linker_inputs(os.fsdecode(Path(path).read_bytes()))
+            read = [*depfile.linker_inputs(os.fsdecode(Path(path).read_bytes())), *self.replaced]
             scratch = str(self.workspace.scratch)
             lasting = [
                 name for name in read if not name.startswith(scratch) and os.path.exists(name)

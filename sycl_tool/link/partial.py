@@ -18,7 +18,7 @@ from sycl_tool.workspace import Workspace
 
 def link_partly(host: HostLink) -> None:
     code = device.gather(host, whole=True)
-    with host.draft() as draft:
+    with code.link.draft() as draft:
         code.link.run([], draft).relay()
         if code.selection.taken:
             _complete(draft, code, (part for r in code.resolutions for part in r.added))

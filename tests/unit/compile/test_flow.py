@@ -32,7 +32,7 @@ def test_one_pass_of_each_compiler_makes_a_fat_object(tools, capfd):
     tools.drive(COMPILE)
     assert (host_compilers(tools), len(tools.ran("device pass"))) == (["g++"], 1)
     (part,) = compiled().parts
-    table = compiled().elf.contents(".rodata.sycl_kernels")
+    table = compiled().elf.contents(".rodata.sycl_table")
     assert [name.encode() in table for name in part.kernels] == [True, True]
     assert not compiled().elf.mentions(".debug_info")
     assert (capfd.readouterr().err, recorded()["fell_back"]) == ("", None)

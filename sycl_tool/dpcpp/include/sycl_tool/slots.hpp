@@ -42,16 +42,25 @@ struct position {
   int offset;
 };
 
-namespace {
-// The real table takes the place of this section's contents.
+#ifdef __SYCL_TOOL_LTO
+#define __SYCL_TOOL_TABLE_START nullptr
+#else
+// The real table takes the place of this section's contents, and gets a symbol of its own. It is not
+// merely local, since DPC++ makes such a variable weak and the linker would keep one for all files.
+extern "C" {
 #ifdef __clang__
 __attribute__((no_sanitize("address")))
 #endif
-__attribute__((section(".rodata.sycl_kernels"))) const int table_start = 0;
+__attribute__((weak, visibility("hidden"), section(".rodata.sycl_table")))
+inline const int __sycl_tool_table = 0;
+}
+#define __SYCL_TOOL_TABLE_START &__sycl_tool_table
+#endif
 
+namespace {
 // Its symbol shows the host compiler's own name for the type.
 template <class Name> struct slot {
-  __attribute__((used)) static inline volatile position value{&table_start, -1234567891};
+  __attribute__((used)) static inline volatile position value{__SYCL_TOOL_TABLE_START, -1234567891};
 };
 
 #ifdef __SYCL_TOOL_LTO
