@@ -42,6 +42,8 @@ def run_all(tasks: Sequence[Callable[[], _T]], jobs: int) -> list[_T]:
                     started.append(own_slot := pool.submit(task))
                 elif token := _take_token(server):
                     started.append(pool.submit(partial(_holding, server, token, task)))
+            # A signal ends this wait, and then the pool's own one keeps the clean-up back.
+            wait(started)
     finally:
         if server is not None:
             os.close(server)
