@@ -38,14 +38,6 @@ class Workspace:
             chosen = str(dpcpp.find(self.settings.compiler).compiler)  # Ours is not on PATH.
         return Compiler.parse(chosen, self.compiler.launcher) if chosen else self.compiler
 
-    @property
-    def jobs_within_a_job(self) -> int:
-        """Returns the limit for the tasks of a job that itself runs beside others.
-
-        If the user has set a limit, the others may be using all of it.
-        """
-        return min(self.settings.jobs, 1)
-
     def folder(self, name: str) -> Path:
         return Path(tempfile.mkdtemp(prefix=f"{name}-", dir=self.scratch))
 

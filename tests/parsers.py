@@ -15,7 +15,7 @@ with atheris.instrument_imports() if __name__ == "__main__" else nullcontext():
     from sycl_tool.cmdline import response
     from sycl_tool.cmdline.command import Command
     from sycl_tool.compile import diagnostics
-    from sycl_tool.dpcpp import integration, record_dump, slots
+    from sycl_tool.dpcpp import device_records, integration, record_dump, slots
     from sycl_tool.errors import SyclToolError
     from sycl_tool.formats import (
         archive,
@@ -24,12 +24,12 @@ with atheris.instrument_imports() if __name__ == "__main__" else nullcontext():
         depfile,
         elf,
         fat,
+        fingerprint,
         finished_images,
         gimple,
         offload_binary,
         parts,
     )
-    from sycl_tool.formats.fingerprint import Fingerprints
     from sycl_tool.formats.inputs import Input
     from sycl_tool.formats.target import Target
     from sycl_tool.formats.view import View
@@ -61,8 +61,8 @@ def read_parts(data):
 def read_bitcode(data):
     module = bitcode.Module(data)
     names = [symbol.name for symbol in module.symbols]
-    module.relinked(dict.fromkeys(names, bitcode.WEAK))
-    return [Fingerprints(module).of(name) for name in names[:3]]
+    module.edited({name: f"{name}x" for name in names}, dict.fromkeys(names, bitcode.INTERNAL))
+    return fingerprint.of_kernels(data, names[:3])
 
 
 def read_command(data):
@@ -75,7 +75,7 @@ def read_command(data):
 def read_tool_output(data):
     text = os.fsdecode(data.replace(b"\0", b""))
     readers = (depfile.prerequisites, depfile.linker_inputs, record_dump.parse, diagnostics.errors)
-    readers += (gimple.lambda_positions,)
+    readers += (gimple.lambda_positions, lambda text: device_records.read(text, ()))
     each = map(linkers.named, ("bfd", "gold", "mold"))
     traces = [(linker.taken(text, text), linker.definitions(text, text)) for linker in each]
     return repr([read(text) for read in readers]), traces, integration.kernels(text, [])

@@ -13,6 +13,8 @@ from pathlib import Path
 from sycl_tool import driver, process
 from sycl_tool.compile.precompiled.prelude import STOP
 from sycl_tool.formats import elf
+from sycl_tool.formats.fat import Binary
+from sycl_tool.formats.inputs import BUNDLE_PREFIX
 
 from support import RECORDED, write
 
@@ -112,6 +114,8 @@ class Replay:
         made["host pass"] = self.host_object if name == "g++" else STEPS / "dpcpp.o"
         if "-o" in words:
             shutil.copy(made.get(step, STEPS / "header.txt"), after("-o", words))
+        if step == "device link":
+            _name_tagged_kernels(words)
         for word in words:
             if word.startswith("-fsycl-int-header="):
                 Path(word.partition("=")[2]).write_text(self.header)
@@ -137,6 +141,16 @@ class Replay:
                     yield f'# {number + 1} "{path}" 2'
 
         return "\n".join([f'# 1 "{source}"', *lines(source, text.read_text()), ""])
+
+
+def _name_tagged_kernels(words):
+    """The recorded image has the names that the kernels were compiled with."""
+    carriers = (Binary.at(Path(word)) for word in words if "/part-" in word)
+    names = (name for carrier in carriers for name in carrier.parts[0].kernels if "U14l_" in name)
+    if listed := "".join(f"\0{name}\0" for name in names).encode():
+        added = [elf.NewSection(BUNDLE_PREFIX + "sycl-spir64", listed, elf.SHF_ALLOC)]
+        image = Path(after("-o", words))
+        image.write_bytes(elf.with_sections(image.read_bytes(), added))
 
 
 def read(path):

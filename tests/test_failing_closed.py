@@ -95,7 +95,7 @@ def test_two_files_that_a_prefix_map_gives_one_name():
     assert output_of("a.out") == "1 2"
 
 
-def test_free_function_kernels_are_unique_or_refused():
+def test_free_function_kernels_of_one_name_each_run_their_own_code():
     source = """#include "core_probe.hpp"
     #include <sycl/ext/oneapi/experimental/enqueue_functions.hpp>
     #include <sycl/ext/oneapi/kernel_properties/properties.hpp>
@@ -104,7 +104,7 @@ def test_free_function_kernels_are_unique_or_refused():
     #define KERNEL SYCL_EXT_ONEAPI_FUNCTION_PROPERTY((ext::single_task_kernel))
     namespace { KERNEL void hidden(int *out) { *out = ON_DEVICE(VALUE); } }
     namespace outer { namespace { KERNEL void local(int *out) { *out += 10 * VALUE; } } }
-    KERNEL void GLOBAL(int *out) { *out = VALUE; }
+    KERNEL void GLOBAL(int *out) { *out += 100 * VALUE; }
     template <auto *Function> static void launch(sycl::queue &q, int *out) {
       auto bundle =
         ext::get_kernel_bundle<Function, sycl::bundle_state::executable>(q.get_context());
@@ -112,7 +112,7 @@ def test_free_function_kernels_are_unique_or_refused():
     }
     extern "C" int NAME() {
       return result_of([](auto &q, int *out) {
-        launch<hidden>(q, out), launch<outer::local>(q, out); });
+        launch<hidden>(q, out), launch<outer::local>(q, out), launch<GLOBAL>(q, out); });
     }"""
     write({"k.cpp": source})
     for name, value, function in (("first", 1, "a"), ("second", 2, "b"), ("third", 3, "a")):
@@ -121,9 +121,9 @@ def test_free_function_kernels_are_unique_or_refused():
     library = Path("libfirst.so").absolute()
     cxx("-shared", "first.o", "-o", library)
     cxx(caller("first", "second"), "second.o", library)
-    assert output_of("a.out") == "11 22"
-    said = cxx(caller("first", "third"), "third.o", library, ok=False).stderr
-    assert "two different kernels are named __sycl_kernel_global_a" in said
+    assert output_of("a.out") == "111 222"
+    cxx(caller("first", "third"), "third.o", library)
+    assert output_of("a.out") == "111 333"
 
 
 def make_library(built, inner, *options):
@@ -200,5 +200,8 @@ def test_a_program_with_copies_refuses_a_library_that_has_changed(built):
 
     write({"exports": "{ global: _Z*; local: *; };"})
     make_library(built, "weak_inner", "-Wl,--version-script=exports")
-    assert re.search("warning: a.out gets copies .* Link it again", cxx(*words).stderr)
+    assert re.search("would get copies .* version script", cxx(*words, ok=False).stderr)
+    write({"exports": "{ global: _Z*; sycl_tool_*; local: *; };"})
+    make_library(built, "weak_inner", "-Wl,--version-script=exports")
+    cxx(*words)
     assert output_of("a.out") == "42"

@@ -129,7 +129,7 @@ def test_a_value_that_differs_by_compiler_matters_only_if_device_code_uses_it(re
     write({"f.cpp": f'#include "tile.hpp"\n#include <sycl/detail/kernel_desc.hpp>\n{uses}'})
     said = cxx("-fsycl", "-c", "f.cpp").stderr
     assert host_compiler_of("f.o").startswith("DPC++") == (host == "DPC++")
-    assert bool(re.search("tile.hpp:2: .* the macro __clang__", said)) == (host == "DPC++")
+    assert bool(re.search("f.cpp:3: device code uses a value", said)) == (host == "DPC++")
 
 
 def test_options_go_to_each_compiler_that_accepts_them(built):

@@ -112,10 +112,9 @@ inline int common() { return LAUNCH(class Inline, 5); }
         write({f"{name}.cpp": f'#include "common.hpp"\n{function}'})
     cxx(*SYCL, "-c", "a.cpp", "b.cpp", "c.cpp")
     assert link_and_run(caller("a", "b"), "a.o", "b.o") == "15 5"
-    clash = cxx(caller("a", "c"), "a.o", archive("libc1.a", "c.o"), ok=False).stderr
-    assert "named Same, in a.o and in libc1.a(c.o)" in clash
+    assert link_and_run(caller("a", "c"), "a.o", archive("libc1.a", "c.o")) == "15 20"
     cxx("-shared", "c.o", "-o", "libc2.so")
-    assert "in a.o and in libc2.so" in cxx("main.o", "a.o", "libc2.so", ok=False).stderr
+    assert link_and_run("main.o", "a.o", Path("libc2.so").absolute()) == "15 20"
 
 
 @pytest.mark.parametrize("case", ["same_local_name", "same_functor_name"])

@@ -1,12 +1,10 @@
 """Each launch gets its own kernel, from one host pass, and a fallback is itself safe."""
 
 import re
-from collections import Counter
 from pathlib import Path
 
 import pytest
 
-import generator
 from support import (
     HOSTS,
     NO_CACHE,
@@ -120,16 +118,3 @@ def test_the_demangler_beside_the_host_compiler_is_used_and_must_work():
     env = {"SYCL_TOOL_HOST_COMPILER": wrapper}
     said = cxx(*SYCL, "-c", program("q.single_task([] {});"), env=env, ok=False).stderr
     assert "c++filt failed with exit code 3" in said
-
-
-@pytest.mark.parametrize(("seed", "hosts"), [(1, ["system g++", "clang++"]), (2, ["g++ 15"])])
-def test_generated_kernels_give_what_the_host_computes(seed, hosts):
-    made = generator.program(seed, sources=len(hosts), pieces=5)
-    counts, said = generator.outcome(made, [], ".", [need(HOSTS[name]) for name in hosts])
-    assert (counts, said) == (Counter(right=sum(made.kernels.values())), "")
-
-
-@pytest.mark.parametrize(("seed", "outcome"), [(0, "fell back"), (3, "refused")])
-def test_generated_types_that_differ_are_right_or_refused(seed, outcome):
-    made = generator.program(seed, sources=1, pieces=0, hazard=True)
-    assert list(generator.outcome(made, [], ".", ["g++"])[0]) == [outcome]

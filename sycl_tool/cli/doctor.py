@@ -22,10 +22,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from sycl_tool.formats.fat import Binary
+    from sycl_tool.link import verify
     from sycl_tool.ship.diagnosis import diagnose
 
     if arguments.file:
         print(diagnose(arguments.file))
+        verify.on_its_own(Binary.at(arguments.file))
         return
     chosen = settings.load()
     host = Compiler.parse(chosen.host_compiler)

@@ -9,7 +9,7 @@ from sycl_tool.dpcpp import requirements
 from sycl_tool.dpcpp.requirements import Needs
 from sycl_tool.dpcpp.short_names import short_name
 from sycl_tool.errors import SyclToolError
-from sycl_tool.formats import elf, image_table, inputs, kernel_code, notes
+from sycl_tool.formats import elf, image_table, inputs, kernel_code, kernel_tags, notes
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.kernel_code import KernelCode
 from sycl_tool.formats.target import SYCL
@@ -39,7 +39,8 @@ def _rows_of(workspace: Workspace, binary: Binary) -> list[Row]:
     shown = demangle(symbol for symbol, *_ in kernels)
     by_symbol: dict[str, Row] = {}
     for symbol, target, code, needs in kernels:
-        name, file, line = launches.get(notes.digest(symbol)) or (short_name(shown[symbol]), "", 0)
+        launch = launches.get(notes.digest(kernel_tags.as_compiled(symbol)))
+        name, file, line = launch or (short_name(shown[symbol]), "", 0)
         place = {"file": file or None, "line": line or None, "member": binary.input.member}
         row = {"name": name, "symbol": symbol, **place, "needs": needs and needs._asdict()}
         targets = by_symbol.setdefault(symbol, {**row, "targets": []})["targets"]

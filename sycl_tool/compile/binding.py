@@ -30,10 +30,16 @@ def bind(host: HostObject, binding: Binding) -> None:
     """
     if not host.data:
         return
+    is_lto = host.host_pass.uses_lto and host.host_pass.is_compared
+    if binding:
+        # Two objects may share a table's symbol only if their tables are the same.
+        content = "" if is_lto else f"_{slots.table_digest(binding)}"
+        host.table = host.host_pass.table_symbol + content
+        host.entries = slots.entry_offsets(binding, lto=is_lto)
     try:
         if host.host_pass.unit.stage is Stage.ASSEMBLY:
             host.data = _bound_assembly(host, binding)
-        elif host.host_pass.uses_lto and host.host_pass.includes_sycl:
+        elif is_lto:
             host.data = _bound_for_lto(host, binding)
         else:
             host.data = _bound_object(host, binding)
@@ -48,18 +54,14 @@ def _bound_object(host: HostObject, binding: Binding) -> bytes:
     suffix = host.runner.run.kind.symbol_suffix(facts.gcc_version)
     renamed = {name: f"{name}.{suffix}" for name in _private_symbols(host, binding)}
     if binding:
-        renamed[slots.PLACEHOLDER] = _table_symbol(host, binding)
+        renamed[slots.PLACEHOLDER] = host.table
+        options.append(f"--weaken-symbol={host.table}")  # A link may override it.
     if renamed:
         pairs = host.runner.workspace.folder("symbols") / "renamed"
         pairs.write_bytes(os.fsencode("".join(f"{old} {new}\n" for old, new in renamed.items())))
         options.append(f"--redefine-syms={pairs}")
     # objcopy would spoil clang's table of symbols whose addresses matter.
     return _objcopy(host, data, [*options, "-R", ".llvm_addrsig"]) if options else data
-
-
-def _table_symbol(host: HostObject, binding: Binding) -> str:
-    """Returns a symbol that two objects share only if their tables are the same."""
-    return f"{host.host_pass.table_symbol}_{slots.table_digest(binding)}"
 
 
 def _private_symbols(host: HostObject, binding: Binding) -> list[str]:
@@ -80,7 +82,7 @@ def _bound_assembly(host: HostObject, binding: Binding) -> bytes:
     if host.runner.run.is_stripped:
         text = _DEBUG_SECTION.sub("", _DEBUG_DIRECTIVE.sub("", text))
     if binding:
-        text = slots.fill_assembly(text, _table_symbol(host, binding), binding)
+        text = slots.fill_assembly(text, host.table, binding)
     return os.fsencode(text)
 
 
@@ -101,7 +103,7 @@ def _bound_for_lto(host: HostObject, binding: Binding) -> bytes:
         return data
     folder = workspace.folder("table")
     source, table, own, joined = (folder / name for name in ("table.cpp", "t.o", "h.o", "j.o"))
-    source.write_text(slots.table_source(host.host_pass.table_symbol, binding))
+    source.write_text(slots.table_source(host.table, binding))
     own.write_bytes(data)
     compiler, seed = host.runner.run.program, f"{host.host_pass.unit.id}-table"
     options = ["-flto", "-ffat-lto-objects", "-fPIC", "-w", "-g0", "-c"]

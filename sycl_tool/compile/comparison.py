@@ -11,12 +11,14 @@ from sycl_tool.compile.agreement.verdict import Binding, Comparison, is_wrapper
 from sycl_tool.compile.compiler_macros import tested_before
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.host import HostObject
+from sycl_tool.compile.other_types import OtherTypes
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.syntax import SyntaxTrees
 from sycl_tool.compile.unit import Unit
 from sycl_tool.compile.wording import Wording
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import FormatError, SyclToolError
+from sycl_tool.formats import launches
 from sycl_tool.formats.layouts import Place
 from sycl_tool.toolchain import acceptance, hints
 from sycl_tool.toolchain.demangle import demangle
@@ -25,15 +27,18 @@ from sycl_tool.toolchain.demangle import demangle
 _RECURSION_LIMIT = 10_000
 
 
-def compare(device: DeviceCode, host: HostObject) -> Binding | Reason:
+def compare(device: DeviceCode, host: HostObject, *, is_in_doubt: bool = False) -> Binding | Reason:
+    """A file is in doubt once a layout has differed, and then no class is taken on trust."""
     unit, wording = host.host_pass.unit, wording_for(host)
     if reason := _before_looking(device, host, wording):
         return reason
     if host.result.code:
         return rejection(host)
-    if unit.stage is Stage.CHECK or not host.host_pass.includes_sycl:
+    if unit.stage is Stage.CHECK or not host.host_pass.is_compared:
         return {}
     _refuse_debug_containers(host)
+    if launches.without_slot(host.elf):
+        return wording.other_headers()
     # As the user's command has it, so that g++ emits every lambda's code.
     plain = host.runner._replace(run=host.host_pass.command, header=None, launcher=())
     trees = SyntaxTrees(device.runners, plain)
@@ -42,13 +47,19 @@ def compare(device: DeviceCode, host: HostObject) -> Binding | Reason:
     sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
     try:
         binding = comparison.of(host.slots)
+        if isinstance(binding, Reason):
+            return binding
+        for dump, runner in zip(device.dumps, device.runners, strict=True):
+            others = OtherTypes(dump, runner, host, same_file)
+            if difference := others.first_difference(is_in_doubt=is_in_doubt):
+                return wording.differs(difference)
     except FormatError as error:
         return wording.unreadable(error)
     except RecursionError:
         return wording.too_deep()
-    if isinstance(binding, Reason) or not device.runners:
-        return binding
-    return host.host_pass.differing_value or binding
+    if device.differing_value and not host.runner.run.kind.is_dpcpp:
+        return device.differing_value
+    return binding
 
 
 def _refuse_debug_containers(host: HostObject) -> None:

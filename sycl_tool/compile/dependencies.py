@@ -12,7 +12,7 @@ from sycl_tool.workspace import Workspace
 
 def lasting(workspace: Workspace, unit: Unit, read: Iterable[str]) -> list[str]:
     """Returns the source and the files that it read, without our temporary ones."""
-    temporary = (f"{workspace.scratch}/", f"{workspace.cache.root}/", f"sycl-{unit.id}.cpp")
+    temporary = (f"{workspace.scratch}/", f"{workspace.cache.root}/", unit.virtual_source)
     by_place = {os.path.abspath(unit.source): unit.source}
     for path in read:
         if not path.startswith(temporary):

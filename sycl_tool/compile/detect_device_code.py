@@ -20,13 +20,14 @@ class Detection(NamedTuple):
     finished: PassResult | None
 
 
-def detect_device_code(passes: Passes, unit: Unit, output: Path) -> Detection:
+def detect_device_code(
+    passes: Passes, unit: Unit, preludes: list[Prelude], output: Path
+) -> Detection:
     """Looks for device code, and compiles the file at once if it has none.
 
     Every way to have device code leaves the word `sycl` in a device pass's preprocessed text.
     """
     workspace = passes.workspace
-    preludes = [Prelude.of(workspace, run, unit.source) for run in passes.device()]
     wrappers = str(workspace.dpcpp.prefix)
     if any(seen.mentions_sycl(wrappers) for seen in preludes):
         return Detection(preludes, True, None)

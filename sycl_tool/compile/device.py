@@ -44,6 +44,14 @@ class DeviceCode(NamedTuple):
     read: list[str]
     # By the hash of a kernel's name, the calls that lead to its first launch, innermost first.
     callers: Mapping[int, list[Place]] = {}
+    # The last target's code, as DPC++ wrote it.
+    bitcode: bytes = b""
+    # Set if it uses a value that the project's compiler computes otherwise.
+    differing_value: Reason | None = None
+
+    @property
+    def is_needed(self) -> bool:
+        return any(part.defines for part in self.parts)
 
     @property
     def not_precompiled(self) -> Reason | None:
@@ -115,9 +123,9 @@ def _gather(workspace: Workspace, unit: Unit, passes: Sequence[_DevicePass]) -> 
         )
     bare = [Part(p.job.target, (p.folder / "part.bc").read_bytes(), unit.source) for p in passes]
     header, footer = (_text(passes[-1].folder / name) for name in ("header", "footer"))
-    # Under a prefix map, two files may have one path, but then they differ in their code.
-    salt = cache.key(unit.id, bare[0].digest) if unit.is_mapped else unit.id
-    renamed = names.made_unique((name for part in bare for name in part.kernels), salt)
+    # By the device code, the names outlast an edit of the host code, and so does a cached image.
+    digest = unit.id if unit.is_half else cache.key([part.digest for part in bare])
+    renamed = names.made_unique((name for part in bare for name in part.kernels), digest)
     both = list(zip(passes, bare, strict=True))
     return DeviceCode(
         [_finished(workspace, unit, done.job, part, renamed) for done, part in both],
@@ -127,6 +135,7 @@ def _gather(workspace: Workspace, unit: Unit, passes: Sequence[_DevicePass]) -> 
         "".join(diagnostics.without_launches(done.ran.result.messages) for done in passes),
         [path for done in passes for path in done.ran.read],
         diagnostics.launches(passes[-1].ran.result.messages),
+        bare[-1].data,
     )
 
 
@@ -153,7 +162,7 @@ def _dump(done: _DevicePass, part: Part) -> Dump:
 def _finished(
     workspace: Workspace, unit: Unit, job: DeviceJob, part: Part, renamed: dict[str, str]
 ) -> Part:
-    data = bitcode.Module(part.data).renamed(renamed) if renamed else part.data
+    data = bitcode.Module(part.data).edited(renamed) if renamed else part.data
     if job.translator:
         return Part(job.target, packaging.translated(workspace, job, data), unit.source)
     if unit.command.last(_NEW_DRIVER, "--no-offload-new-driver") == _NEW_DRIVER:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sycl_tool.cmdline.command import Stage
+from sycl_tool.compile import rejected_types
 from sycl_tool.compile.agreement import shared_types
 from sycl_tool.compile.agreement.verdict import Binding
 from sycl_tool.compile.comparison import compare, rejection, wording_for
@@ -37,7 +38,7 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
             hints.relay(own.result._replace(stdout=b""))
         binding: Binding | Reason = wording_for(host).unchecked(reason.place)
     else:
-        binding = compare(device, host)
+        binding = compare(device, host, is_in_doubt=reason.id == "layout-differs")
     if workspace.settings.strict_host:
         raise StrictHostError(note)
     if isinstance(binding, Reason):
@@ -45,7 +46,9 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
     host.read += own.read
     host.fell_back = reason
     if unit.stage is Stage.OBJECT and own.data:
-        host.disputed = shared_types.disputed(own, host, reason, name)
+        host.disputed = shared_types.disputed(own, host, reason, name, unit.source)
+    elif unit.stage is Stage.OBJECT and is_rejected and host.data:
+        host.disputed = rejected_types.disputed(own, host, name)
     say("note", note + (" It gets no coverage data." if unit.command.has(*flags.COVERAGE) else ""))
     return host, binding
 

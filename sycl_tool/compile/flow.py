@@ -7,6 +7,7 @@ from sycl_tool.cmdline.command import Stage
 from sycl_tool.compile import dependencies, inputs
 from sycl_tool.compile.detect_device_code import Detection, detect_device_code
 from sycl_tool.compile.passes.commands import Passes
+from sycl_tool.compile.precompiled.prelude import Prelude
 from sycl_tool.compile.preprocess import preprocess
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.unit import CompileOutput, Unit
@@ -24,7 +25,7 @@ def compile_fat_object(passes: Passes, unit: Unit, found: Detection, draft: Path
     from sycl_tool.compile.packing import pack
 
     # Plan the host pass, with the project's own compiler.
-    host_pass = HostPass(passes, unit, passes.host(), draft)
+    host_pass = HostPass(passes, unit, passes.host(), draft, found.has_device_code)
     # Run it beside the device passes. It needs nothing from them.
     device, host = run_passes(host_pass, found)
     # Pair each launch with its kernel, and compare their layouts.
@@ -40,29 +41,35 @@ def compile_fat_object(passes: Passes, unit: Unit, found: Detection, draft: Path
 
 def compile_sycl(workspace: Workspace, unit: Unit) -> CompileOutput:
     passes = Passes.ask(workspace, unit.command)
-    unit = inputs.identified(passes, unit)
     if unit.stage is Stage.PREPROCESS:
         made = preprocess(passes, unit)
     elif unit.input.name.endswith("-header"):
         made = CompileOutput(_STAND_IN, preprocess(passes, unit).read)
-    elif unit.command.has("-fsycl-device-only"):
-        from sycl_tool.compile.packing import compile_device_only
-
-        made = compile_device_only(passes, unit)
     else:
-        is_stream = files.is_stream(unit.named_after)
-        with files.removed_after(
-            workspace.scratch / "host.o" if is_stream else unit.draft
-        ) as draft:
-            made = _compile_with_host_code(passes, unit, draft)
+        made = _compile(passes, unit)
     dependencies.write(workspace, unit, made.read)
     if made.output is not None:
         files.write(unit.output, made.output)
     return made
 
 
-def _compile_with_host_code(passes: Passes, unit: Unit, draft: Path) -> CompileOutput:
-    found = detect_device_code(passes, unit, draft)
+def _compile(passes: Passes, unit: Unit) -> CompileOutput:
+    workspace = passes.workspace
+    preludes = [Prelude.of(workspace, run, unit.source) for run in passes.device()]
+    unit = inputs.identified(passes, unit, preludes)
+    if unit.command.has("-fsycl-device-only"):
+        from sycl_tool.compile.packing import compile_device_only
+
+        return compile_device_only(passes, unit, preludes)
+    is_stream = files.is_stream(unit.named_after)
+    with files.removed_after(workspace.scratch / "host.o" if is_stream else unit.draft) as draft:
+        return _compile_with_host_code(passes, unit, preludes, draft)
+
+
+def _compile_with_host_code(
+    passes: Passes, unit: Unit, preludes: list[Prelude], draft: Path
+) -> CompileOutput:
+    found = detect_device_code(passes, unit, preludes, draft)
     if not found.finished:
         return compile_fat_object(passes, unit, found, draft)
     if found.finished.result.code:

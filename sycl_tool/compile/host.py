@@ -1,14 +1,14 @@
 """Runs one compiler's host pass, beside the device passes where it can."""
 
 import os
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import jobserver, process
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import compiler_macros, device
+from sycl_tool.compile import compiler_macros, device, values
 from sycl_tool.compile.detect_device_code import Detection
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.passes import debug
@@ -19,6 +19,7 @@ from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import Runner
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp import integration, slots
+from sycl_tool.dpcpp.edited_headers import Copies
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.dpcpp.integration import HostText
 from sycl_tool.dpcpp.slots import Slots
@@ -36,6 +37,8 @@ class HostPass:
     unit: Unit
     compiler: Pass
     output: Path
+    # Whether the device pass runs too. A device function needs no header of SYCL's.
+    has_device_pass: bool = False
 
     @property
     def command(self) -> Pass:
@@ -48,6 +51,10 @@ class HostPass:
     @property
     def includes_sycl(self) -> bool:
         return self.prelude.includes_sycl
+
+    @property
+    def is_compared(self) -> bool:
+        return self.includes_sycl or self.has_device_pass
 
     @property
     def is_unsupported(self) -> bool:
@@ -69,7 +76,7 @@ class HostPass:
     @cached_property
     def runner(self) -> Runner:
         command = self.command
-        if not self.includes_sycl:
+        if not self.is_compared:
             return Runner(self.passes.workspace, self.unit, command).with_launcher()
         quiet = [*command.kind.quiet_for_sycl, *command.diagnostics]
         command = command._replace(diagnostics=quiet)
@@ -81,9 +88,9 @@ class HostPass:
     @cached_property
     def _plan(self) -> tuple[Pass, Prelude]:
         workspace, source = self.passes.workspace, self.unit.source
-        seen = Prelude.of(workspace, self.compiler, source, whole=True)
+        seen = Prelude.of(workspace, self.compiler, source)
         run = compiler_macros.with_intels_macros(self.passes, self.compiler, source, seen)
-        return run, seen if run is self.compiler else Prelude.of(workspace, run, source, whole=True)
+        return run, seen if run is self.compiler else Prelude.of(workspace, run, source)
 
     def expected_text(self) -> HostText | None:
         """Returns the integration text that the source should need, or None if only the device
@@ -111,14 +118,12 @@ class HostPass:
         text = integration.text_beyond_slots(code, self.passes.plan.macros)
         return text if text.footer and not text.header else None
 
-    @cached_property
-    def differing_value(self) -> Reason | None:
+    def differing_value(self, code: DeviceCode) -> Reason | None:
         """Returns a reason to fall back if device code uses a value that differs by compiler."""
-        if self.unit.stage is Stage.CHECK or not self.includes_sycl:
+        if self.unit.stage is Stage.CHECK or not code.is_needed:
             return None
-        run = self.passes.device()[-1]
-        runner = Runner(self.passes.workspace, self.unit, run, before=device.WITHOUT_LAYOUTS)
-        return compiler_macros.differing_value(self.passes, runner, self.command, self.prelude)
+        found = values.suspects(self.passes, self.prelude, self.unit.source)
+        return values.differing(found, code.runners[-1], code.bitcode)
 
     def text_for(self, code: DeviceCode) -> HostText:
         if not self.command.has_slots:
@@ -131,9 +136,19 @@ class HostPass:
             options.append(f"-D__SYCL_TOOL_TABLE={self.table_symbol}")
         runner = self.runner.reading(text, options)
         result, read = runner.compile_host(self.unit.stage, self.output)
+        copies = self.passes.edited_headers
+        if copies and self.command.has_slots and not copies.are_untouched():
+            return self._with_own_headers(copies).run(text)
         made = not result.code and self.unit.stage is not Stage.CHECK
         data = self.output.read_bytes() if made else b""
         return HostObject(self, runner, result, read, data, text)
+
+    def _with_own_headers(self, shared: Copies) -> "HostPass":
+        own = Copies.written(shared.texts, self.passes.workspace.folder("edited"))
+        moved = {str(shared.folder): str(own.folder)}
+        options = [moved.get(word, word) for word in self.compiler.options]
+        passes = self.passes._replace(edited_headers=own)
+        return replace(self, passes=passes, compiler=self.compiler._replace(options=options))
 
 
 @dataclass
@@ -151,6 +166,9 @@ class HostObject:
     fell_back: Reason | None = None
     # The symbols that g++'s objects must not share with this one, each with the reason.
     disputed: dict[str, str] = field(default_factory=dict)
+    # Once the slots are filled: the symbol of their table, and the offsets of its entries.
+    table: str = ""
+    entries: list[int] = field(default_factory=list)
 
     @cached_property
     def elf(self) -> Elf:
@@ -200,24 +218,20 @@ def run_passes(host_pass: HostPass, found: Detection) -> BothPasses:
     passes, unit = host_pass.passes, host_pass.unit
     preludes = found.preludes if found.has_device_code else []
 
+    def run_device_passes() -> DeviceCode:
+        code = device.compile_all(passes, unit, preludes)
+        return code._replace(differing_value=host_pass.differing_value(code))
+
     def start_host_pass() -> HostObject | None:
         # Even a pass that waits can have its precompiled header made in the meantime.
         runner = host_pass.runner
         if host_pass.is_unsupported:
             return HostObject(host_pass, runner, _NOT_RUN, [], b"")
         expected = host_pass.expected_text()
-        # The comparison will ask for the check of macros, which needs nothing from either pass.
-        host, _ = jobserver.run_both(
-            lambda: None if expected is None else host_pass.run(expected),
-            lambda: host_pass.differing_value if preludes else None,
-            passes.workspace.jobs_within_a_job,
-        )
-        return host
+        return None if expected is None else host_pass.run(expected)
 
     code, host = jobserver.run_both(
-        partial(device.compile_all, passes, unit, preludes),
-        start_host_pass,
-        passes.workspace.settings.jobs,
+        run_device_passes, start_host_pass, passes.workspace.settings.jobs
     )
     text = host_pass.text_for(code) if host_pass.includes_sycl else HostText()
     if not host or (text != host.text and not host_pass.is_unsupported):

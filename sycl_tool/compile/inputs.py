@@ -1,16 +1,15 @@
 """Defines the inputs that shape an object. Its id and ccache's key are both made from them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from sycl_tool import cache
+from sycl_tool import cache, files
 from sycl_tool.cmdline.command import Option, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile.passes.commands import Passes
+from sycl_tool.compile.precompiled.prelude import Prelude
 from sycl_tool.compile.unit import Unit
-from sycl_tool.formats import notes
 
 _NOT_SHAPING = (Route.INPUT, Route.PREPROCESSOR, Route.DEPENDENCIES, Route.WARNING, Route.LINK)
 # They say what to make and where, or whether to use a launcher.
@@ -33,19 +32,17 @@ def beside_the_text(passes: Passes, unit: Unit) -> str:
     return cache.key([_mapped(unit, word) for word in portable], macros)
 
 
-def identified(passes: Passes, unit: Unit) -> Unit:
-    """Returns the unit with its id set. The id makes file-local kernel names unique.
+def identified(passes: Passes, unit: Unit, seen: Sequence[Prelude]) -> Unit:
+    """Returns the unit with its id set, which changes with all that the object is compiled from.
 
-    It stays the same when the source is edited, unless a prefix map applies to the source.
+    The id tells one object's file-local device variables from another's.
     """
-    # The two halves of one file need one id, and may have been given different options.
-    is_half = unit.command.has("-fsycl-device-only", "-fsycl-host-only", "-S")
     searched = (o for o in passes.flags.given.shared if o.route is Route.PREPROCESSOR)
-    # A prefix map can give two files one path.
-    text = notes.digest(Path(unit.source).read_bytes()) if unit.is_mapped else ""
+    texts = cache.digest(map(files.contents, seen[0].project_files(passes.own_folders)))
     places = unit.mapped(os.getcwd()), unit.mapped(unit.source)
-    rest = "" if is_half else beside_the_text(passes, unit)
-    return replace(unit, id=cache.key(places, _values(unit, searched), text, rest)[:16])
+    # The two halves of one file need one id.
+    rest = "" if unit.is_half else beside_the_text(passes, unit)
+    return replace(unit, id=cache.key(places, _values(unit, searched), texts, rest)[:16])
 
 
 def _values(unit: Unit, options: Iterable[Option]) -> list[tuple[str, str]]:

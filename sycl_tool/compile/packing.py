@@ -15,7 +15,7 @@ from sycl_tool.dpcpp import names
 from sycl_tool.dpcpp.short_names import short_name
 from sycl_tool.formats import elf, fat, notes
 from sycl_tool.formats.layouts import Place
-from sycl_tool.formats.parts import FREE_FUNCTION
+from sycl_tool.formats.parts import BITCODE
 from sycl_tool.toolchain.demangle import demangle
 
 
@@ -29,7 +29,11 @@ def pack(code: DeviceCode, host: HostObject) -> CompileOutput:
     if unit.stage is not Stage.OBJECT:
         return made if unit.stage is Stage.CHECK else made._replace(output=host.data)
     fell_back = host.fell_back.id if host.fell_back else ""
-    note = _note(passes, unit, code)._replace(disputed=host.disputed, fell_back=fell_back)
+    note = _note(passes, unit, code)._replace(
+        disputed=host.disputed, fell_back=fell_back, table=host.table, entries=host.entries
+    )
+    if not host.table or any(part.encoding != BITCODE for part in code.parts):
+        note = note._replace(kernels=_places(unit, code))
     if unit.command.has("-fsycl-host-only"):
         sections = [notes.section([note._replace(parts=[], kernels={}, launches={})])]
     else:
@@ -37,8 +41,7 @@ def pack(code: DeviceCode, host: HostObject) -> CompileOutput:
     return made._replace(output=elf.with_sections(host.data, sections))
 
 
-def compile_device_only(passes: Passes, unit: Unit) -> CompileOutput:
-    preludes = [Prelude.of(passes.workspace, run, unit.source) for run in passes.device()]
+def compile_device_only(passes: Passes, unit: Unit, preludes: list[Prelude]) -> CompileOutput:
     code = device.compile_all(passes, unit, preludes)
     sys.stderr.write(code.warnings)
     made = CompileOutput(None, code.read, True, not_precompiled=code.not_precompiled)
@@ -51,28 +54,22 @@ def compile_device_only(passes: Passes, unit: Unit) -> CompileOutput:
 
 
 def _note(passes: Passes, unit: Unit, code: DeviceCode) -> notes.Note:
-    """Returns the object's note, with its parts, kernels and options for the device link.
-
-    The note records where each kernel is written. A link can then tell one inline kernel in
-    two files from two kernels of one name.
-    """
-    kernels = {}
-    for kernel in code.integration.kernels or ():
-        found = code.dumps[-1].objects.get(kernel.name)
-        lambdas = lambdas_in(found, through_arrays=False) if found else []
-        places = [kernel.place, *(closure.place for closure in lambdas if closure.place)]
-        places = [place._replace(file=os.path.basename(place.file)) for place in places]
-        in_source = any(place.file == os.path.basename(unit.source) for place in places)
-        owner = unit.id if in_source or names.is_file_local(kernel.name) else ""
-        name = code.integration.final_name(kernel.name)
-        kernels[notes.digest(name)] = notes.digest(repr([tuple(p) for p in places])), owner
-    for part in code.parts[-1:]:
-        for name in (name for name in part.kernels if FREE_FUNCTION in name):
-            # DPC++ does not say where a free function is written, so its code stands for that.
-            kernels[notes.digest(name)] = "", unit.id
     digests, launches = [part.digest for part in code.parts], _launches(passes, unit, code)
     named = [[f"-fsycl-targets={name}"] for name in passes.workspace.settings.targets]
-    return notes.Note(digests, [*named, *passes.flags.device_link()], kernels, launches=launches)
+    return notes.Note(digests, [*named, *passes.flags.device_link()], launches=launches)
+
+
+def _places(unit: Unit, code: DeviceCode) -> dict[str, tuple[str, str]]:
+    """Says where each kernel is written, so that a link knows one inline kernel in two files."""
+    found = {}
+    for kernel in code.integration.kernels or ():
+        held = code.dumps[-1].objects.get(kernel.name)
+        lambdas = [one.place for one in lambdas_in(held) if one.place] if held else []
+        places = [(os.path.basename(file), *rest) for file, *rest in (kernel.place, *lambdas)]
+        is_own = any(place[0] == os.path.basename(unit.source) for place in places)
+        key = notes.digest(code.integration.final_name(kernel.name))
+        found[key] = notes.digest(repr(places)), unit.id if is_own else ""
+    return found
 
 
 def _launches(passes: Passes, unit: Unit, code: DeviceCode) -> dict[str, tuple[str, str, int]]:

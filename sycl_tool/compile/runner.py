@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from sycl_tool import process
+from sycl_tool import files, process
 from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.compile import diagnostics
 from sycl_tool.compile.passes.commands import Pass
@@ -136,6 +136,16 @@ class Runner(NamedTuple):
             [*action, *kind.reproducible_options(temporary, self.unit.id)], HOST_PASS
         )
 
+    def describing_all_types(self) -> bytes:
+        """Returns an object whose debug information has the unused classes too, or b""."""
+        output = self.workspace.folder("types") / "types.o"
+        action = ["-g2", "-fno-eliminate-unused-debug-types", "-gno-split-dwarf", "-fno-lto", "-c"]
+        if self.run.kind.is_dpcpp:
+            action = ["-debug-info-kind=unused-types", "-emit-obj"]
+        runner = self._replace(header=None, launcher=())
+        runner.compile(["-w", *action, "-o", str(output)], "host pass for types")
+        return files.contents(str(output))
+
     def preprocess(self, action: Sequence[str]) -> PassResult:
         return self._start([], [*action, "-x", "c++", self.unit.source], "preprocess")
 
@@ -184,7 +194,7 @@ class Runner(NamedTuple):
         if not footer and mapped == unit.source:
             return [*options, unit.source]
         # Clang writes the main file's path into a module, and maps no prefix there.
-        virtual = f"sycl-{unit.id}.cpp"
+        virtual = unit.virtual_source
         content = footer or self.workspace.folder("main") / "empty"
         content.touch()
         options += ["-iquote", str(self.generated)] if footer else []

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from sycl_tool import files, process, records
 from sycl_tool.cmdline.command import Command, Option, Stage
 from sycl_tool.cmdline.table import Route
-from sycl_tool.compile import ccache, plain
+from sycl_tool.compile import ccache, plain, preprocess
 from sycl_tool.compile.flow import compile_sycl
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import HOST_PASS
@@ -60,6 +60,11 @@ def compile_sources(
 
 def _compile(workspace: Workspace, unit: Unit, treatment: Treatment) -> Record:
     start = process.now()
+    is_preprocessed = unit.command.sycl and unit.input.name == "c++-cpp-output"
+    if is_preprocessed and preprocess.is_dpcpps(unit):
+        return _record(unit, _hand_over(workspace, unit, "DPC++ has preprocessed it"), start)
+    if is_preprocessed and (original := preprocess.original_of(workspace, unit)):
+        unit, treatment = original, Treatment(Language.SYCL, workspace.host)
     if treatment.language is not Language.SYCL:
         plain.compile_plain(workspace, unit, treatment)
         made = CompileOutput(None, [], has_device_code=treatment.language is Language.OPENMP)
@@ -79,7 +84,10 @@ def _compile_or_hand_over(workspace: Workspace, unit: Unit) -> CompileOutput:
     try:
         return compile_sycl(workspace, unit)
     except (OwnLimitError, FormatError) as error:
-        cause = str(error)
+        return _hand_over(workspace, unit, str(error))
+
+
+def _hand_over(workspace: Workspace, unit: Unit, cause: str) -> CompileOutput:
     from sycl_tool.dpcpp import own_driver
 
     own_driver.announce(f"{unit.source}: {cause}", workspace.settings)

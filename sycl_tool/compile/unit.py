@@ -6,7 +6,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import files
+from sycl_tool import cache, files
 from sycl_tool.cmdline.command import Command, Option, Stage
 from sycl_tool.compile.reason import Reason
 from sycl_tool.toolchain.host import Compiler
@@ -77,6 +77,11 @@ class Unit:
         return self.command.value("-MF") or os.path.splitext(self.rule_target)[0] + ".d"
 
     @property
+    def is_half(self) -> bool:
+        """Says whether another command, perhaps with other options, makes the rest of this file."""
+        return self.command.has("-fsycl-device-only", "-fsycl-host-only", "-S")
+
+    @property
     def lists_system_headers(self) -> bool:
         return not self.command.has("-MM", "-MMD")
 
@@ -102,8 +107,9 @@ class Unit:
         return path
 
     @property
-    def is_mapped(self) -> bool:
-        return any(self.mapped(path) != path for path in (os.getcwd(), self.source))
+    def virtual_source(self) -> str:
+        """Returns the name of a file that DPC++ reads in the source's place. No edit changes it."""
+        return f"sycl-{cache.key(self.mapped(os.getcwd()), self.mapped(self.source))[:16]}.cpp"
 
 
 def stem_of(path: str) -> str:

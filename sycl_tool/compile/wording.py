@@ -36,6 +36,11 @@ class Wording(NamedTuple):
         cause = "this kernel's layout cannot be checked with this version of DPC++"
         return Reason("unsupported-dpcpp", place, cause, _UPGRADE, is_fault=False)
 
+    def other_headers(self) -> Reason:
+        cause = "a launch comes from another copy of SYCL's headers than DPC++'s own"
+        fix = "take that copy off the include path"
+        return Reason("other-sycl-headers", self.whole_file, cause, fix, is_fault=False)
+
     def unchecked_globals(self) -> Reason:
         cause = (
             "the type of a device_global or a specialization constant cannot be checked with this "
@@ -48,10 +53,10 @@ class Wording(NamedTuple):
         fix = "remove debug options other than plain -g, such as -gdwarf-3 or -gdwarf64"
         return Reason("unreadable-object", self.whole_file, cause, fix, is_fault=False)
 
-    def unreadable_name(self, launch: Launch) -> Reason:
-        cause = f"c++filt cannot read the kernel's name {shortened(launch.name)}"
+    def unreadable_name(self, name: str, place: Place) -> Reason:
+        cause = f"c++filt cannot read the kernel's name {shortened(name)}"
         fix = "give it a name, as in parallel_for<class MyKernel>(...)"
-        return Reason("unreadable-name", self.place_of(launch.object), cause, fix, is_fault=False)
+        return Reason("unreadable-name", place, cause, fix, is_fault=False)
 
     def too_deep(self) -> Reason:
         cause = "a kernel's type is nested too deeply to be checked"
@@ -83,19 +88,17 @@ class Wording(NamedTuple):
         fix = "give it a type with a name that is the same for both compilers"
         return Reason("global-unmatched", self.whole_file, cause, fix, is_fault=False)
 
-    def differs(self, difference: Difference, kernel: Launch | None) -> Reason:
+    def differs(self, difference: Difference, kernel: Launch | None = None) -> Reason:
         """Returns the reason for a layout that differs.
 
-        `kernel` is None for the type of a global.
+        `kernel` is None for a type to which no kernel's object leads, such as that of a global.
         """
         owner, both = difference.owner, f"{self.host} and the device pass"
         if owner.place:
             cause = f"{both} lay out a lambda differently: {difference.what}"
             place = self.place_of(owner, *([kernel.object] if kernel else []))
             return Reason("captures-differ", place, cause, _LIST_CAPTURES)
-        user = "a device_global or a specialization constant has"
-        if kernel:
-            user = f"the kernel {shortened(kernel.name)} reaches"
+        user = f"the kernel {shortened(kernel.name)} reaches" if kernel else "device code uses"
         cause = (
             f"{user} the type "
             f"{shortened(layouts.shown(owner)) or 'of its value'}, which {both} lay out "

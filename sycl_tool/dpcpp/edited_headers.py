@@ -10,6 +10,7 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from sycl_tool import cache, files
 from sycl_tool.workspace import Workspace
@@ -20,7 +21,7 @@ _HEADERS = (
     "sycl/detail/kernel_desc.hpp", "sycl/detail/kernel_launch_helper.hpp", "sycl/handler.hpp",
     "sycl/kernel_bundle.hpp", "sycl/queue.hpp", "sycl/detail/id_queries_fit_in_int.hpp",
     "sycl/detail/string.hpp", "sycl/ext/oneapi/device_global/device_global.hpp",
-    "sycl/accessor.hpp",
+    "sycl/accessor.hpp", "sycl/detail/kernel_name_based_cache.hpp",
 )  # fmt: skip
 _KERNEL_INFO = r"template <class KernelNameType> struct KernelInfo \{"
 # Every launch has this assertion. Our comparison of layouts replaces it.
@@ -45,6 +46,13 @@ _EDITS = {
         " : ::__sycl_tool::kernel_info<Name, kernel_param_desc_t> {};"
         " template <class> struct ReplacedKernelInfo {"
     ),
+    # A launch without this tag was not compiled as SYCL. formats/launches.py looks for those.
+    r"class (HostKernel : )": r'class __attribute__((abi_tag("slot"))) \1',
+    # These depend on a kernel's name alone. Merged, they would give one file another's slot.
+    r"(template <(?:typename KernelName(?:Type)?|class Kernel)>\s)(constexpr [\w *]+?"
+    r"(?:getKernel\w+|isKernelESIMD|hasSpecialCaptures)\(|KernelNameBasedCacheT \*get"
+    r"|DeviceKernelInfo &get)": r"\1static \2",
+    r"return (?:detail::)?get_kernel_id_impl\(": "return __sycl_tool::kernel_id_named<kernel_id>(",
     _SIZE_CHECK: r"static_assert(::__sycl_tool::marks<KernelName, KernelType>,\1",
     **_HAND_OVERS,
     r"constexpr bool KernelHasName =[^;]*;": "constexpr bool KernelHasName = true;",
@@ -71,22 +79,45 @@ _EDITS = {
     r"(instantiateKernelOnHost\(\s*detail::)": rf"if ({_HAS_DEBUGGER}) \1",
     # Since 2026, one variable holds all that a launch needs. It becomes a function.
     r"inline constexpr (CompileTimeKernelInfoTy CompileTimeKernelInfo)(\{[^{}]*"
-    r"(?:\{[^{}]*\}[^{}]*)*\});": r"\1() { return \2; }",
+    r"(?:\{[^{}]*\}[^{}]*)*\});": r"static \1() { return \2; }",
     r"(CompileTimeKernelInfo<\w+>)": r"\1()",
 }
 
 
-def prepare(workspace: Workspace) -> Path | None:
-    """Returns the folder with the copies, or None if this version of SYCL's headers is unknown."""
+class Copies(NamedTuple):
+    folder: Path
+    texts: dict[str, str]
+    # The files as they were once all had been written.
+    stamps: list[str]
+
+    @classmethod
+    def written(cls, texts: dict[str, str], folder: Path) -> "Copies":
+        stamps = []
+        for name, text in texts.items():
+            path, data = folder / name, os.fsencode(text)
+            if not path.exists() or path.read_bytes() != data:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                files.write(path, data)
+            stamps.append(files.stamp(path))
+        return cls(folder, texts, stamps)
+
+    def are_untouched(self) -> bool:
+        """Says whether a compiler has surely read the copies. The cache may have been cleared."""
+        now = [files.stamp(self.folder / name) for name in self.texts]
+        return now == self.stamps and all((self.folder / name).exists() for name in self.texts)
+
+
+def prepare(workspace: Workspace) -> Copies | None:
+    """Returns the copies, or None if this version of SYCL's headers is unknown."""
     include, store = workspace.dpcpp.include, workspace.cache
     name = cache.key("edited", _EDITS, [files.stamp(include / header) for header in _HEADERS])
-    copies = store.remember(name, lambda: _copies(include))
-    if not copies:
+    texts = store.remember(name, lambda: _copies(include))
+    if not texts:
         return None
     if store.enabled:
         with suppress(OSError):
-            return _written(copies, store.root / "edited" / cache.key(copies))
-    return _written(copies, workspace.folder("edited"))
+            return Copies.written(texts, store.root / "edited" / cache.key(texts))
+    return Copies.written(texts, workspace.folder("edited"))
 
 
 def edit(originals: dict[str, str]) -> dict[str, str]:
@@ -122,12 +153,3 @@ def _copies(include: Path) -> dict[str, str]:
     # Messages and debug information then name the originals.
     lines = {name: json.dumps(str(include / name), ensure_ascii=False) for name in edited}
     return {name: f"{_PREAMBLE}#line 1 {lines[name]}\n{text}" for name, text in edited.items()}
-
-
-def _written(copies: dict[str, str], folder: Path) -> Path:
-    for name, text in copies.items():
-        path, data = folder / name, os.fsencode(text)
-        if not path.exists() or path.read_bytes() != data:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            files.write(path, data)
-    return folder

@@ -33,6 +33,8 @@ _NAME_DECLARATIONS = re.compile(
 _ONLY_FOR_FREE_FUNCTIONS = re.compile(r"#include <sycl/.*(free_function_traits|/access)\.hpp>\n")
 _KERNEL_TABLE = re.compile(r"static constexpr\s+[\w *]+ kernel_\w+\[\] = \{.*?\};", re.DOTALL)
 _REGISTRAR = re.compile(r"^(__sycl_\w+_registration __sycl_\w+_registrar);", re.MULTILINE)
+_FREE_FUNCTION_NAME = re.compile(r'getFunctionName\(\) \{ return "(\w*__sycl_kernel_[^"]*)"')
+_NAME_FROM_SLOT = "::__sycl_tool::kernel_info<::__sycl_tool::free_function<{}>, int>::getName()"
 _MACRO = re.compile(r"^#define (\w+)", re.MULTILINE)
 
 
@@ -68,6 +70,11 @@ class Integration(NamedTuple):
 
     def final_name(self, name: str) -> str:
         return self.renamed.get(name, name)
+
+    @property
+    def free_functions(self) -> list[str]:
+        """Returns the kernels of the free functions that the file defines or only declares."""
+        return _FREE_FUNCTION_NAME.findall(self.header)
 
     @property
     def has_device_globals(self) -> bool:
@@ -130,7 +137,9 @@ def text_beyond_slots(code: Integration, host_macros: Collection[str]) -> HostTe
         return HostText()
     # Declared globally, a function's `class Fill` would merge with another function's.
     header = _NAME_DECLARATIONS.sub("", _INFO.sub("", code.header))
-    if not has_free_functions:
+    if has_free_functions:
+        header = _with_names_from_slots(header, code.free_functions)
+    else:
         # They bring in the standard library, ahead of any macro that the source defines for it.
         header = _ONLY_FOR_FREE_FUNCTIONS.sub("", header)
         # No trace of the kernels stays, so that sources with the same variables get the same text.
@@ -141,6 +150,15 @@ def text_beyond_slots(code: Integration, host_macros: Collection[str]) -> HostTe
         if count == footer.count("_registration::"):
             return HostText("", _finished(early, code) + footer)
     return HostText(_finished(header, code), footer)
+
+
+def _with_names_from_slots(header: str, free_functions: Sequence[str]) -> str:
+    """Lets a link give a free function's kernel another name, as it can any other kernel."""
+    for index, name in enumerate(free_functions):
+        header = header.replace(f'"{name}"', _NAME_FROM_SLOT.format(index))
+    return re.sub(
+        r"constexpr(\s+const char(?: \*getFunctionName|\* const kernel_n))", r"\1", header
+    )
 
 
 def _footer(code: Integration) -> str:

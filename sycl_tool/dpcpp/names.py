@@ -2,16 +2,15 @@
 
 import re
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from sycl_tool.formats import kernel_tags
+from sycl_tool.formats.kernel_tags import TYPE_NAME
 from sycl_tool.formats.parts import FREE_FUNCTION
 
-ANONYMOUS = "12_GLOBAL__N_1"
-_PREFIX = "_ZTS"
+_ANONYMOUS = "12_GLOBAL__N_1"
 # The parts of a mangled name that can hold letters which are no part of its structure.
 _NUMBERED = re.compile(r"L[a-z]n?\d+E|[ST][0-9A-Z]*_|A\d+_|(\d+)")
-_LIBRARY_WORDS = ("sycl", "_V1", "detail")
-_SALT_LENGTH = 11
 
 
 def hashed(name: str) -> int:
@@ -22,42 +21,52 @@ def hashed(name: str) -> int:
     return value
 
 
-def _split(name: str) -> tuple[str, list[str]]:
-    """Returns a mangled name's structure without identifiers, and then its identifiers."""
-    structure, identifiers, position = "", [], len(_PREFIX)
+def _structure(name: str) -> str:
+    """Returns a mangled name without its identifiers."""
+    structure, position = "", len(TYPE_NAME)
     while match := _NUMBERED.search(name, position):
         structure += name[position : match.start()]
         position = match.end()
         # A number after E, and before _, counts lambdas.
         is_count = structure.endswith("E") and name[position:].startswith(("_E", "_cl"))
         if match[1] and not is_count and position + int(match[1]) <= len(name):
-            identifiers.append(name[position : position + int(match[1])])
             position += int(match[1])
-    return structure + name[position:], identifiers
+    return structure + name[position:]
 
 
 def is_file_local(name: str) -> bool:
     """Says whether another file may give a different kernel this name."""
-    if not name.startswith(_PREFIX):
+    if not name.startswith(TYPE_NAME):
         return FREE_FUNCTION in name and bool(re.search(r"_GLOBAL__N_1|^_Z(N.*)?L\d|\$_", name))
-    structure = _split(name)[0]
+    structure = _structure(name)
     in_static_function = re.search(r"Z(N[A-Z]*)?L", structure)
     # A lambda outside any function is numbered within its file, unless it belongs to a member.
     outside_functions = structure.count("Ul") - structure.count("MUl") > structure.count("Z")
-    return bool(ANONYMOUS in name or "$_" in name or in_static_function or outside_functions)
+    return bool(_ANONYMOUS in name or "$_" in name or in_static_function or outside_functions)
 
 
-def of_argument(mangled: str, earlier: int) -> str:
-    """Returns the name of a kernel type that was mangled after `earlier` substitutable names."""
-    name, position = _PREFIX, 0
-    while match := _NUMBERED.search(mangled, position):
-        end = match.end() + int(match[1] or 0)
-        token = mangled[match.start() : end]
-        if token.startswith("S"):
-            index = (int(token[1:-1], 36) + 1 if token != "S_" else 0) - earlier
-            token = f"S{_base_36(index - 1) if index > 0 else ''}_"
-        name, position = name + mangled[position : match.start()] + token, end
-    return name + mangled[position:]
+def of_argument(mangled: str, earlier: int) -> Iterator[str]:
+    """Yields what a kernel's name may be, whose type was mangled after `earlier` other names.
+
+    A number before an E is the value of an enumerator, or the length of a name such as Edge. Only a
+    demangler can tell, so there is a reading for each choice, the likeliest first.
+    """
+    pending = [(TYPE_NAME, 0)]
+    while pending:
+        name, position = pending.pop()
+        if not (match := _NUMBERED.search(mangled, position)):
+            yield name + mangled[position:]
+            continue
+        name += mangled[position : match.start()]
+        if match[0].startswith("S"):
+            index = (int(match[0][1:-1], 36) + 1 if match[0] != "S_" else 0) - earlier
+            pending.append((f"{name}S{_base_36(index - 1) if index > 0 else ''}_", match.end()))
+            continue
+        ends = [match.end() + int(match[1] or 0)]
+        if match[1] and mangled.startswith("E", match.end()):
+            is_word = mangled[match.end() + 1 : match.end() + 2].islower()
+            ends.insert(0 if is_word else 1, match.end())
+        pending += [(name + mangled[match.start() : end], end) for end in ends]
 
 
 def _base_36(number: int) -> str:
@@ -80,28 +89,6 @@ def is_built_in(symbol: str) -> bool:
     )
 
 
-def made_unique(names: Iterable[str], salt: str) -> dict[str, str]:
-    """Returns a new name for each file-local kernel, as long as the old one.
-
-    The run time knows kernels by name alone.
-    """
-    return {name: _unique(name, salt) for name in names if is_file_local(name)}
-
-
-def _unique(name: str, salt: str) -> str:
-    if not name.startswith(_PREFIX):
-        # The run time knows a free function by its mark.
-        room = len(name.encode(errors="surrogateescape"))
-        return f"{FREE_FUNCTION}{hashed(salt + name):016x}".ljust(room, "_")[:room]
-    if ANONYMOUS in name:
-        return name.replace(ANONYMOUS, f"12_{salt[:_SALT_LENGTH]}")
-    room = len(name.encode(errors="surrogateescape")) - len(_PREFIX)
-    room -= len(str(room - 1))
-    words = (word for word in _split(name)[1] if word not in _LIBRARY_WORDS)
-    readable = re.sub(r"\W", "_", "_".join(words), flags=re.ASCII) + "_"
-    number, letters = hashed(salt + name), ""
-    for _ in range(_SALT_LENGTH):
-        number, digit = divmod(number, len(string.ascii_letters))
-        letters += string.ascii_letters[digit]
-    identifier = (readable[: max(0, room - _SALT_LENGTH)] + letters).ljust(room, "_")[:room]
-    return f"{_PREFIX}{room}{identifier}".ljust(len(name.encode(errors="surrogateescape")), "_")
+def made_unique(names: Iterable[str], digest: str) -> dict[str, str]:
+    """Returns a new name for each file-local kernel."""
+    return {name: kernel_tags.for_file(name, digest) for name in names if is_file_local(name)}

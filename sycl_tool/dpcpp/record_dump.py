@@ -33,6 +33,7 @@ _PART_ROW = re.compile(
 _BASE = re.compile(r"(.*) \((?:primary )?(virtual )?base\)")
 # An unnamed member of a class whose template argument is a lambda also ends in a place.
 _LAMBDA = re.compile(r".*\(lambda at ((?:(?!:\d+:\d+\)).)*):(\d+):(\d+)\)")
+_ARGUMENTS = re.compile(r"<[^<>]*>")
 _GENERATED = "*** Dumping IRgen Record Layout\nRecord: "
 _GENERATED_NAME = re.compile(r".* (?:struct|class|union) (\w+) definition")
 _FIELD = re.compile(r"^[|`]-FieldDecl .*? implicit(?: referenced)? (\w*) ?'", re.MULTILINE)
@@ -48,6 +49,8 @@ class Dump(NamedTuple):
     objects: dict[str, Type]
     # The bare names of the classes that device code was generated for, if those are all it reads.
     used: set[str] | None
+    # All that DPC++ printed, for device_records.py.
+    text: str = ""
 
 
 def parse(dump: str) -> Dump:
@@ -57,14 +60,34 @@ def parse(dump: str) -> Dump:
         objects = {spelled[name]: types[kind] for name, kind in _LAUNCH.findall(dump)}
     except (LookupError, ValueError, OverflowError):
         raise FormatError("DPC++'s dump of record layouts has an unknown form") from None
-    generated = [text.partition("\nLayout: <")[0] for text in dump.split(_GENERATED)[1:]]
-    head_ends = dict(filter(None, map(_head_of_lambda, generated)))
+    generated = generated_classes(dump)
+    head_ends = dict(filter(None, map(head_of_lambda, generated)))
     for name, found in types.items():
         found.mangled = spelled.get(name, "")
         found.head_end = head_ends.get(found.place) if found.place else None
     _drop_unread_captures(types.values(), generated)
     used = {match[1] for text in generated if (match := _GENERATED_NAME.match(text))}
-    return Dump(objects, used)
+    return Dump(objects, used, dump)
+
+
+def generated_classes(dump: str) -> list[str]:
+    """Returns the syntax tree of each class that device code was generated for."""
+    return [text.partition("\nLayout: <")[0] for text in dump.split(_GENERATED)[1:]]
+
+
+def place_of_lambda(name: str) -> Place | None:
+    written = _LAMBDA.fullmatch(name) if name.endswith(")") else None
+    return Place(written[1], int(written[2]), int(written[3])) if written else None
+
+
+def bare_name(name: str) -> str:
+    """Returns a class's name without scope or template arguments, or nothing for any other type."""
+    if ">::" not in name and name.endswith(">"):
+        name = name.partition("<")[0]
+    while (plainer := _ARGUMENTS.sub("", name)) != name:
+        name = plainer
+    match = re.fullmatch(r"(?:class|struct|union) (?:.*::)?(\w+) ?", name)
+    return match[1] if match else ""
 
 
 def blames_description(messages: str) -> bool:
@@ -99,7 +122,7 @@ def _letters(numbers: str) -> str:
     return os.fsdecode(b"".join(words).rstrip(b"\0"))
 
 
-def _head_of_lambda(tree: str) -> tuple[Place, Place] | None:
+def head_of_lambda(tree: str) -> tuple[Place, Place] | None:
     """Returns where a lambda starts, and where its call operator does."""
     before, _, rest = tree.partition("-CXXMethodDecl ")
     if "DefinitionData lambda" not in before:
@@ -127,8 +150,7 @@ def _types(dump: str) -> dict[str, Type]:
     opened = {name: (int(bases), rows) for name, bases, rows in _OPENED.findall(dump)}
     for name, (_, rows) in opened.items():
         types[name].name = _OBJECT_ROW.findall(rows)[0]
-        if written := _LAMBDA.fullmatch(types[name].name):
-            types[name].place = Place(written[1], int(written[2]), int(written[3]))
+        types[name].place = place_of_lambda(types[name].name)
     for name, found in types.items():
         inner = [types[target] for target in targets[name]]
         if found.kind is Kind.RECORD:

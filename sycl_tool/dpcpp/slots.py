@@ -2,7 +2,8 @@
 
 import os
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from sycl_tool.dpcpp import names
@@ -20,6 +21,7 @@ _OURS = "_ZN11__sycl_tool12_GLOBAL__N_1"
 _SLOT, _MARK, _VALUE = _OURS + "4slotI", _OURS + "4markI", "5valueE"
 _UNKNOWN_SLOT = "the placeholder for a kernel's name is not as sycl-tool wrote it"
 _UNFILLED = -1234567891
+_MOST_READINGS = 256
 # In a slot and in a mark, a number follows a pointer.
 _NUMBER_AT = 8
 _ENTRY = struct.Struct("<12i")
@@ -86,9 +88,10 @@ def _read(elf: Elf, split: Elf | None) -> Slots:
     return Slots(slots, marks)
 
 
-def kernel_name(slot: str) -> str:
-    """Returns the name that a kernel has if both compilers mangle its type alike."""
-    return names.of_argument(slot.removeprefix(_SLOT).removesuffix("E" + _VALUE), earlier=3)
+def kernel_names(slot: str) -> list[str]:
+    """Returns the names that a slot's kernel may have, if both compilers mangle its type alike."""
+    mangled = slot.removeprefix(_SLOT).removesuffix("E" + _VALUE)
+    return list(dict.fromkeys(islice(names.of_argument(mangled, earlier=3), _MOST_READINGS)))
 
 
 def fill_object(data: bytes, slots: Slots, fillings: Mapping[str, Filling]) -> bytes:
@@ -121,14 +124,22 @@ def fill_assembly(text: str, name: str, fillings: Mapping[str, Filling]) -> str:
 
 def table_source(name: str, fillings: Mapping[str, Filling]) -> str:
     """Returns C++ that defines the table of the slots' contents, for an LTO build."""
-    keys = [f"{symbol[2:].removesuffix(_VALUE)}E" for symbol in fillings]
-    table, _ = _table(fillings, keys)
+    table, _ = _table(fillings, _keys(fillings))
     attributes = '__attribute__((weak, visibility("hidden")))'
     return f'extern "C" {{ {attributes} extern const int {name}[] = {{{_words(table)}}}; }}\n'
 
 
 def table_digest(fillings: Mapping[str, Filling]) -> str:
     return notes.digest(_table(fillings)[0])
+
+
+def entry_offsets(fillings: Mapping[str, Filling], *, lto: bool) -> list[int]:
+    return list(_table(fillings, _keys(fillings) if lto else ())[1].values())
+
+
+def _keys(slots: Iterable[str]) -> list[str]:
+    """Returns the name that `typeid` gives each slot."""
+    return [f"{symbol[2:].removesuffix(_VALUE)}E" for symbol in slots]
 
 
 def _words(table: bytes) -> str:
@@ -140,7 +151,7 @@ def _table(
 ) -> tuple[bytes, dict[str, int]]:
     """Returns the table of the slots' contents, and each slot's offset in it.
 
-    With `keys`, the table starts with an index.
+    The table starts with its size. With `keys`, an index follows.
     """
     table = bytearray(4 + 8 * len(keys))
     offsets = {}
@@ -150,6 +161,7 @@ def _table(
     for row, (key, offset) in enumerate(zip(keys, offsets.values(), strict=False)):
         struct.pack_into("<ii", table, 4 + 8 * row, len(table), offset)
         table += _text(key)
+    struct.pack_into("<i", table, 0, len(table))
     return bytes(table), offsets
 
 

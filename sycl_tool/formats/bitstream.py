@@ -1,25 +1,25 @@
-"""Reads LLVM's bitstream container: nested blocks of numeric records."""
+"""Reads and writes LLVM's bitstream container: nested blocks of numeric records."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sycl_tool.errors import FormatError
 
 MAGIC = b"BC\xc0\xde"
-_END_BLOCK, _ENTER_BLOCK, _DEFINE_ABBREVIATION, _PLAIN_RECORD = range(4)
+_END_BLOCK, _ENTER_BLOCK, _DEFINE_ABBREVIATION, _PLAIN_RECORD, _FIRST_ABBREVIATION = range(5)
 _LITERAL, _FIXED, _VBR, _ARRAY, _CHAR6, _BLOB = range(6)
 _BLOCK_INFO = 0
-# Bytes that hold any 64-bit value in chunks of six bits.
-_LONGEST_VBR = 11
+TOP_WIDTH = 2
+# Bytes that hold any 64-bit value in chunks of four bits or more.
+_LONGEST_VBR = 12
+_CHAR6_LETTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
 _Abbreviation = list[tuple[int, int]]
 
 
 class Record(NamedTuple):
     code: int
     values: list[int]
-    # The bit at which each value starts.
-    positions: list[int]
     blob: bytes
 
 
@@ -48,7 +48,7 @@ class Stream:
         self._unread_info: Block | None = None
 
     def top_blocks(self) -> list[Block]:
-        whole = Block(-1, 2, 32, 8 * length(self._data, 0))
+        whole = Block(-1, TOP_WIDTH, 32, 8 * length(self._data, 0))
         return [entry for entry in self.entries(whole) if isinstance(entry, Block)]
 
     def entries(self, block: Block) -> Iterator[Record | Block]:
@@ -76,13 +76,17 @@ class Stream:
                     # The abbreviations that follow are for every block of this kind.
                     abbreviations = self._shared.setdefault(record.values[0], [])
                 yield record
-            elif kind - 4 < len(abbreviations):
-                yield cursor.record(abbreviations[kind - 4])
+            elif kind - _FIRST_ABBREVIATION < len(abbreviations):
+                yield cursor.record(abbreviations[kind - _FIRST_ABBREVIATION])
             else:
                 raise corrupt()
 
     def records(self, block: Block) -> Iterator[Record]:
         return (entry for entry in self.entries(block) if isinstance(entry, Record))
+
+    def records_in(self, blocks: Iterable[Block], block_id: int) -> list[Record]:
+        """Returns the records of those blocks that are of one kind."""
+        return [record for b in blocks if b.id == block_id for record in self.records(b)]
 
 
 def corrupt() -> FormatError:
@@ -146,48 +150,104 @@ class _Cursor:
         return operands
 
     def plain_record(self) -> Record:
-        record = Record(self.vbr(6), [], [], b"")
-        # Most of a link's own time goes here, so `vbr` is spelled out.
-        count, data, bit = self._count(), self._data, self.bit
-        for _ in range(count):
-            record.positions.append(bit)
-            bits = int.from_bytes(data[bit >> 3 : (bit >> 3) + _LONGEST_VBR], "little") >> (bit & 7)
-            value, shift = bits & 31, 5
-            while bits & 32:
-                bits >>= 6
-                value |= (bits & 31) << shift
-                shift += 5
-            bit += shift // 5 * 6
-            record.values.append(value)
-        self.bit = bit
-        if bit > self._end:
-            raise corrupt()
-        return record
+        code = self.vbr(6)
+        return Record(code, self._values(self._count(), _VBR, 6), b"")
 
     def record(self, abbreviation: _Abbreviation) -> Record:
-        record = Record(0, [], [], b"")
+        values: list[int] = []
         blob = b""
         for index, (kind, width) in enumerate(abbreviation):
-            if kind == _ARRAY:
+            if kind == _LITERAL:
+                values.append(width)
+            elif kind == _ARRAY:
                 if index + 2 != len(abbreviation) or abbreviation[-1][0] == _LITERAL:
                     raise corrupt()
-                for _ in range(self._count()):
-                    self._scalar(record, *abbreviation[-1])
+                values += self._values(self._count(), *abbreviation[-1])
                 break
-            if kind == _BLOB:
+            elif kind == _BLOB:
                 size = self._count()
                 self._skip(0)
                 blob = self._data[self.bit >> 3 : (self.bit >> 3) + size]
                 self._skip(8 * size)
             else:
-                self._scalar(record, kind, width)
-        if not record.values:
+                values += self._values(1, kind, width)
+        if not values:
             raise corrupt()
-        return Record(record.values[0], record.values[1:], record.positions[1:], blob)
+        return Record(values[0], values[1:], blob)
 
-    def _scalar(self, record: Record, kind: int, width: int) -> None:
-        record.positions.append(self.bit)
-        if kind == _LITERAL:
-            record.values.append(width)
-        else:
-            record.values.append(self.vbr(width) if kind == _VBR else self.fixed(width))
+    def _values(self, count: int, kind: int, width: int) -> list[int]:
+        # Most of a link's own time goes here, so `fixed` and `vbr` are spelled out.
+        data, bit, values = self._data, self.bit, []
+        more = 1 << width - 1 if kind == _VBR else 0
+        mask = (more or 1 << width) - 1
+        for _ in range(count):
+            bits = int.from_bytes(data[bit >> 3 : (bit >> 3) + _LONGEST_VBR], "little") >> (bit & 7)
+            value, shift = bits & mask, 0
+            bit += width
+            while bits & more:
+                bits >>= width
+                shift += width - 1
+                value |= (bits & mask) << shift
+                bit += width
+            values.append(value)
+        self.bit = bit
+        if bit > self._end:
+            raise corrupt()
+        return [_CHAR6_LETTERS[value] for value in values] if kind == _CHAR6 else values
+
+
+class Writer:
+    """Writes the contents of one block. Its records use no abbreviation."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self.data = bytearray()
+        # The bits that do not yet fill a word.
+        self._bits = self._size = 0
+
+    def record(self, record: Record) -> None:
+        self._fixed(_PLAIN_RECORD, self._width)
+        for value in (record.code, len(record.values), *record.values):
+            self._vbr(value, 6)
+
+    def blob(self, code: int, blob: bytes) -> None:
+        """Writes a record of bytes. It must be the block's first, as it brings an abbreviation."""
+        self._fixed(_DEFINE_ABBREVIATION, self._width)
+        self._vbr(2, 5)
+        self._fixed(1, 1)
+        self._vbr(code, 8)
+        self._fixed(_BLOB << 1, 4)
+        self._fixed(_FIRST_ABBREVIATION, self._width)
+        self._vbr(len(blob), 6)
+        self._align()
+        self.data += blob + bytes(-len(blob) % 4)
+
+    def block(self, block: Block, contents: bytes) -> None:
+        self._fixed(_ENTER_BLOCK, self._width)
+        self._vbr(block.id, 8)
+        self._vbr(block.width, 4)
+        self._align()
+        self.data += struct.pack("<I", len(contents) // 4) + contents
+
+    def ended(self) -> bytes:
+        self._fixed(_END_BLOCK, self._width)
+        self._align()
+        return bytes(self.data)
+
+    def _fixed(self, value: int, width: int) -> None:
+        self._bits |= value << self._size
+        self._size += width
+        if self._size >= 32:
+            self.data += struct.pack("<I", self._bits & 0xFFFFFFFF)
+            self._bits >>= 32
+            self._size -= 32
+
+    def _vbr(self, value: int, width: int) -> None:
+        more = 1 << width - 1
+        while value >= more:
+            self._fixed(value & more - 1 | more, width)
+            value >>= width - 1
+        self._fixed(value, width)
+
+    def _align(self) -> None:
+        self._fixed(0, -self._size % 32)

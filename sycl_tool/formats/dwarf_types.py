@@ -71,6 +71,7 @@ _ENCODINGS = {
     0x07: Kind.UNSIGNED, 0x08: Kind.UNSIGNED, 0x10: Kind.UNSIGNED,
 }  # fmt: skip
 _POINTER_SIZE = 8
+_LIBRARIES = ("std", "__gnu_cxx", "sycl", "__sycl_tool")
 _LAMBDA = re.compile(r"\(lambda at .*?:(\d+):(\d+)\)")
 # A concrete function refers to an abstract one, and that to a declaration.
 _MOST_DECLARATIONS = 3
@@ -140,6 +141,35 @@ def signatures(elf: Elf, split: Elf | None, symbols: Collection[str]) -> dict[st
         return {symbol: reader.signature(entries) for symbol, entries in found.items()}
 
 
+def classes(
+    elf: Elf, split: Elf | None, names: Container[str], lines: Container[int], *, local: bool
+) -> list[Type]:
+    """Returns the classes with these bare names, and the lambdas that are written on these lines.
+
+    Only with `local` are functions searched, which takes much longer.
+    """
+    with _reading():
+        reader = _Reader(elf, split)
+        dwarf, found = reader.dwarf, []
+        tags = [_Tag.NAMESPACE, *_RECORDS, *([_Tag.FUNCTION, _Tag.BLOCK] if local else [])]
+        scopes = [dwarf.entry(dwarf.root)]
+        for scope in scopes:
+            for entry in dwarf.children(scope, *tags):
+                name = entry.attributes.get(_At.NAME, "")
+                if _At.DECLARATION in entry.attributes and entry.tag == _Tag.FUNCTION:
+                    continue
+                if entry.tag != _Tag.NAMESPACE or name not in _LIBRARIES:
+                    scopes.append(entry)
+                is_lambda = not name or name.startswith("_ZTS")
+                if entry.tag in _RECORDS and (
+                    entry.attributes.get(_At.LINE) in lines
+                    if is_lambda
+                    else name.partition("<")[0] in names
+                ):
+                    found.append(reader.type_at(entry.offset))
+        return [one for one in found if one.kind is Kind.RECORD]
+
+
 class _Reader:
     def __init__(self, elf: Elf, split: Elf | None) -> None:
         self.dwarf = Dwarf(elf, split)
@@ -190,11 +220,23 @@ class _Reader:
         for scope in scopes:
             for child in self.dwarf.children(scope, _Tag.BLOCK, *_RECORDS):
                 (scopes if child.tag == _Tag.BLOCK else local).append(child)
+        result, head = self.declared_type(entries[0]), self._place(entries[0])
+        # Clang describes a returned lambda outside its function, so only its place tells.
+        later = [t for t in result.reachable() if t.place and t.place.file == head.file]
+        later = [t for t in later if t.place and t.place.line >= head.line]
         return Signature(
-            self.declared_type(entries[0]),
+            result,
             [self.declared_type(parameter) for parameter in parameters],
-            [self._whole(self._type_at(entry.offset)) for entry in local],
+            [*(self.type_at(entry.offset) for entry in local), *later],
         )
+
+    def _place(self, entry: Entry) -> Place:
+        attributes = entry.attributes
+        file = self._files[attributes.get(_At.FILE, 0)]
+        return Place(file, attributes.get(_At.LINE, 0), attributes.get(_At.COLUMN, 0))
+
+    def type_at(self, offset: int) -> Type:
+        return self._whole(self._type_at(offset))
 
     def _with_declarations(self, entry: Entry) -> Iterator[Entry]:
         for _ in range(_MOST_DECLARATIONS):
@@ -232,8 +274,7 @@ class _Reader:
         if entry.tag in _POINTERS:
             found = Type(Kind.POINTER, name, _POINTER_SIZE)
         elif entry.tag in _RECORDS and _At.DECLARATION not in attributes:
-            file = self._files[attributes.get(_At.FILE, 0)]
-            place = Place(file, attributes.get(_At.LINE, 0), attributes.get(_At.COLUMN, 0))
+            place = self._place(entry)
             # DPC++ gives a lambda its mangled name.
             found = Type(Kind.RECORD, "" if name.startswith("_ZTS") else name, size, place=place)
         else:

@@ -26,7 +26,7 @@ STT_FUNC = 2
 _IDENTITY = MAGIC + b"\x02\x01\x01"
 _HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 _SECTION = struct.Struct("<IIQQQQIIQQ")
-_SYMBOL = struct.Struct("<IBBHQQ")
+SYMBOL = struct.Struct("<IBBHQQ")
 RELOCATION = struct.Struct("<QQq")
 _TABLE_OFFSET_AT, _SECTION_COUNT_AT = 0x28, 0x3C
 _COMPRESSION_HEADER_SIZE = 24
@@ -58,6 +58,13 @@ class ElfSymbol(NamedTuple):
     @property
     def weak(self) -> bool:
         return self.binding not in (STB_LOCAL, STB_GLOBAL)
+
+
+class SymbolRow(NamedTuple):
+    name: str
+    binding: int
+    # The index of its section, or 0.
+    section: int
 
 
 class NewSection(NamedTuple):
@@ -144,7 +151,7 @@ class Elf:
         return self._position(info >> 32) + addend
 
     def _position(self, number: int) -> int:
-        _, _, _, index, value, _ = _SYMBOL.unpack_from(self._symbols, number * _SYMBOL.size)
+        _, _, _, index, value, _ = SYMBOL.unpack_from(self._symbols, number * SYMBOL.size)
         if index == _SHN_XINDEX:
             (index,) = struct.unpack_from("<I", self._large_indices, 4 * number)
         return self._section(index).offset + int(value)
@@ -154,7 +161,7 @@ class Elf:
         names, start = self.contents(".strtab"), os.fsencode(prefix)
         return {
             string_at(names, name): self._position(number)
-            for number, (name, _, _, index, _, _) in enumerate(_SYMBOL.iter_unpack(self._symbols))
+            for number, (name, _, _, index, _, _) in enumerate(SYMBOL.iter_unpack(self._symbols))
             if index and names.startswith(start, name)
         }
 
@@ -184,7 +191,7 @@ class Elf:
         found = []
         for _, section in self.sections:
             if section.type == SHT_SYMTAB:
-                if section.size % _SYMBOL.size:
+                if section.size % SYMBOL.size:
                     raise FormatError("its symbol table has an impossible size")
                 names = self.data(self._section(section.link))
                 groups = {i for i, (_, s) in enumerate(self.sections) if s.type == SHT_GROUP}
@@ -192,15 +199,26 @@ class Elf:
                     ElfSymbol(
                         string_at(names, name), info >> 4, info & 15, bool(index), index in groups
                     )
-                    for name, info, _, index, _, _ in _SYMBOL.iter_unpack(self.data(section))
+                    for name, info, _, index, _, _ in SYMBOL.iter_unpack(self.data(section))
                     if name
                 ]
         return found
 
+    def symbol_rows(self) -> list[SymbolRow]:
+        """Returns every symbol of an object, by the number that relocations use."""
+        names, rows = self.contents(".strtab"), []
+        for number, (name, info, _, index, _, _) in enumerate(SYMBOL.iter_unpack(self._symbols)):
+            if index == _SHN_XINDEX:
+                (index,) = struct.unpack_from("<I", self._large_indices, 4 * number)
+            elif index >= _SHN_LORESERVE:
+                index = 0
+            rows.append(SymbolRow(string_at(names, name), info >> 4, index))
+        return rows
+
     def function_sizes(self) -> dict[str, int]:
         names = self.contents(".strtab")
-        whole = self._symbols[: len(self._symbols) - len(self._symbols) % _SYMBOL.size]
-        entries = _SYMBOL.iter_unpack(whole)
+        whole = self._symbols[: len(self._symbols) - len(self._symbols) % SYMBOL.size]
+        entries = SYMBOL.iter_unpack(whole)
         return {
             string_at(names, at): size for at, info, *_, size in entries if info & 15 == STT_FUNC
         }
@@ -212,9 +230,9 @@ class Elf:
         """
         found = []
         for _, section in self.sections:
-            if section.type == table and not section.size % _SYMBOL.size:
+            if section.type == table and not section.size % SYMBOL.size:
                 names = self.data(self._section(section.link))
-                entries = _SYMBOL.iter_unpack(self.data(section))
+                entries = SYMBOL.iter_unpack(self.data(section))
                 found += [string_at(names, at) for at, _, _, index, _, _ in entries if not index]
         return found
 

@@ -1,7 +1,7 @@
 """Reads and writes fat objects: host ELF objects that carry device parts in either format."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -84,6 +84,12 @@ class Binary:
                     raise FormatError(f"its device part for {part.target.name} is damaged")
         return [replace(part, note=by_part.get(part.digest)) for part in found]
 
+    def with_parts(self, parts: list[Part]) -> "Binary":
+        """Returns the same file, as a link sees it that has renamed kernels."""
+        changed = replace(self)
+        vars(changed).update(vars(self), parts=parts)
+        return changed
+
     def _is_all_ours(self, parts: list[Part]) -> bool:
         return len(parts) == sum(len(note.parts) for note in self.notes)
 
@@ -117,6 +123,10 @@ class Binary:
         exported = (s for s in self.host_symbols if s.defined and s.binding != elf.STB_LOCAL)
         return [symbol.name for symbol in sorted(exported, key=lambda symbol: symbol.weak)]
 
+    @property
+    def dynamic_definitions(self) -> set[str]:
+        return self.elf.dynamic_names().difference(self.elf.undefined(elf.SHT_DYNSYM))
+
     @cached_property
     def listed_device_symbols(self) -> set[str]:
         """Returns the symbols that the device code defines, from the list that survives into a
@@ -149,15 +159,13 @@ def device_sections(parts: Sequence[Part], host_triple: str = HOST_TRIPLE) -> li
         sections.append(
             elf.NewSection(OFFLOADING_SECTION, wrapped, elf.SHF_EXCLUDE, kind, alignment)
         )
-    listed = "".join(
-        f"{part.target.bundle_id}.{name}\0"
-        for part in parts
-        if part.target.language == SYCL
-        for name in part.defines
-    )
-    if listed:
-        sections.append(elf.NewSection(SYMBOLS_SECTION, os.fsencode(listed)))
-    return sections
+    listed = [(p.target, name) for p in parts if p.target.language == SYCL for name in p.defines]
+    return [*sections, symbols_section(listed)] if listed else sections
+
+
+def symbols_section(symbols: Iterable[tuple[Target, str]]) -> elf.NewSection:
+    listed = "".join(f"{target.bundle_id}.{name}\0" for target, name in symbols)
+    return elf.NewSection(SYMBOLS_SECTION, os.fsencode(listed))
 
 
 def carrier(parts: Sequence[Part], host_triple: str = HOST_TRIPLE) -> bytes:

@@ -1,117 +1,196 @@
 """Tells whether two LLVM modules hold the same code for a kernel.
 
 Bitcode numbers types and values by module, so equal functions have unequal bytes. A fingerprint
-keeps what does not depend on that: operations, literals, and the names and code of callees.
-The numbers are those of LLVM's LLVMBitCodes.h.
+spells out what each number stands for, in the kernel and in all that it reaches. It holds no path,
+line or debug information. The numbers here are those of LLVM's LLVMBitCodes.h.
 """
 
 import hashlib
-import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
-from sycl_tool.formats.bitcode import FUNCTION, Module
-from sycl_tool.formats.bitstream import Block, Record, corrupt
+from sycl_tool.formats.bitcode import ALIAS, FUNCTION, Module
+from sycl_tool.formats.bitstream import Block, Record
+from sycl_tool.formats.ir import ATTACHMENTS, METADATA, Constant, Instruction, Ir, UnknownCodeError
+from sycl_tool.formats.symbols import Linkage
 
-_CONSTANTS, _BODY, _TYPES = 11, 12, 17
-_VOID_TYPE = 2
-_TYPE_COUNT, _STRUCT_NAME = 1, 19
-_NOT_TYPES = (_TYPE_COUNT, _STRUCT_NAME)
-_SET_TYPE = 1
-_INTEGER, _WIDE_INTEGER, _FLOAT, _STRING, _C_STRING, _DATA = 4, 5, 6, 8, 9, 22
-_LITERALS = (_INTEGER, _WIDE_INTEGER, _FLOAT, _STRING, _C_STRING, _DATA)
-_BINARY, _RETURN, _COMPARE, _SELECT, _CALL, _ADDRESS, _STORE = 2, 10, 28, 29, 34, 43, 44
-_BRANCH, _SWITCH, _UNREACHABLE, _FENCE, _ATOMIC_STORE = 11, 12, 15, 36, 45
-_NO_RESULT = (_RETURN, _BRANCH, _SWITCH, _UNREACHABLE, _FENCE, _STORE, _ATOMIC_STORE)
-_BLOCK_COUNT, _SAME_PLACE, _PLACE, _OPERAND_BUNDLE, _BLOCK_USERS = 1, 33, 35, 55, 60
-_DEBUG_RECORDS = range(61, 66)
-_NOT_INSTRUCTIONS = (
-    _BLOCK_COUNT, _SAME_PLACE, _PLACE, _OPERAND_BUNDLE, _BLOCK_USERS, *_DEBUG_RECORDS,
-)  # fmt: skip
-# The positions at which bitcode records keep these values.
-_FUNCTION_TYPE_AT, _IS_DECLARATION_AT = 2, 4
-_RESULT_TYPE_AT, _PARAMETERS_AT = 1, 2
-_CALL_FLAGS_AT, _AFTER_FLAGS = 1, 2
-_OPERATOR = slice(2, 3)
-_HAS_MATH_FLAGS = 1 << 17
-# Which operands are values, in the instructions that commonly take a literal.
-_VALUES = {
-    _BINARY: slice(2),
-    _RETURN: slice(1),
-    _COMPARE: slice(2),
-    _SELECT: slice(2),
-    _ADDRESS: slice(2, None),
-    _STORE: slice(2),
-}
+_UNREADABLE = (UnknownCodeError, LookupError, ValueError, RecursionError)
+_KINDS = 22
+_AGGREGATE, _BINARY, _CAST = 7, 10, 11
+# Null, undefined, integers, floats, strings, arrays of numbers, and poison.
+_LITERALS = (2, 3, 4, 5, 6, 8, 9, 22, 26)
+_ASSEMBLY = 30
+_ADDRESSES = (12, 20, 32)
+_VALUE_NODE, _LIST_NODE, _STRINGS = 2, 3, 35
+# Names, kinds, attachments and the index take no number among the metadata.
+_UNNUMBERED = (4, 6, 10, 36, 38, 39)
+# The positions at which the records of globals keep these values.
+_TYPE_AT, _TRAITS_AT, _TARGET_AT = 2, 3, 4
 
 
-class Fingerprints:
-    def __init__(self, module: Module) -> None:
+def of_kernels(data: bytes, names: Sequence[str]) -> dict[str, str]:
+    """Returns each kernel's fingerprint.
+
+    Code that cannot be read gets the digest of its whole module, so it equals no other code.
+    """
+    try:
+        reader = _Reader(Module(data))
+        return {name: reader.fingerprint(name) for name in names}
+    except _UNREADABLE:
+        return dict.fromkeys(names, _digest(data))
+
+
+def have_same_code(first: bytes, second: bytes) -> bool:
+    """Says whether two modules define the same kernels and functions, whatever their names."""
+    try:
+        return _whole(first) == _whole(second)
+    except _UNREADABLE:
+        return False
+
+
+def reached(data: bytes, names: Iterable[str]) -> set[str]:
+    """Returns the globals that these use, directly or not. In code that cannot be read, all."""
+    module = Module(data)
+    try:
+        return {module.symbols[index].name for index in _Reader(module).reached(names)}
+    except _UNREADABLE:
+        return {symbol.name for symbol in module.symbols}
+
+
+def _whole(data: bytes) -> list[str]:
+    module = Module(data)
+    reader = _Reader(module, with_names=False)
+    return sorted(reader.fingerprint(symbol.name) for symbol in module.symbols if symbol.exported)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:24]
+
+
+class _Reader:
+    def __init__(self, module: Module, *, with_names: bool = True) -> None:
+        self._with_names = with_names
         self._module = module
-        self._types = [r for r in self._records_in(_TYPES) if r.code not in _NOT_TYPES]
-        self._constants = [r for r in self._records_in(_CONSTANTS) if r.code != _SET_TYPE]
-        with_body = (
-            index
-            for index, record in enumerate(module.records)
-            if record.code == FUNCTION and not record.values[_IS_DECLARATION_AT]
-        )
-        self._bodies = dict(zip(with_body, self._blocks(_BODY), strict=False))
+        self._ir = Ir(module)
+        self._indices = {symbol.name: index for index, symbol in enumerate(module.symbols)}
+        self._described: dict[int, tuple[str, list[int]]] = {}
 
-    def of(self, name: str) -> str:
-        digest = hashlib.sha256()
-        symbols = self._module.symbols
-        queue = [index for index, symbol in enumerate(symbols) if symbol.name == name]
-        try:
-            for index in queue:
-                digest.update(os.fsencode(symbols[index].name))
-                if index in self._bodies:
-                    shape, callees = self._read_body(index)
-                    digest.update(repr(shape).encode())
-                    queue += [callee for callee in dict.fromkeys(callees) if callee not in queue]
-        except (IndexError, ValueError):
-            raise corrupt() from None
-        return digest.hexdigest()
+    def reached(self, names: Iterable[str]) -> dict[int, int]:
+        """Numbers the globals in the order in which these lead to them, by symbol index."""
+        order = [self._indices[name] for name in names]
+        numbers = {index: number for number, index in enumerate(order)}
+        for index in order:
+            if index not in self._described:
+                self._described[index] = self._describe(index)
+            for other in self._described[index][1]:
+                if other not in numbers:
+                    numbers[other] = len(order)
+                    order.append(other)
+        return numbers
 
-    def _blocks(self, block_id: int) -> list[Block]:
-        return [block for block in self._module.blocks if block.id == block_id]
+    def fingerprint(self, name: str) -> str:
+        # The names of local globals are arbitrary, so numbers stand for them.
+        numbers = self.reached([name])
+        described = (self._described[index] for index in numbers)
+        shape = [(text, [numbers[other] for other in used]) for text, used in described]
+        return _digest(repr(shape).encode())
 
-    def _records_in(self, block_id: int) -> list[Record]:
-        return [r for block in self._blocks(block_id) for r in self._module.stream.records(block)]
+    def _describe(self, index: int) -> tuple[str, list[int]]:
+        """Returns a digest of one global, and the globals that it uses, once for each use."""
+        ir, symbol = self._ir, self._module.symbols[index]
+        record = self._module.records[index]
+        values, used = record.values, list[int]()
+        is_named = symbol.binding is Linkage.UNDEFINED or (self._with_names and symbol.exported)
+        name = symbol.name if is_named else ""
+        shape: list[object] = [name, ir.types[values[_TYPE_AT]].text, values[_TRAITS_AT]]
+        shape.append(ir.attributes(index))
+        if record.code == FUNCTION:
+            shape.append(index in ir.bodies and self._body(index, used))
+        elif record.code == ALIAS:
+            shape.append(self._constant(values[_TARGET_AT], ir.constants, used))
+        elif values[_TARGET_AT]:
+            shape.append(self._constant(values[_TARGET_AT] - 1, ir.constants, used))
+        return _digest(repr(shape).encode()), used
 
-    def _read_body(self, index: int) -> tuple[list[object], list[int]]:
-        stream, symbols = self._module.stream, self._module.symbols
-        constants = dict(enumerate(self._constants, len(symbols)))
-        own_type = self._types[self._module.records[index].values[_FUNCTION_TYPE_AT]]
-        parameters = len(own_type.values[_PARAMETERS_AT:])
-        # Operands count back from the next value, so that number has to be tracked.
-        next_value = len(symbols) + len(constants) + parameters
-        shape: list[object] = []
-        callees = []
+    def _body(self, index: int, used: list[int]) -> list[object]:
+        body = self._ir.body(index)
 
-        def literals(distances: list[int]) -> list[object]:
-            found = (constants.get(next_value - distance) for distance in distances)
-            return [c.values if c and c.code in _LITERALS else None for c in found]
+        def spelled(value: int) -> object:
+            if value >= body.first_result:
+                return value - body.first_result
+            if value in body.parameters:
+                return "parameter", value - body.parameters.start
+            return self._constant(value, body.constants, used)
 
-        for entry in stream.entries(self._bodies[index]):
-            if isinstance(entry, Block):
-                for record in stream.records(entry) if entry.id == _CONSTANTS else ():
-                    if record.code != _SET_TYPE:
-                        constants[next_value] = record
-                        next_value += 1
-            elif entry.code == _CALL:
-                values = entry.values[_AFTER_FLAGS:]
-                if entry.values[_CALL_FLAGS_AT] & _HAS_MATH_FLAGS:
-                    del values[0]
-                signature, distance, *arguments = values
-                if 0 <= (callee := next_value - distance) < len(symbols):
-                    if symbols[callee].name.startswith("llvm.dbg."):
-                        continue
-                    callees.append(callee)
-                shape.append(literals(arguments))
-                if self._types[self._types[signature].values[_RESULT_TYPE_AT]].code != _VOID_TYPE:
-                    next_value += 1
-            elif entry.code not in _NOT_INSTRUCTIONS:
-                operator = entry.values[_OPERATOR] if entry.code in (_BINARY, _COMPARE) else []
-                operands = literals(entry.values[_VALUES.get(entry.code, slice(0))])
-                shape.append((entry.code, operator, operands))
-                if entry.code not in _NO_RESULT:
-                    next_value += 1
-        return shape, callees
+        def written(one: Instruction) -> object:
+            types = [self._ir.types[number].text for number in one.types]
+            return one.code, one.numbers, types, [spelled(value) for value in one.operands]
+
+        return [*map(written, body.instructions), self._sizes(body.blocks, body.constants)]
+
+    def _constant(self, number: int, constants: dict[int, Constant], used: list[int]) -> object:
+        if number < len(self._module.symbols):
+            used.append(number)
+            return "global"
+        kind, code, values = constants.get(number) or self._ir.constants[number]
+        types = self._ir.types
+        if code in _LITERALS:
+            return types[kind].text, code, values
+        if code == _ASSEMBLY:
+            return types[values[0]].text, code, values[1:]
+        head: object
+        if code == _AGGREGATE:
+            head, operands = None, values
+        elif code == _BINARY:
+            head, operands = (values[0], values[3:]), values[1:3]
+        elif code == _CAST:
+            head, operands = values[0], values[2:]
+        elif code in _ADDRESSES:
+            # After the type and perhaps some flags, each operand has its type before it.
+            start = 2 - len(values) % 2
+            head, operands = (types[values[0]].text, values[1:start]), values[start + 1 :: 2]
+        else:
+            raise UnknownCodeError
+        inner = [self._constant(operand, constants, used) for operand in operands]
+        return types[kind].text, code, head, inner
+
+    def _sizes(self, blocks: Sequence[Block], constants: dict[int, Constant]) -> list[object]:
+        """Returns the sizes of work-groups and sub-groups that a function asks for."""
+        found: list[object] = []
+        for record in self._records(blocks, ATTACHMENTS):
+            # Those of an instruction begin with its number.
+            pairs = [] if len(record.values) % 2 else record.values
+            for kind, node in zip(pairs[::2], pairs[1::2], strict=True):
+                if "_size" in self._kinds[kind]:
+                    nodes = self._module_nodes + self._nodes(blocks)
+                    found.append((self._kinds[kind], self._node(nodes[node], nodes, constants)))
+        return found
+
+    def _node(self, node: Record, nodes: list[Record], constants: dict[int, Constant]) -> object:
+        if node.code == _VALUE_NODE:
+            return self._constant(node.values[1], constants, [])
+        if node.code == _LIST_NODE:
+            return [self._node(nodes[at - 1], nodes, constants) for at in node.values if at]
+        return node.blob
+
+    @cached_property
+    def _kinds(self) -> dict[int, str]:
+        records = self._records(self._module.blocks, _KINDS)
+        return {record.values[0]: bytes(record.values[1:]).decode() for record in records}
+
+    @cached_property
+    def _module_nodes(self) -> list[Record]:
+        return self._nodes(self._module.blocks)
+
+    def _nodes(self, blocks: Sequence[Block]) -> list[Record]:
+        nodes = []
+        for record in self._records(blocks, METADATA):
+            if record.code == _STRINGS:
+                # A size is rarely a string, so the whole list stands for each of them.
+                nodes += [record] * record.values[0]
+            elif record.code not in _UNNUMBERED:
+                nodes.append(record)
+        return nodes
+
+    def _records(self, blocks: Sequence[Block], block_id: int) -> list[Record]:
+        return self._module.stream.records_in(blocks, block_id)

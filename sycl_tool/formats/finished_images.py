@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sycl_tool.errors import FormatError
-from sycl_tool.formats import elf, offload_binary
+from sycl_tool.formats import elf, kernel_tags, offload_binary
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.inputs import BUNDLE_PREFIX, OFFLOADING_SECTION, reading
 from sycl_tool.formats.parts import FREE_FUNCTION, OPENMP_KERNEL_PREFIX
@@ -54,10 +54,14 @@ def images(binary: Binary) -> list[Image]:
 
 
 def without_image(binary: Binary, names: set[str]) -> set[str]:
-    missing = names - set(os.fsdecode(binary.elf.contents(_LEFT_OUT)).split("\0"))
+    missing = _other_than(names, os.fsdecode(binary.elf.contents(_LEFT_OUT)).split("\0"))
     if missing:
-        missing -= {name for image in images(binary) for name in image.kernels}
-    return missing - set(_entry_names(binary)) if missing else missing
+        missing = _other_than(missing, (name for image in images(binary) for name in image.kernels))
+    return _other_than(missing, _entry_names(binary)) if missing else missing
+
+
+def _other_than(names: set[str], found: Iterable[str]) -> set[str]:
+    return names.difference(*((name, kernel_tags.as_compiled(name)) for name in found))
 
 
 def with_left_out(images_object: bytes, names: Iterable[str]) -> bytes:
@@ -69,6 +73,12 @@ def listed_kernels(binary: Binary) -> set[str]:
     """Returns the kernels in the list of device symbols that a linked file carries."""
     symbols = binary.listed_device_symbols
     return {name for name in symbols if name.startswith("_ZTS") or FREE_FUNCTION in name}
+
+
+def tagged_kernels(binary: Binary) -> set[str]:
+    """Returns the kernels to which a file's link has given other names, by their old ones."""
+    names = ((name, kernel_tags.as_compiled(name)) for name in listed_kernels(binary))
+    return {old for name, old in names if old != name}
 
 
 def kernel_strings(file: elf.Elf) -> set[str]:

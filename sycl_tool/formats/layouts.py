@@ -66,6 +66,18 @@ class Type:
                 found += [m._replace(bit_offset=m.bit_offset + part.bit_offset) for m in inner]
         return found
 
+    @property
+    def is_plain(self) -> bool:
+        """Says whether its members' types alone decide the layout, under every compiler.
+
+        Compilers can differ on bit-fields, and on whether members go into a base's tail padding.
+        """
+        for base in (part.type for part in self.parts if not part.name):
+            ends = [member.offset + member.type.size for member in base.members]
+            if ends and (max(ends) < base.size or not base.is_plain):
+                return False
+        return not any(part.width for part in self.parts)
+
     def reachable(self) -> Iterator["Type"]:
         """Yields this type and, once each, all that it holds or points to."""
         found, seen = [self], {self}

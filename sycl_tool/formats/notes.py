@@ -6,7 +6,7 @@ Linkers concatenate the lines. Users store these files, so every released format
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sycl_tool.errors import FormatError
@@ -21,10 +21,10 @@ class Note(NamedTuple):
     parts: list[str]
     # Options for their device link, each with its values.
     link_options: list[list[str]]
-    # From a kernel name's digest to two more: of the place where the kernel is written, and of
-    # the compile if the kernel is that compile's own, else "".
-    kernels: dict[str, tuple[str, str]]
-    # Earlier releases neither write nor read the rest.
+    # Only where no link can rename the kernels. From a name's digest to two more: of the place
+    # where the kernel is written, and of the compile if it is that compile's own, else "".
+    kernels: Mapping[str, tuple[str, str]] = {}
+    # A stored object may lack any of the rest.
     # If DPC++ compiled the host code in another compiler's place: the symbols whose types the two
     # lay out differently, each with what differs.
     disputed: Mapping[str, str] = {}
@@ -32,6 +32,9 @@ class Note(NamedTuple):
     fell_back: str = ""
     # From a kernel name's digest to a short name, and the file and line of its launch.
     launches: Mapping[str, tuple[str, str, int]] = {}
+    # The symbol of the host code's table of kernels, and the offset of each entry in that.
+    table: str = ""
+    entries: Sequence[int] = ()
 
 
 def digest(data: bytes | str) -> str:
@@ -65,6 +68,8 @@ def _parse(line: bytes) -> Note:
                 key: (str(n), str(f), int(at))
                 for key, (n, f, at) in fields.get("launches", {}).items()
             },
+            str(fields.get("table", "")),
+            [int(offset) for offset in fields.get("entries", [])],
         )
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise FormatError(f"its {NOTES_SECTION} section is corrupt") from None

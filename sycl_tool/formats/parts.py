@@ -1,7 +1,7 @@
 """A device part: one source file's code for one target, as bitcode, SPIR-V or an ELF object."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from sycl_tool.errors import FormatError
@@ -30,6 +30,10 @@ class Part:
     note: notes.Note | None = None
     # Its image is already in its object. It is kept for other device code that calls into it.
     prelinked: bool = False
+    # The names that a link gives its kernels. `symbols` has the new ones, and `data` the old.
+    new_names: Mapping[str, str] = field(default_factory=dict)
+    # Another part has other code for one of its kernels, and so perhaps for its inline functions.
+    is_apart: bool = False
 
     @property
     def encoding(self) -> str:
@@ -50,6 +54,8 @@ class Part:
                 found = spirv.symbols(self.data)
             else:
                 found = [_elf_symbol(s) for s in elf.Elf(View.of_bytes(self.data)).symbols()]
+        if self.new_names:
+            found = [s._replace(name=self.new_names.get(s.name, s.name)) for s in found]
         return [symbol for symbol in found if not symbol.name.startswith("llvm.")]
 
     @cached_property

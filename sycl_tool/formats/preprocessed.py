@@ -83,6 +83,14 @@ def parse(output: str) -> File:
     return stack[0]
 
 
+def stretches(output: str) -> Iterator[tuple[int, Text]]:
+    """Yields the text between each two line markers, after its position in the output."""
+    markers = list(_MARKER.finditer(output))
+    ends = [marker.start() for marker in markers[1:]] + [len(output)]
+    for marker, end in zip(markers, ends, strict=False):
+        yield marker.end(), Text(_unescaped(marker[2]), int(marker[1]), output[marker.end() : end])
+
+
 def included_name(line: str) -> str | None:
     """Returns the name in an include directive, with its quotes or brackets."""
     match = _INCLUDE.match(line)

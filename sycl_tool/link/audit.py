@@ -2,16 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 from sycl_tool.dpcpp import names
 from sycl_tool.errors import SyclToolError, shortened
-from sycl_tool.formats import bitcode, notes
+from sycl_tool.formats import finished_images, notes
 from sycl_tool.formats.fat import Binary
-from sycl_tool.formats.fingerprint import Fingerprints
-from sycl_tool.formats.inputs import reading
-from sycl_tool.formats.parts import BITCODE, FREE_FUNCTION, Part
+from sycl_tool.formats.parts import FREE_FUNCTION, Part
 from sycl_tool.formats.symbols import Linkage, Role
 from sycl_tool.formats.target import SYCL
 from sycl_tool.link.selection import Selection
@@ -20,6 +19,11 @@ from sycl_tool.toolchain.demangle import demangle
 _MOST_LINES = 12
 _KERNEL_OBJECT = "_ZTVN4sycl3_V16detail10HostKernel"
 _LOCAL_NAME = re.compile(r"_ZTSZ.*E(\d+[A-Za-z_]\w*)")
+
+
+class Held(NamedTuple):
+    part: Part
+    binary: Binary
 
 
 def undefined_variables(parts: Sequence[Part]) -> list[str]:
@@ -72,31 +76,42 @@ def refuse_undefined(undefined: Iterable[str], parts: Sequence[Part], selection:
         raise SyclToolError("\n".join(lines[:_MOST_LINES] + more))
 
 
-def refuse_name_clashes(selection: Selection) -> None:
-    """Refuses two different kernels of one name.
+def refuse_unless_inline(name: str, first: Held, second: Held) -> None:
+    """Refuses two kernels of one name, with different code, that no link can rename.
 
-    The run time finds a kernel by its name alone, across all libraries of a program.
+    One inline kernel also has different code under different options, so that is let through.
     """
-    holders: dict[str, list[tuple[Part, Binary]]] = defaultdict(list)
-    for binary in selection.taken:
-        for part in binary.parts:
-            for name in part.kernels if part.target.language == SYCL else ():
-                holders[name].append((part, binary))
-    in_libraries = {
-        digest: (place, library)
-        for library in selection.shared
-        for note in library.notes
-        for digest, (place, _) in note.kernels.items()
-    }
-    for name, ((first, holder), *others) in holders.items():
-        for part, binary in others:
-            if _differ(name, first, part, holder, binary):
-                raise _clash(name, first.origin, part.origin)
-        ours = _identity(name, first)
-        place, library = in_libraries.get(notes.digest(name), ("", None))
-        if ours and library and (ours[0] != place or _is_only_definition(name, holder)):
-            raise _clash(name, first.origin, library.label)
-    _refuse_merged_host_code(holders)
+    ours, theirs = _identity(name, first.part), _identity(name, second.part)
+    if ours and theirs:
+        is_inline = ours == theirs
+    else:
+        is_inline = not _is_file_local(name) and _share_host_code(first.binary, second.binary)
+    if not is_inline and first.part.target == second.part.target:
+        raise _clash(name, first.part.origin, second.part.origin)
+
+
+def refuse_library_namesake(name: str, held: Held, libraries: Sequence[Binary]) -> None:
+    """Refuses a kernel that no link can rename, if a library has another of its name."""
+    if not (ours := _identity(name, held.part)):
+        return
+    for library in libraries:
+        if name in finished_images.tagged_kernels(library):
+            continue
+        for note in library.notes:
+            theirs = note.kernels.get(notes.digest(name))
+            if theirs and (theirs[0] != ours[0] or _is_only_definition(name, held.binary)):
+                raise _clash(name, held.part.origin, library.label)
+
+
+def refuse_lost_queries(asked: Mapping[str, Binary], libraries: Sequence[Binary]) -> None:
+    """Refuses host code that asks for a library's kernel by a name which that no longer has."""
+    for library in libraries if asked else ():
+        for name in sorted(finished_images.tagged_kernels(library).intersection(asked)):
+            raise SyclToolError(
+                f"{asked[name].label} asks for the kernel {shortened(demangle([name])[name])}, "
+                f"which {library.label} has under a name of its own. Compile that file with this "
+                "sycl-tool, whose objects find such kernels."
+            )
 
 
 def _is_only_definition(kernel: str, holder: Binary) -> bool:
@@ -113,17 +128,6 @@ def _identity(name: str, part: Part) -> tuple[str, str] | None:
     return part.note.kernels.get(notes.digest(name)) if part.note else None
 
 
-def _differ(name: str, first: Part, second: Part, holder: Binary, other: Binary) -> bool:
-    ours, theirs = _identity(name, first), _identity(name, second)
-    if ours and theirs:
-        if ours == theirs or ours[0] != theirs[0]:
-            return ours != theirs
-    elif not _is_file_local(name) and _share_host_code(holder, other):
-        return False
-    comparable = first.target == second.target and first.encoding == second.encoding == BITCODE
-    return comparable and _fingerprint(name, first) != _fingerprint(name, second)
-
-
 def _is_file_local(name: str) -> bool:
     return "_GLOBAL__N_" in name or name.startswith("_ZTSZL")
 
@@ -136,26 +140,22 @@ def _share_host_code(first: Binary, second: Binary) -> bool:
     return first is second or bool(_weak(first, _KERNEL_OBJECT) & _weak(second, _KERNEL_OBJECT))
 
 
-def _fingerprint(name: str, part: Part) -> str:
-    with reading(part.origin):
-        return Fingerprints(bitcode.Module(part.data)).of(name)
-
-
 def _weak(binary: Binary, containing: str) -> set[str]:
     return {s.name for s in binary.host_symbols if s.defined and s.weak and containing in s.name}
 
 
-def _refuse_merged_host_code(holders: dict[str, list[tuple[Part, Binary]]]) -> None:
+def refuse_merged_host_code(selection: Selection) -> None:
     """Refuses kernel names that the host linker would merge.
 
     To a bare driver's host pass, the `class Fill` of two functions is one class.
     """
-    namesakes = defaultdict(list)
-    for name, ((part, binary), *_) in holders.items():
-        if not part.note and (local := _LOCAL_NAME.fullmatch(name)):
-            namesakes[local[1]].append((name, binary))
+    namesakes: dict[str, dict[str, Binary]] = defaultdict(dict)
+    for binary in selection.taken:
+        for name in (name for part in binary.parts if not part.note for name in part.kernels):
+            if local := _LOCAL_NAME.fullmatch(name):
+                namesakes[local[1]].setdefault(name, binary)
     for ending, kernels in namesakes.items():
-        for (name, first), (_, second) in combinations(kernels, 2):
+        for (name, first), (_, second) in combinations(kernels.items(), 2):
             merged = _weak(first, f"I{ending}E") & _weak(second, f"I{ending}E")
             if first is not second and any(symbol.startswith("_ZN4sycl") for symbol in merged):
                 raise _clash(name, first.label, second.label)
@@ -164,5 +164,6 @@ def _refuse_merged_host_code(holders: dict[str, list[tuple[Part, Binary]]]) -> N
 def _clash(name: str, first: str, second: str) -> SyclToolError:
     return SyclToolError(
         f"two different kernels are named {shortened(demangle([name])[name])}, in {first} and "
-        f"in {second}, so one would run in place of the other. Rename one of them."
+        f"in {second}, so one would run in place of the other. Rename one of them, or "
+        "compile them with this sycl-tool, which then tells them apart."
     )

@@ -14,7 +14,10 @@ from sycl_tool.link import (
     audit,
     disputed,
     groups,
+    image_scope,
+    namesakes,
     openmp_images,
+    own_kernels,
     runtime,
     shared_device_functions,
     substitutes,
@@ -37,6 +40,8 @@ class Gathered(NamedTuple):
     link: HostLink
     selection: Selection
     resolutions: list[Resolution]
+    # The objects that give kernels other names.
+    renaming: Sequence[str] = ()
 
     def of(self, language: str) -> list[Resolution]:
         return [found for found in self.resolutions if found.target.language == language]
@@ -51,19 +56,47 @@ def gather(link: HostLink, lenders: Sequence[Binary] = (), *, whole: bool = Fals
     while True:
         selection = select(link)
         link = link._replace(linker=selection.linker)
-        substitutes.require_unread(link, selection)
+        if faulty := substitutes.still_taken(link, selection):
+            raise SyclToolError(
+                f"{faulty.label} has a fault of the sycl-tool that compiled it, by which it would "
+                f"launch another file's kernels. A link can mend that. {substitutes.FIX}"
+            )
         if repaired := _repaired(selection):
             link = substitutes.substituted(link, repaired)
             continue
         members = set(selection.spare if whole else ())
         selection = selection._replace(spare=[*selection.spare, *lenders])
-        has_sycl = any(p.target.language == SYCL for b in selection.taken for p in b.parts)
-        asked = link.workspace.settings.targets if has_sycl else ()
-        resolutions = resolve(selection, [*map(chooser_for(link).canonical, asked)])
+        resolutions = _resolved(link, selection)
         needed = host_symbols_to_force(resolutions, members)
         if set(needed) <= set(link.forced):
             return Gathered(link, selection, resolutions)
         link = link._replace(forced=tuple(dict.fromkeys((*link.forced, *needed))))
+
+
+def _resolved(link: HostLink, selection: Selection) -> list[Resolution]:
+    has_sycl = any(p.target.language == SYCL for b in selection.taken for p in b.parts)
+    asked = link.workspace.settings.targets if has_sycl else ()
+    return resolve(selection, [*map(chooser_for(link).canonical, asked)])
+
+
+def with_own_names(code: Gathered, *, is_prelink: bool = False) -> Gathered:
+    """Returns the link with one name for each kernel's code, and one code for each name."""
+    link, selection = code.link, code.selection
+    audit.refuse_merged_host_code(selection)
+    is_library = is_prelink or link.command.has("-shared")
+    sources = namesakes.settle(selection, link.workspace.cache, is_library=is_library)
+    if not any(source.new_names or source.rivals for source in sources):
+        return code
+    tables = own_kernels.tables_object(link, selection, sources)
+    if edited := own_kernels.separated(selection, sources, everything=is_prelink):
+        link = substitutes.substituted(link, edited)
+        if link.command.has("-fsycl-link", "-fsycl-link="):
+            own_kernels.refuse_merging(sources, "Rename one, or link them with sycl-c++.")
+        elif unedited := substitutes.still_taken(link, select(link)):
+            fix = f"A link can mend that in {unedited.input.path}. {substitutes.FIX}"
+            own_kernels.refuse_merging(sources, fix)
+    selection = namesakes.renamed(selection, sources)
+    return Gathered(link, selection, _resolved(link, selection), tables)
 
 
 def _repaired(selection: Selection) -> dict[Binary, bytes]:
@@ -94,7 +127,6 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
                 f"{resolution.roots[0].origin} holds {resolution.target.language} device code, "
                 "and only SYCL and OpenMP can be linked. Link it with its own compiler."
             )
-    audit.refuse_name_clashes(selection)
     disputed.refuse_shared_types(link, selection)
     if not code.of(SYCL):
         return []
@@ -104,6 +136,7 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
     copied: dict[Part, Binary] = {}
     found = []
     for resolution in code.of(SYCL) + _for_missing_targets(code, chooser):
+        image_scope.refuse_split(resolution, selection)
         theirs = shared_device_functions.borrowed(resolution, selection)
         if is_final and shared_device_functions.can_leave_to_run_time(resolution, selection):
             suppliers |= {name: theirs[part] for part in theirs for name in part.defines}
@@ -119,7 +152,7 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
         for group, image in zip(found, images, strict=True)
         for library in _audited(group, image, suppliers, selection)
     ]
-    paths = [str(image.path) for image in images]
+    paths = [*(str(image.path) for image in images), *code.renaming]
     if not is_final:
         return paths
     kept = runtime.always_needed(

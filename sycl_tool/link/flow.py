@@ -11,7 +11,15 @@ from sycl_tool.formats import elf
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.target import SYCL
 from sycl_tool.formats.view import View
-from sycl_tool.link import device, oneapi, partial, runtime, shared_device_functions, verify
+from sycl_tool.link import (
+    device,
+    oneapi,
+    partial,
+    runtime,
+    shared_device_functions,
+    unbound,
+    verify,
+)
 from sycl_tool.link.device import Gathered
 from sycl_tool.link.host import HostLink
 from sycl_tool.toolchain import hints
@@ -28,7 +36,7 @@ def link(workspace: Workspace, command: Command, labels: Mapping[str, str]) -> N
     elif command.has("-fsycl-link", "-fsycl-link="):
         partial.link_images_only(host)
     else:
-        _link_fully(device.gather(host))
+        _link_fully(device.with_own_names(device.gather(host)))
 
 
 def _link_fully(code: Gathered) -> None:
@@ -51,7 +59,9 @@ def _link_fully(code: Gathered) -> None:
             result = host.run([*extra, "-no-pie"], draft)
         hints.relay(result)
         if View.of_file(str(draft)).head(len(elf.MAGIC) + 1) == elf.MAGIC + b"\x02":
-            verify.after_link(Binary.at(draft), host.output, code.selection)
+            linked = Binary.at(draft)
+            verify.after_link(linked, host.output, code.selection)
+            unbound.after_link(linked, host.output, code.selection, host.labels)
 
 
 def _additions(code: Gathered) -> list[str]:

@@ -25,9 +25,15 @@ class Member(NamedTuple):
 
     @property
     def data(self) -> bytes:
-        if self.linkages and self.part.encoding == BITCODE:
-            return bitcode.Module(self.part.data).relinked(self.linkages)
-        return self.part.data
+        part = self.part
+        if part.encoding != BITCODE or not (self.linkages or part.new_names):
+            return part.data
+        module = bitcode.Module(part.data)
+        old_names = {new: old for old, new in part.new_names.items()}
+        linkages = {old_names.get(name, name): value for name, value in self.linkages.items()}
+        if part.is_apart:
+            linkages |= dict.fromkeys(module.inline_code(), bitcode.INTERNAL)
+        return module.edited(part.new_names, linkages)
 
 
 class Group(NamedTuple):

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -106,3 +106,10 @@ class HostLink(NamedTuple):
             ]
             lasting += filter(os.path.exists, [self.workspace.settings.stamp])
             files.write(path, depfile.render([depfile.quote(self.output)], lasting, lasting))
+
+
+def with_visibility(visibility: str, names: Iterable[str]) -> str:
+    """Returns assembly that narrows the visibility of symbols which other objects define."""
+    # The assembler drops a weak symbol that nothing uses.
+    lines = (f'.weak "{name}"\n.{visibility} "{name}"\n.quad "{name}"\n' for name in names)
+    return '.section .sycl_visibility,"e"\n' + "".join(lines)

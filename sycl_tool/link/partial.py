@@ -25,7 +25,7 @@ def link_partly(host: HostLink) -> None:
 
 
 def link_images_only(host: HostLink) -> None:
-    images = device.link_sycl(device.gather(host), is_final=False)
+    images = device.link_sycl(device.with_own_names(device.gather(host)), is_final=False)
     empty = host.workspace.folder("empty") / "empty.o"
     empty.write_bytes(elf.empty_object())
     joined = HostLink.of(host.workspace, Command.parse(["-r", str(empty), "-o", host.output]))
@@ -47,7 +47,7 @@ def prelink(workspace: Workspace, command: Command) -> None:
     output = host.output
     items = (item for path in lenders for item in inputs.open_inputs(path))
     lent = [Binary.open(item) for item in items if inputs.is_offload_object(item)]
-    code = device.gather(host, lent, whole=True)
+    code = device.with_own_names(device.gather(host, lent, whole=True), is_prelink=True)
     if openmp := code.of(OPENMP):
         raise SyclToolError(
             f"{openmp[0].roots[0].origin} has OpenMP offload code, whose images a program can "

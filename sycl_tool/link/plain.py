@@ -8,13 +8,13 @@ from contextlib import suppress
 from sycl_tool import files, process
 from sycl_tool.cmdline.command import Command
 from sycl_tool.errors import SyclToolError
-from sycl_tool.formats import depfile, elf, inputs
+from sycl_tool.formats import depfile, elf, inputs, launches
 from sycl_tool.formats.view import View
 from sycl_tool.settings import Settings
 from sycl_tool.toolchain.host import Compiler
 
 # Every link reads these, and they hold thousands of members.
-_SYSTEM_ARCHIVE = re.compile(r"/usr/.*/lib(gcc\w*|c|c_nonshared|m-[\d.]+|mvec|stdc\+\+\w*)\.a")
+_SYSTEM_ARCHIVE = re.compile(r".*/lib(gcc(_eh)?|c_nonshared|m-[\d.]+|mvec|stdc\+\+\w*)\.a")
 # The symbols of the run times for SYCL and for OpenMP offload, and of Intel's compiler.
 _OURS_TO_ADD = re.compile(r"sycl::|4sycl|__tgt_|__kmpc_|_intel_|__svml_|dependency-file")
 
@@ -94,13 +94,16 @@ def likely_inputs(command: Command) -> Iterator[str]:
 
 
 def _has_sycl(output: str) -> bool:
-    """Says whether the output has sections that only an object with device code brings, whatever
-    the linker said that it read.
+    """Says whether the output has a launch, or sections that only an object with device code
+    brings, whatever the linker said that it read.
     """
     if files.is_stream(output) or not os.path.isfile(output):
         return False
     with suppress(SyclToolError):  # It may have been asked for another format.
-        return elf.Elf(View.of_file(output)).mentions(inputs.SYMBOLS_SECTION, inputs.NOTES_SECTION)
+        file = elf.Elf(View.of_file(output))
+        if file.mentions(inputs.SYMBOLS_SECTION, inputs.NOTES_SECTION):
+            return True
+        return b"_ZN4sycl" in file.contents(".dynstr") and bool(launches.without_slot(file))
     return False
 
 

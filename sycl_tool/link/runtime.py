@@ -9,7 +9,7 @@ from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import elf
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.view import View
-from sycl_tool.link.host import HostLink
+from sycl_tool.link.host import HostLink, with_visibility
 from sycl_tool.toolchain import openmp
 from sycl_tool.toolchain.dpcpp import Dpcpp, rpath
 
@@ -118,7 +118,4 @@ def for_unloading(link: HostLink, objects: Sequence[Binary]) -> list[str]:
     ours = {s.name for s in symbols if s.defined and s.weak and s.type == elf.STT_FUNC}
     # A replaced operator new must serve the whole program.
     both = sorted(name for name in ours & theirs if name.startswith(("_ZN", "_ZSt")))
-    # The assembler drops a weak symbol that nothing uses.
-    text = '.section .sycl_hidden,"e"\n'
-    text += "".join(f".weak {name}\n.hidden {name}\n.quad {name}\n" for name in both)
-    return [str(link.assembled(text))] if both else []
+    return [str(link.assembled(with_visibility("hidden", both)))] if both else []

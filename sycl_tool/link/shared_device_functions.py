@@ -8,7 +8,7 @@ and refuses to start with a library whose device code has changed since.
 
 from collections.abc import Container, Sequence
 
-from sycl_tool.errors import say
+from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import elf, fat, inputs
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import BITCODE, Part
@@ -131,19 +131,16 @@ def guards(link: HostLink, copied: dict[Part, Binary]) -> list[str]:
     for library in dict.fromkeys(copied.values()):
         names = {_guard(part) for part, holder in copied.items() if holder is library}
         if not names <= library.elf.dynamic_names():
-            say(
-                "warning",
-                f"{link.output} gets copies of device functions from {library.label}, and cannot "
-                "tell when they change. Link it again whenever that library is rebuilt, or let the "
-                "library export sycl_tool_*.",
+            raise SyclToolError(
+                f"{link.output} would get copies of device functions from {library.label}, and "
+                "could not tell when they change, since that library does not export sycl_tool_*. "
+                "Add that pattern to its version script, if it has one, and link it again."
             )
-        elif library.elf.mentions(".interp"):
-            continue  # A program, which its plugin cannot name as a library.
-        else:
-            # The library itself insists on those that it imports.
-            own = names.difference(library.elf.undefined(elf.SHT_DYNSYM))
-            text += "".join(_KEPT.format(name) for name in sorted(own))
-            libraries.append(library.input.path)
+        # The library itself insists on those that it imports.
+        own = names.difference(library.elf.undefined(elf.SHT_DYNSYM))
+        text += "".join(_KEPT.format(name) for name in sorted(own))
+        # A plugin cannot name its program as a library, and finds the symbols all the same.
+        libraries += [] if library.elf.mentions(".interp") else [library.input.path]
     return [str(link.assembled(text)), *libraries] if text else []
 
 

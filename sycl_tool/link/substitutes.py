@@ -7,13 +7,15 @@ from pathlib import Path
 
 from sycl_tool.cmdline.command import Command, Option, parse_options
 from sycl_tool.cmdline.table import Route
-from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import inputs
 from sycl_tool.formats.fat import Binary
 from sycl_tool.link.host import HostLink
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain import binutils
 from sycl_tool.workspace import Workspace
+
+# What to do if a file has a copy, and the link reads it all the same.
+FIX = "Name it on the command line, by its path or with -l, and not in a linker script."
 
 
 def substituted(link: HostLink, edited: Mapping[Binary, bytes]) -> HostLink:
@@ -31,16 +33,10 @@ def substituted(link: HostLink, edited: Mapping[Binary, bytes]) -> HostLink:
     return link._replace(command=command, labels=labels, replaced=tuple(replaced))
 
 
-def require_unread(link: HostLink, selection: Selection) -> None:
-    """Refuses a link that still takes objects from a file which a copy should stand in for."""
+def still_taken(link: HostLink, selection: Selection) -> Binary | None:
+    """Returns an object that the link takes from the user's file, although that has a copy."""
     replaced = set(map(os.path.realpath, link.replaced))
-    for binary in selection.taken:
-        if os.path.realpath(binary.input.path) in replaced:
-            raise SyclToolError(
-                f"{binary.label} would launch another file's kernels. sycl-tool can mend that only "
-                "in a file that the command names, and here a linker script seems to name it. "
-                "Name it on the command line, by its path or with -l."
-            )
+    return next((b for b in selection.taken if os.path.realpath(b.input.path) in replaced), None)
 
 
 def _copy(workspace: Workspace, path: str, edited: Mapping[tuple[str | None, int], bytes]) -> Path:

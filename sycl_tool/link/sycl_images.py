@@ -82,7 +82,9 @@ def script_for_last_place(targets: Iterable[Target]) -> str:
 
 
 def _key(identity: object, plan: jobs.LinkPlan, group: Group) -> str:
-    members = [(member.part.digest, member.linkages) for member in group.members]
+    members = [
+        (part.digest, linkages, part.new_names, part.is_apart) for part, linkages in group.members
+    ]
     # Without -march, code for the CPU is tuned to the one that links it.
     machine = probe.processor() if group.target.machine == "spir64_x86_64" else ""
     return cache.key(identity, group.target, plan, members, machine)
@@ -124,7 +126,7 @@ def _merged(workspace: Workspace, group: Group, folder: Path) -> list[Part]:
 
     The driver spends a tenth of a second on each input.
     """
-    parts = [replace(m.part, target=group.target, data=m.data, wrapper=None) for m in group.members]
+    parts = [Part(group.target, member.data, member.part.origin) for member in group.members]
     modules = [part for part in parts if part.encoding == BITCODE]
     if len(modules) < 2:
         return parts

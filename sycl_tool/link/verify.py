@@ -1,4 +1,4 @@
-"""Checks a linked file: every kernel that went into it must have an image."""
+"""Checks a linked file: every launch must have a kernel, and every kernel an image."""
 
 import os
 from collections.abc import Iterable
@@ -10,6 +10,7 @@ from sycl_tool.formats import elf, finished_images, inputs
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.target import SYCL
 from sycl_tool.formats.view import View
+from sycl_tool.link import unbound
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain.demangle import demangle
 
@@ -53,6 +54,11 @@ def after_plain_link(command: Command) -> None:
             "Link it with sycl-c++, or first run `sycl-tool prelink` on the archive that has them."
         )
         raise _refusal(output, missing, fix)
+    try:
+        unbound.on_its_own(binary)
+    except SyclToolError:
+        os.unlink(output)
+        raise
 
 
 def _is_linked(path: str) -> bool:
@@ -71,6 +77,7 @@ def on_its_own(binary: Binary) -> None:
         missing = finished_images.without_image(binary, kernels)
     if missing:
         raise _refusal(binary.label, missing, "Link it with sycl-c++.")
+    unbound.on_its_own(binary)
 
 
 def _kernels(binaries: Iterable[Binary]) -> Iterable[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sycl_tool import process
 from sycl_tool.errors import SyclToolError
+from sycl_tool.formats import kernel_tags
 from sycl_tool.toolchain import binutils
 
 # Well under the kernel's limit for a command.
@@ -20,17 +21,18 @@ _known: dict[str, str] = {}
 def demangle(names: Iterable[str]) -> dict[str, str]:
     """Returns the C++ text of each name.
 
-    A kernel's name is that of its type's `typeinfo`, and is shown as the type.
+    A kernel's name is that of its type's `typeinfo`, and is shown as the type, with no tag.
     """
-    wanted = list(dict.fromkeys(names))
-    new = [n for n in wanted if n not in _known and n.startswith("_Z") and n.isprintable()]
+    wanted = {name: kernel_tags.as_written(name) for name in names}
+    new = [n for n in wanted.values() if n not in _known and n.startswith("_Z") and n.isprintable()]
     _known.update(_filtered(new))
     unread = [name for name in new if _known[name] == name]
     spellings = {other: name for name in unread for other in _other_spellings(name)}
     for other, text in _filtered([*spellings]).items():
         if text != other:
             _known[spellings[other]] = _RENAMED.sub(r"T\1_", text).replace("%", "T")
-    return {name: _known.get(name, name).removeprefix("typeinfo name for ") for name in wanted}
+    shown = {name: _known.get(plain, plain) for name, plain in wanted.items()}
+    return {name: text.removeprefix("typeinfo name for ") for name, text in shown.items()}
 
 
 def is_mangled(text: str) -> bool:

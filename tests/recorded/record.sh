@@ -21,8 +21,8 @@ steps)
   cp "$here/launches.cpp" . && cp -r "$here/../../sycl_tool/dpcpp/include/sycl_tool" .
   both=(-w -O1 -I. "-ffile-prefix-map=$PWD=." launches.cpp)
   host=(-g -gz -gno-record-gcc-switches -fPIC -c -DSYCL_EXTERNAL= -D__SYCL_TOOL_HOOK "${both[@]}")
-  g++ "${host[@]}" -D__SYCL_TOOL_OWN_HOST -o "$out/gcc.o"
-  g++ "${host[@]}" -D__SYCL_TOOL_OWN_HOST -DWIDER -o "$out/gcc-wider.o"
+  g++ "${host[@]}" -fno-gnu-unique -D__SYCL_TOOL_OWN_HOST -o "$out/gcc.o"
+  g++ "${host[@]}" -fno-gnu-unique -D__SYCL_TOOL_OWN_HOST -DWIDER -o "$out/gcc-wider.o"
   "$2/bin/icpx" "${host[@]}" -gz=none -Xclang -fsycl-is-host -o dpcpp.o
   objcopy --compress-debug-sections dpcpp.o "$out/dpcpp.o"
   "$2/bin/icpx" -fsycl -fsycl-device-only "${both[@]}" -include sycl_tool/describe.hpp -o "$out/device.bc" \

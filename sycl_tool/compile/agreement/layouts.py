@@ -1,7 +1,8 @@
 """Compares, all the way down, how host and device lay out what a kernel takes or reaches.
 
 The order of a lambda's captures is each compiler's own choice. A kernel's own object can be copied
-into the device's order when it is launched. Everything else must be the same on both sides.
+into the device's order when it is launched. Everything else must take the same bytes on both
+sides. Its type may differ, if the source chooses so. compile/values.py finds a compiler's choices.
 """
 
 import re
@@ -9,14 +10,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from sycl_tool.compile.agreement.members import counterparts, lambdas_in
+from sycl_tool.compile.agreement.members import counterparts, lambdas_among_bases, lambdas_in
+from sycl_tool.dpcpp.record_dump import bare_name
 from sycl_tool.dpcpp.slots import Arrangement, Piece
 from sycl_tool.formats.layouts import Kind, Member, Type
 
 _KEYWORD = re.compile(r"\b(class|struct|union|enum) ")
 # These hold a handle on the host, and a pointer on the device.
 _ACCESSOR = re.compile(r"class sycl::(local_)?accessor<")
-_HALF_SIZE = 2
 
 
 class Difference(NamedTuple):
@@ -96,11 +97,6 @@ class _Comparison:
         if device.kind is host.kind is Kind.RECORD:
             self._require_same_members(device, host)
             owner, what = device, "the whole"
-        elif not _are_alike(device, host, owner):
-            raise _DifferenceError(
-                owner,
-                f"{what} is {host.kind.value} on the host and {device.kind.value} on the device",
-            )
         elif device.target and host.target and device.kind is host.kind is Kind.ARRAY:
             self.require_same(device.target, host.target, owner, f"each element of {what}")
         elif device.target and host.target and device.kind is host.kind is Kind.POINTER:
@@ -116,14 +112,14 @@ class _Comparison:
             return
         for ours, theirs in counterparts(device, host):
             if not theirs:
-                # Host code cannot have set a member that it does not have, but it fills captures.
-                if device.place:
+                is_excused = _is_inherited_from_sycl(device, ours) or _stands_in(device, host, ours)
+                if lambdas_among_bases(device) or not is_excused:
                     raise _missing(device, ours)
             elif _is_sycls(device) and _is_sycls(ours.type) and ours.type.size != theirs.type.size:
                 continue  # A sampler, which is a handle on the host.
             else:
                 if (ours.bit_offset, ours.width) != (theirs.bit_offset, theirs.width):
-                    where = f"{_position(theirs)} on the host and {_position(ours)} on the device"
+                    where = f"{position(theirs)} on the host and {position(ours)} on the device"
                     what = f"{_named(device, ours)} is at {where}"
                     raise _DifferenceError(device, what, is_padding=_is_padding(device, host))
                 self.require_same(ours.type, theirs.type, device, _named(device, ours))
@@ -131,16 +127,26 @@ class _Comparison:
     def follow_pointers(self) -> None:
         while self._pointees:
             pointee = self._pointees.pop()
-            name = _bare_name(pointee[0])
+            name = bare_name(pointee[0].name)
             if self._used is None or not name or name in self._used:
                 self.require_same(*pointee)
 
 
-def _are_alike(device: Type, host: Type, owner: Type) -> bool:
-    kinds = {device.kind, host.kind}
-    # SYCL keeps a half, or a vector of them, in an integer on the host.
-    is_half = _is_sycls(owner) and device.size == _HALF_SIZE
-    return len(kinds) == 1 or Kind.OPAQUE in kinds or is_half
+def _stands_in(device: Type, host: Type, member: Member) -> bool:
+    """Says whether the host has the same bytes under a name that the device does not have."""
+    names = {own.name for own in device.members}
+    return any(
+        (other.bit_offset, other.width, other.type.size) == (*member[1:3], member.type.size)
+        for other in host.members
+        if other.name not in names
+    )
+
+
+def _is_inherited_from_sycl(device: Type, member: Member) -> bool:
+    """SYCL's own classes have other members on the host, and its run time fills in the device's."""
+    bases = (part.type for part in device.parts if not part.name)
+    holders = (base for base in bases if any(own.name == member.name for own in base.members))
+    return _is_sycls(device) or any(_is_inherited_from_sycl(base, member) for base in holders)
 
 
 def _is_sycls(device: Type) -> bool:
@@ -160,23 +166,11 @@ def _shifted(pieces: list[Piece], host: int, device: int) -> Iterator[Piece]:
     return (Piece(piece.host + host, piece.device + device, piece.size) for piece in pieces)
 
 
-def _bare_name(device: Type) -> str:
-    """Returns a class's name without scope or template arguments, or nothing for any other type."""
-    text, depth = "", 0
-    for character in device.name:
-        depth += character == "<"
-        if not depth:
-            text += character
-        depth -= character == ">"
-    match = re.fullmatch(r"(?:class|struct|union) (?:.*::)?(\w+) ?", text)
-    return match[1] if match else ""
-
-
 def _named(owner: Type, member: Member) -> str:
     return f"the {'capture' if owner.place else 'member'} `{member.name.partition('#')[0]}`"
 
 
-def _position(member: Member) -> str:
+def position(member: Member) -> str:
     if member.width:
         return f"bits {member.bit_offset} to {member.bit_offset + member.width - 1}"
     return f"offset {member.offset}"

@@ -16,18 +16,27 @@ def counterparts(device: Type, host: Type) -> Iterator[tuple[Member, Member | No
 
     Members of several bases that share a name are paired in declared order.
     """
-    theirs = by_name(host.members)
+    theirs, closures = by_name(host.members), lambdas_among_bases(device)
     for name, namesakes in by_name(device.members).items():
         found = theirs.get(name, [])
-        if device.place:
+        if closures:
             # g++ keeps a capture `x` as `__x`.
             found = found or theirs.get("__" + name, [])
-            if len(namesakes) > 1:
-                found = _pack_elements(namesakes, found, device, host)
+        if len(namesakes) > 1 and device.place:
+            found = _pack_elements(namesakes, found, device, host)
+        elif len(namesakes) > 1 and any(map(captured_packs, closures)):
+            found = []  # The order of a pack in a base is unknown.
         if len(found) != len(namesakes):
             yield from ((member, None) for member in namesakes)
         else:
             yield from zip(namesakes, found, strict=True)
+
+
+def lambdas_among_bases(device: Type) -> list[Type]:
+    """Returns the class itself if it is a lambda, and else the lambdas that it derives from."""
+    if device.place:
+        return [device]
+    return [one for part in device.parts if not part.name for one in lambdas_among_bases(part.type)]
 
 
 def by_name(members: Sequence[Member]) -> dict[str, list[Member]]:

@@ -1,6 +1,7 @@
 """Compares the two passes: which kernel each launch is, and whether its arguments arrive whole."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple, Protocol
 
 from sycl_tool.compile.agreement import layouts, pairing, type_names
@@ -11,13 +12,14 @@ from sycl_tool.compile.wording import Wording
 from sycl_tool.dpcpp import names
 from sycl_tool.dpcpp.integration import Integration
 from sycl_tool.dpcpp.record_dump import Dump
-from sycl_tool.dpcpp.slots import NO_KERNEL, Arrangement, Filling, Slots, kernel_name
+from sycl_tool.dpcpp.slots import NO_KERNEL, Arrangement, Filling, Slots, kernel_names
 from sycl_tool.formats.layouts import Type
 from sycl_tool.toolchain.demangle import is_mangled
 
 # What include/sycl_tool/marks.hpp puts in place of a kernel's name.
 _DEVICE_GLOBAL = "__sycl_tool::device_global<"
 _CONSTANT = "__sycl_tool::specialization_constant<"
+_FREE_FUNCTION = "__sycl_tool::free_function<"
 _SLOT = "__sycl_tool::(anonymous namespace)::slot<", ">::value"
 _MARK = "__sycl_tool::(anonymous namespace)::mark<", ">::value"
 
@@ -93,7 +95,8 @@ class Comparison(NamedTuple):
         if not lone:
             return None
         if unread := [one for one in (*lone, *left) if is_mangled(one.name)]:
-            return self.wording.unreadable_name(unread[0])
+            place = self.wording.place_of(unread[0].object)
+            return self.wording.unreadable_name(unread[0].name, place)
         launch = min(lone, key=lambda one: is_wrapper(one.name))
         if any(launch in tie.launches for tie in ties):
             return self.wording.look_alikes(launch)
@@ -123,24 +126,34 @@ class Comparison(NamedTuple):
                 return self.wording.unchecked_globals()
         return None
 
-    def _elsewhere(self, asked: Collection[str]) -> Binding:
-        """Returns the slot contents for kernels that this file queries but does not launch.
+    def _by_name_alone(self, asked: Collection[str]) -> Binding | Reason:
+        """Returns the slot contents for free functions, and for kernels that are only asked for.
 
-        Each slot gets only the kernel's name, by which the run time finds it in another file.
+        Each slot gets only the kernel's name, by which the run time finds it in whichever file.
         """
-        spelled = {slot: kernel_name(slot) for slot in sorted(asked)}
-        shown = self.demangle([*spelled, *spelled.values()]) if asked else {}
-        return {
-            slot: Filling(NO_KERNEL._replace(name=name))
-            for slot, name in spelled.items()
-            if shown[name] == _between(shown[slot], *_SLOT) and not names.is_file_local(name)
-        }
+        readings = {slot: kernel_names(slot) for slot in sorted(asked)}
+        shown = self.demangle([*readings, *chain(*readings.values())]) if asked else {}
+        binding = {}
+        for slot, possible in readings.items():
+            written = _between(shown[slot], *_SLOT)
+            name = next((name for name in possible if shown[name] == written), "")
+            if written.startswith(_FREE_FUNCTION):
+                index = int(_between(written, _FREE_FUNCTION, ">"))
+                name = self.code.final_name(self.code.free_functions[index])
+            elif name and names.is_file_local(name):
+                name = ""  # No other file can launch it.
+            elif not name:
+                return self.wording.unreadable_name(written, self.wording.whole_file)
+            binding[slot] = Filling(NO_KERNEL._replace(name=name))
+        return binding
 
     def _binding(self, slots: Slots, paired: Mapping[Launch, Launch]) -> Binding | Reason:
         described = {kernel.name: kernel for kernel in self.code.kernels or ()}
         by_slot = {launch.key: kernel for launch, kernel in paired.items()}
-        binding = dict.fromkeys(slots.positions, Filling(NO_KERNEL))
-        binding |= self._elsewhere(slots.positions.keys() - {mark.slot for mark in slots.marks})
+        named = self._by_name_alone(slots.positions.keys() - {mark.slot for mark in slots.marks})
+        if isinstance(named, Reason):
+            return named
+        binding = dict.fromkeys(slots.positions, Filling(NO_KERNEL)) | named
         arrangements: dict[str, Arrangement | None] = {}
         for mark in (mark for mark in slots.marks if mark.slot in by_slot):
             kernel = by_slot[mark.slot]

@@ -3,13 +3,13 @@
 import os
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import Command, Option
 from sycl_tool.compile.passes.flags import Flags, Given, PassFlags
 from sycl_tool.dpcpp import edited_headers, jobs
+from sycl_tool.dpcpp.edited_headers import Copies
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.toolchain import effective, probe
 from sycl_tool.toolchain.kinds import DPCPP, CompilerKind
@@ -47,7 +47,7 @@ class Passes(NamedTuple):
     plan: jobs.Plan
     colour: bool
     # None if this version of SYCL's headers is unknown.
-    edited_headers: Path | None
+    edited_headers: Copies | None
 
     @classmethod
     def ask(cls, workspace: Workspace, command: Command) -> "Passes":
@@ -75,7 +75,7 @@ class Passes(NamedTuple):
     @property
     def own_folders(self) -> list[str]:
         """Returns the folders of our headers and of the edited copies of SYCL's."""
-        return [str(OVERLAY), *([str(self.edited_headers)] if self.edited_headers else [])]
+        return [str(OVERLAY), *([str(self.edited_headers.folder)] if self.edited_headers else [])]
 
     def host(self, *, with_slots: bool = True) -> Pass:
         """Returns the pass of the project's compiler, which may be DPC++."""
@@ -98,7 +98,7 @@ class Passes(NamedTuple):
             return run
         # The copies come after our own headers, and before DPC++'s.
         at = run.options.index(str(OVERLAY)) + 1
-        added = ["-isystem", str(self.edited_headers), "-D__SYCL_TOOL_HOOK"]
+        added = ["-isystem", str(self.edited_headers.folder), "-D__SYCL_TOOL_HOOK"]
         return run._replace(options=[*run.options[:at], *added, *run.options[at:]], has_slots=True)
 
     def _own_host(self) -> Pass:
@@ -125,7 +125,9 @@ class Passes(NamedTuple):
 
     def _dpcpp(self, job: Sequence[str], flags: PassFlags) -> Pass:
         facts, dpcpp = self.flags.facts, self.workspace.dpcpp
-        options = [*job[2:], *self._first_folders(flags)]
+        # With no -O, DPC++ optimizes and g++ does not.
+        optimizing = "-D__OPTIMIZE__=1" if "__OPTIMIZE__" in facts.macros else "-U__OPTIMIZE__"
+        options = [*job[2:], optimizing, *self._first_folders(flags)]
         # The host compiler's libstdc++ and libc, around clang's built-in headers.
         theirs = [f for f in facts.standard_folders if f not in self.plan.folders]
         library = [f for f in theirs if "/c++/" in f + "/"]

@@ -106,6 +106,9 @@ class Flags(NamedTuple):
         ]
         words = [self._standard, "-fPIE", *_ieee(code, _PRECISE)]
         words += _for_one_side(code, "-Xarch_host")
+        if any(option.words[0].startswith("-flto") for option in shared + extra):
+            # GCC's LTO loses its complete destructor to an object that has only the base one.
+            words += ["-Xclang", "-mno-constructor-aliases"]
         if any(option.name == "-fsanitize" for option in code):
             words += ["-Xarch_host", "-fno-sanitize=function"]  # GCC's run time lacks this check.
         return PassFlags(

@@ -29,21 +29,20 @@ class Prelude:
     text: str
     includes_sycl: bool
     failed: bool
-    # If asked for, the output goes on with SYCL's own header left out.
+    # The output goes on, with SYCL's own header left out.
     later_text: str = ""
     messages: str = ""
 
     @classmethod
     def of(
-        cls, workspace: Workspace, run: Pass, source: str, *, whole: bool = False,
-        first: Sequence[str] = (),
-    ) -> "Prelude":  # fmt: skip
+        cls, workspace: Workspace, run: Pass, source: str, *, first: Sequence[str] = ()
+    ) -> "Prelude":
         """Runs the preprocessor.
 
         `first` are options that come before the user's macros and includes.
         """
         arguments = [*stopping_at_sycl(run).options, *first, *words_of(run.preprocessor)]
-        arguments += ["-w", "-E", "-dD", "-dI", *(["-D__SYCL_TOOL_GOES_ON"] if whole else [])]
+        arguments += ["-w", "-E", "-dD", "-dI", "-D__SYCL_TOOL_GOES_ON"]
         command = [*run.program, *workspace.shortened([*arguments, "-x", "c++", source])]
         said = workspace.run(command, own_includes=True, step="preprocess")
         before, reached, later = said.output.partition(_REACHED)
@@ -57,13 +56,23 @@ class Prelude:
     def files(self, *, system_headers: bool) -> list[str]:
         return entered(self.tree, system_headers=system_headers)
 
+    @property
+    def whole_text(self) -> str:
+        return self.text + self.later_text
+
     @cached_property
     def whole_tree(self) -> File:
-        return preprocessed.parse(self.text + self.later_text) if self.later_text else self.tree
+        return preprocessed.parse(self.whole_text) if self.later_text else self.tree
 
     @property
     def user_files(self) -> list[str]:
         return [self.whole_tree.path, *entered(self.whole_tree, system_headers=False)]
+
+    def project_files(self, own_folders: Sequence[str]) -> list[str]:
+        """Returns the source and its headers, other than the toolchain's and the system's."""
+        standard = tuple(f"{folder}/" for folder in (*own_folders, *self.run.folders))
+        read = [self.whole_tree.path, *entered(self.whole_tree, system_headers=True)]
+        return [path for path in read if not os.path.normpath(path).startswith(standard)]
 
     def mentions_sycl(self, wrappers: str) -> bool:
         """Says whether the preprocessed source has anything of SYCL.

@@ -37,13 +37,22 @@ AB, BA = record("struct Pair", a=INT, b=INT), record("Pair", b=INT, a=INT)
         (AB, BA, "the member `a` is at offset 4 on the host and offset 0 on the device"),
         (pointer(pointer(AB)), pointer(pointer(BA)), "`a` is at offset 4"),
         (Type(Kind.ARRAY, "", 16, AB), Type(Kind.ARRAY, "", 16, BA), "`a` is at offset 4"),
-        (INT, FLOAT, "is a floating-point number on the host and a signed integer on the device"),
+        (AB, record("Pair", a=INT), "the member `b` could not be matched"),
         (pointer(INT), pointer(Type(Kind.SIGNED, "long", 8)), "takes 8 bytes on the host and 4"),
     ],
 )
 def test_differences_all_the_way_down(device, host, what):
     kernels = record("struct K", x=device), record("K", x=host)
     assert what in layouts.compare(*kernels, None, may_rearrange=True).what
+
+
+@pytest.mark.parametrize(
+    ("device", "host"),
+    [(FLOAT, INT), (record("struct Half", bits=INT), INT), (AB, record("Pair", a=INT, raw=INT))],
+)
+def test_equal_bytes_under_another_type_or_name_are_no_difference(device, host):
+    kernels = record("struct K", x=device), record("K", x=host)
+    assert layouts.compare(*kernels, None, may_rearrange=True) is None
 
 
 def array(element, count):
@@ -208,8 +217,8 @@ def lambdas(*lines, capture="a"):
 
 
 def test_each_slot_gets_the_kernel_of_its_line_and_a_spare_kernel_is_no_fault():
-    binding = compared(lambdas(3, 5, 7), lambdas(5, 3, capture="__a"), asked=["Other"])
-    assert [filling.kernel.name[-3:] for filling in binding.values()] == ["#1}", "#0}", ""]
+    binding = compared(lambdas(3, 5, 7), lambdas(5, 3, capture="__a"))
+    assert [filling.kernel.name[-3:] for filling in binding.values()] == ["#1}", "#0}"]
 
 
 GLOBAL = "__sycl_tool::device_global<Pair>"
@@ -222,6 +231,7 @@ REORDERED = record("lambda", 3, b=INT, a=INT)
         (compared(lambdas(3), lambdas(3, 4)), "kernel-missing"),
         (compared({"Alias": record("", 3)}, {"K": record("", 3)}, line=3), "kernel-name-differs"),
         (compared({"_ZTS?": CLOSURE}, lambdas(3)), "unreadable-name"),
+        (compared({}, {}, asked=["Other"]), "unreadable-name"),
         (compared(lambdas(3, 3), lambdas(3, 3)), "look-alikes"),
         (compared({"K": record("K")}, {}, asked=["K"]), "unsupported-dpcpp"),
         (compared({GLOBAL: AB}, {GLOBAL: BA}), "layout-differs"),

@@ -174,14 +174,16 @@ def test_preprocessed_text_ends_with_a_digest_of_the_devices(tools):
     assert read("launches.ii").splitlines()[-1].startswith("#pragma sycl_tool device ")
 
 
-def test_file_local_names_follow_the_options_and_outlast_edits(tools):
-    def unique_prefix(options):
+def test_an_objects_id_follows_its_options_its_source_and_its_headers(tools):
+    def unique_prefix(options="-O1"):
         tools.drive(f"{COMPILE} {options}")
         return next(word for word in tools.ran("device pass")[0] if "unique-prefix" in word)
 
-    first = unique_prefix("-O1")
-    write({"launches.cpp": "#include <sycl/sycl.hpp>\nint edited;\n"})
+    write({"launches.cpp": '#include <sycl/sycl.hpp>\n#include "config.h"\n', "config.h": "int a;"})
+    first = unique_prefix()
     assert first == unique_prefix("-O1 -Wall") != unique_prefix("-O1 -DOTHER")
+    write({"config.h": "int b;"})
+    assert unique_prefix() != first
 
 
 def test_ccache_sees_only_the_options_that_it_understands(tools, monkeypatch):

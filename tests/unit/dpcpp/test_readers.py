@@ -4,7 +4,7 @@ import pytest
 
 from sycl_tool.dpcpp import device_link, integration, names, record_dump
 from sycl_tool.errors import FormatError
-from sycl_tool.formats import spirv
+from sycl_tool.formats import kernel_tags, spirv
 
 from support import RECORDED, part
 
@@ -78,7 +78,20 @@ def test_an_undefined_function_shows_in(said, image):
 )
 def test_file_local_kernels_get_names_of_their_own(name, is_local):
     renamed = {names.made_unique([name], salt * 16).get(name, name) for salt in "ab"}
-    assert (len(renamed), {len(new) for new in renamed}) == (2 if is_local else 1, {len(name)})
+    assert len(renamed) == (2 if is_local else 1)
+    assert set(map(kernel_tags.as_written, renamed)) == {name}
+
+
+@pytest.mark.parametrize(
+    ("mangled", "wanted"),
+    [
+        ("7ConvertIL4Type3ELS3_2EE", "_ZTS7ConvertIL4Type3ELS0_2EE"),
+        ("4PairI4EdgeS3_E", "_ZTS4PairI4EdgeS0_E"),
+        ("3BoxI2EQS3_E", "_ZTS3BoxI2EQS0_E"),
+    ],
+)
+def test_a_number_before_an_e_may_be_a_value_or_a_length(mangled, wanted):
+    assert wanted in names.of_argument(mangled, earlier=3)
 
 
 @pytest.mark.parametrize(

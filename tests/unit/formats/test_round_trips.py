@@ -53,9 +53,8 @@ def test_an_embedded_openmp_image_counts_only_if_it_is_whole(is_damaged):
 def test_bitcode_symbols_can_be_renamed_and_weakened():
     part = Binary.at(STORED).parts[0]
     (kernel,) = part.kernels
-    renamed = bitcode.Module(part.data).renamed({kernel: kernel.upper()})
-    weakened = bitcode.Module(renamed).relinked({kernel.upper(): bitcode.WEAK})
-    assert parts.Part(part.target, weakened, "").defines[kernel.upper()].binding is Linkage.WEAK
+    edited = bitcode.Module(part.data).edited({kernel: kernel * 9}, {kernel: bitcode.WEAK})
+    assert parts.Part(part.target, edited, "").defines[kernel * 9].binding is Linkage.WEAK
 
 
 def test_depfiles_keep_any_path():

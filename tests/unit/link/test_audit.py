@@ -34,30 +34,22 @@ def selected(*taken, shared=()):
     return Selection([*taken], [], [*shared], {}, [], linkers.GNU_LD)
 
 
-def test_kernels_without_a_note_are_compared_by_their_code(monkeypatch):
-    code = (STEPS / "device.bc").read_bytes()
-    first, second = (Part(Target("sycl", "spir64"), code, name) for name in "ab")
-    audit.refuse_name_clashes(selected(holding(first), holding(second)))
-    monkeypatch.setattr(audit, "_fingerprint", lambda name, part: part.origin)
-    with pytest.raises(SyclToolError, match="two different kernels"):
-        audit.refuse_name_clashes(selected(holding(first), holding(second)))
-
-
 def test_local_kernel_names_whose_host_code_would_be_merged_are_refused():
     kernels = part("a", "_ZTSZ1fvE4Fill"), part("b", "_ZTSZ1gvE4Fill")
-    audit.refuse_name_clashes(selected(*map(holding, kernels)))
+    audit.refuse_merged_host_code(selected(*map(holding, kernels)))
     with pytest.raises(SyclToolError, match="two different kernels"):
-        audit.refuse_name_clashes(selected(*(holding(k, ["_ZN4sycl1hI4FillEEv"]) for k in kernels)))
+        audit.refuse_merged_host_code(
+            selected(*(holding(k, ["_ZN4sycl1hI4FillEEv"]) for k in kernels))
+        )
 
 
 def test_a_free_function_kernel_that_a_library_also_has_must_be_inline():
     name = "_Z15__sycl_kernel_fv"
     kernel = part("a", name, note=notes.Note([], [], {notes.digest(name): ("", "")}))
-    audit.refuse_name_clashes(selected(holding(kernel, ["_Z1fv"]), shared=[holding(kernel)]))
+    inline, only = holding(kernel, ["_Z1fv"]), holding(kernel, [], ["_Z1fv"])
+    audit.refuse_library_namesake(name, audit.Held(kernel, inline), [holding(kernel)])
     with pytest.raises(SyclToolError, match="two different kernels"):
-        audit.refuse_name_clashes(
-            selected(holding(kernel, [], ["_Z1fv"]), shared=[holding(kernel)])
-        )
+        audit.refuse_library_namesake(name, audit.Held(kernel, only), [holding(kernel)])
 
 
 def group_of(held):

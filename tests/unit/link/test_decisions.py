@@ -111,14 +111,15 @@ def written_at(name, place):
     return part(name, "_ZTS1K", note=notes.Note([], [], {notes.digest("_ZTS1K"): (place, "")}))
 
 
-def test_one_name_is_one_kernel_only_if_it_is_written_in_one_place():
-    audit.refuse_name_clashes(chosen([written_at("a", "header"), written_at("b", "header")]))
-    for clash in (
-        chosen([written_at("a", "here"), written_at("b", "there")]),
-        chosen([written_at("a", "here")], shared=[binary(written_at("b", "there"))]),
-    ):
-        with pytest.raises(SyclToolError, match="named K, in a and in b"):
-            audit.refuse_name_clashes(clash)
+def test_stored_kernels_with_other_code_are_one_only_if_they_are_written_in_one_place():
+    def held(name, place):
+        return audit.Held(own := written_at(name, place), binary(own))
+
+    audit.refuse_unless_inline("_ZTS1K", held("a", "header"), held("b", "header"))
+    with pytest.raises(SyclToolError, match="named K, in a and in b"):
+        audit.refuse_unless_inline("_ZTS1K", held("a", "here"), held("b", "there"))
+    with pytest.raises(SyclToolError, match="named K, in a and in b"):
+        audit.refuse_library_namesake("_ZTS1K", held("a", "here"), [held("b", "there").binary])
 
 
 def test_an_undefined_function_is_named_with_its_user_and_its_other_target():

@@ -57,6 +57,7 @@ inline const int __sycl_tool_table = 0;
 #define __SYCL_TOOL_TABLE_START &__sycl_tool_table
 #endif
 
+// All that depends on a kernel's name alone is local, or the linker would mix up two files' slots.
 namespace {
 // Its symbol shows the host compiler's own name for the type.
 template <class Name> struct slot {
@@ -86,7 +87,6 @@ template <class Name> const entry &entry_of() {
   return *reinterpret_cast<const entry *>(table + slot<Name>::value.offset);
 #endif
 }
-} // namespace
 
 // Nothing here is constexpr, so a use at compile time that we do not know of fails to compile.
 template <class Name, class Parameter> struct kernel_info {
@@ -116,4 +116,11 @@ private:
     return kernel.at<char>(kernel.*offset);
   }
 };
+} // namespace
+
+// Stands where a launch has its kernel's name, for each free function in the integration header.
+template <int Index> struct free_function;
+
+// sycl/kernel_bundle.hpp defines it.
+template <class Id, class Text> Id kernel_id_named(Text name);
 } // namespace __sycl_tool

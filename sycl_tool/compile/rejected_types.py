@@ -1,0 +1,79 @@
+"""Finds the disputed types of a file that the project's compiler has rejected.
+
+That compiler has made no object to compare with. But a type that other files share is defined in a
+header which it accepts there, so it is given those headers alone.
+"""
+
+import os
+from collections.abc import Collection
+from dataclasses import replace
+
+from sycl_tool.compile import values
+from sycl_tool.compile.agreement import shared_types
+from sycl_tool.compile.host import HostObject
+from sycl_tool.errors import FormatError, shortened
+from sycl_tool.formats import dwarf_types
+from sycl_tool.formats.elf import Elf
+from sycl_tool.formats.layouts import Place, Type
+from sycl_tool.formats.view import View
+
+
+def disputed(own: HostObject, dpcpp: HostObject, compiler: str) -> dict[str, str]:
+    """Returns the global symbols whose types may differ, each with a description of that."""
+    host_pass = own.host_pass
+    passes, source = host_pass.passes, host_pass.unit.source
+    try:
+        signatures = dwarf_types.signatures(dpcpp.elf, None, shared_types.shared_symbols(dpcpp.elf))
+    except FormatError:
+        return {}  # The file has no SYCL in it, or has been reported as unchecked.
+    paths = host_pass.prelude.project_files(passes.own_folders)[1:]
+    headers = {os.path.realpath(host_pass.unit.mapped(path)): path for path in paths}
+    reached = {
+        symbol: {found for given in (one.result, *one.parameters) for found in given.reachable()}
+        for symbol, one in signatures.items()
+    }
+    places = {}
+    for found in set[Type]().union(*reached.values()):
+        if found.place and (header := headers.get(os.path.realpath(found.place.file))):
+            places[found] = found.place._replace(file=header)
+    changes = values.suspects(passes, host_pass.prelude, source).changes if places else []
+    changed = {change.place.file for change in changes}
+    unsafe = {
+        found
+        for found, place in places.items()
+        if not (found.name and found.is_plain) or os.path.normpath(place.file) in changed
+    }
+    doubtful = places if changes else {found: places[found] for found in unsafe}
+    theirs = _classes(
+        own, [p for p in paths if any(p == at.file for at in doubtful.values())], doubtful
+    )
+    causes = {}
+    for found, place in doubtful.items():
+        twin = (
+            t for t in theirs if t.name == found.name and t.place and t.place.line == place.line
+        )
+        if other := next(twin, None):
+            causes[found] = shared_types.dispute(found, other, compiler, source)
+        elif found in unsafe:
+            name = shortened(found.name) or "a lambda"
+            causes[found] = f"nothing shows that {compiler} lays out {name} as DPC++ does"
+    by_symbol = {
+        symbol: [causes.get(found, "") for found in own] for symbol, own in reached.items()
+    }
+    return {symbol: max(found) for symbol, found in sorted(by_symbol.items()) if any(found)}
+
+
+def _classes(own: HostObject, headers: Collection[str], wanted: dict[Type, Place]) -> list[Type]:
+    if not headers:
+        return []
+    folder, unit = own.runner.workspace.folder("types"), own.runner.unit
+    includes = "".join(f'#include "{os.path.abspath(header)}"\n' for header in headers)
+    (folder / "headers.cpp").write_bytes(os.fsencode(includes))
+    unit = replace(unit, input=unit.input._replace(value=str(folder / "headers.cpp")))
+    data = own.runner._replace(unit=unit, generated=None).describing_all_types()
+    names = {found.name.partition("<")[0] for found in wanted}
+    lines = {place.line for found, place in wanted.items() if not found.name}
+    try:
+        return dwarf_types.classes(Elf(View.of_bytes(data)), None, names, lines, local=bool(lines))
+    except FormatError:
+        return []

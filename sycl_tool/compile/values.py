@@ -1,0 +1,142 @@
+"""Finds out whether device code uses a value that the host compiler computes otherwise."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+
+from sycl_tool import files
+from sycl_tool.compile import diagnostics
+from sycl_tool.compile.agreement import tokens
+from sycl_tool.compile.agreement.tokens import Change, Differences, IsUsers
+from sycl_tool.compile.compiler_macros import tested_before
+from sycl_tool.compile.passes.commands import Passes
+from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.reason import Reason
+from sycl_tool.compile.runner import Runner
+from sycl_tool.formats import fingerprint
+from sycl_tool.formats.layouts import Place
+from sycl_tool.toolchain.kinds import GCC
+
+_STEP = "device pass for values"
+# The compilers spell these limits differently, and mean the same.
+_LIMIT = re.compile(r"__(FLT|DBL|LDBL)_\w+__|__\w+_(MAX|MIN)__")
+# The preprocessor leaves a macro in such a pragma as it is, and drops its definition.
+_UNEXPANDED_HINT = re.compile(
+    r"(?m)^ *#pragma (?:clang loop|ivdep|(?:unroll|loop_count)\W+\w*[A-Za-z_]).*"
+)
+NONE = Differences([], {})
+
+
+def suspects(passes: Passes, seen: Prelude, source: str) -> Differences:
+    """Compares the user's lines, as the project's compiler and as DPC++ read them for the host."""
+    if seen.run.kind.is_dpcpp:
+        return NONE
+    dpcpp = passes.dpcpp_host(with_slots=False)
+    limits = (item for item in passes.flags.facts.macros.items() if _LIMIT.fullmatch(item[0]))
+    alike = [f"-D{name}={value}" for name, value in limits]
+    theirs = Prelude.of(passes.workspace, dpcpp, source, first=alike)
+    is_users = _users_files(passes, [*seen.run.folders, *dpcpp.folders])
+    return tokens.differences(
+        seen.whole_text, theirs.whole_text, is_users, is_gcc=seen.run.kind is GCC
+    )
+
+
+def _users_files(passes: Passes, standard: list[str]) -> IsUsers:
+    toolchain = tuple(f"{folder}/" for folder in (*passes.own_folders, *passes.plan.folders))
+    system = tuple(f"{folder}/" for folder in standard)
+    real = cache(os.path.realpath)
+
+    def is_users(path: str, text: str) -> bool:
+        folder = real(os.path.dirname(path)) + "/"
+        if folder.startswith(toolchain):
+            return False
+        # The C library shares its folders with the C++ libraries that the system has installed.
+        return not folder.startswith(system) or ("/c++/" not in folder and "namespace" in text)
+
+    return is_users
+
+
+@dataclass
+class _Trial:
+    runner: Runner
+    bitcode: bytes
+    # Where DPC++ has rejected the last text.
+    errors: set[tuple[str, int]] = field(default_factory=set)
+
+    def changes_code(self, found: Differences) -> bool | None:
+        """Returns None if DPC++ rejects the host compiler's tokens."""
+        text = tokens.as_on_the_host(self._text, found)
+        if text == self._text:
+            return False
+        if not (other := self._compiled(text)):
+            return None
+        return not (_is_same(other, self.bitcode) or _is_same(other, self._unedited))
+
+    def is_rejected(self, change: Change) -> bool:
+        return not change.is_plain and any(key[:2] in self.errors for key in change.keys)
+
+    @cached_property
+    def _text(self) -> str:
+        return _UNEXPANDED_HINT.sub(
+            "", self.runner.compile(["-w", "-E"], "preprocess").result.output
+        )
+
+    @cached_property
+    def _unedited(self) -> bytes:
+        """Preprocessing alone can change code, as by the column in a lambda's name."""
+        return self._compiled(self._text)
+
+    def _compiled(self, text: str) -> bytes:
+        folder, run = self.runner.workspace.folder("values"), self.runner.run
+        (folder / "source").write_bytes(os.fsencode(text))
+        action = run.kind.replacing(self.runner.unit.source, str(folder / "source"))
+        action += ["-w", "-emit-llvm-bc", "-o", str(folder / "part.bc")]
+        bare = self.runner._replace(run=run._replace(preprocessor=[]), before=())
+        errors = diagnostics.errors(bare.compile(action, _STEP).result.messages)
+        self.errors = {(os.path.normpath(error.file), error.line) for error in errors}
+        return files.contents(str(folder / "part.bc"))
+
+
+def _is_same(first: bytes, second: bytes) -> bool:
+    return first == second or (bool(second) and fingerprint.have_same_code(first, second))
+
+
+def differing(found: Differences, device: Runner, bitcode: bytes) -> Reason | None:
+    """Returns a reason to fall back if the host compiler's tokens give other device code."""
+    if found == NONE:
+        return None
+    trial = _Trial(device._replace(header=None), bitcode)
+    while (outcome := trial.changes_code(found)) is None:
+        # Some branch is in the host compiler's own dialect.
+        rest = [change for change in found.changes if not trial.is_rejected(change)]
+        if rest == found.changes:
+            rest = [change for change in found.changes if change.is_plain]
+        if rest == found.changes:
+            break
+        found = found._replace(changes=rest)
+    return None if outcome is False else _reason(_narrowed(trial, found))
+
+
+def _narrowed(trial: _Trial, found: Differences) -> Differences:
+    """Returns the words or the changes, whichever are to blame."""
+    if not (found.changes and found.words):
+        return found
+    words = found._replace(changes=[])
+    return found._replace(words={}) if trial.changes_code(words) is False else words
+
+
+def _reason(found: Differences) -> Reason:
+    for (path, line, _), word in found.words.items():
+        place = Place(path, line, 0)
+        if not tokens.is_attribute(word):
+            cause = f"device code uses a value made from {word}, which each compiler spells its way"
+            return Reason("compiler-macro", place, cause, "pass that value to the kernel")
+        cause = f"device code uses a type with the attribute {word}, which g++ ignores"
+        return Reason("dropped-attribute", place, cause, "use sycl::vec, or vector_size")
+    # A difference in the source itself is the likeliest, and comes last.
+    place = found.changes[-1].place
+    macro = tested_before(place)
+    cause = "device code uses a value that the two compilers read differently"
+    cause += f", after a test of the macro {macro}" if macro else ""
+    return Reason("compiler-macro", place, cause, "give it one value for both compilers")
