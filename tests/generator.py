@@ -1,21 +1,13 @@
-"""Writes random SYCL programs whose kernels are hard to pair and to lay out.
+"""Writes random SYCL programs whose kernels are hard to pair, to lay out and to tell apart.
 
 A kernel must give what the host gets by calling the same lambda, so no second compiler is needed.
-The suite runs a few seeds. For many: python tests/generator.py FIRST_SEED COUNT HOST_COMPILER...
+kernel_oracle.py builds and runs them.
 """
 
 import random
-import re
-import sys
-import tempfile
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from itertools import count, cycle
 from typing import NamedTuple
 
-from support import SOURCES, cxx, run, write
-
-OPTIONS = [["-O0"], ["-O1"], ["-O0", "-g"], ["-O0", "-funsigned-char"], ["-O2"]]
 _SCALARS = ["char", "short", "int", "long", "float", "double", "unsigned char", "bool"]
 _START = "auto *o = sums(); constexpr int limit = 100;"
 # g++ and clang order the captures of some of these differently.
@@ -48,6 +40,32 @@ _EXPANSIONS = [
 ]
 # Each makes the two compilers see another type. The last has no cure.
 _CONDITIONS = ["defined(__clang__)", "__GNUC__ > 4", "defined(__SYCL_DEVICE_ONLY__)"]
+_VALUES = [
+    ("__clang__", "constexpr int NAME() { return 4; }", "constexpr int NAME() { return 2; }"),
+    ("__has_builtin(__builtin_bitreverse8)", "#define NAME() 8", "#define NAME() (1 + 2)"),
+    ("__GNUC__ > 4", "#define NAME() sizeof(long)", "#define NAME() sizeof(int)"),
+    ("defined(__OPTIMIZE__)", "#define NAME() 1", "#define NAME() 0"),
+    ("1", "constexpr int NAME() { return sizeof __PRETTY_FUNCTION__; }", ""),
+]  # fmt: skip
+# The host's linker may merge some of these, so each kernel must give the number and not what a call
+# on the host gives.
+_NAMESAKES = {
+    "name": ("", "gives(NUMBER, [&] { return queue().single_task<Same>([=] { PUT(NUMBER); }); });"),
+    "functor": (
+        "struct Put { unsigned long *o; void operator()() const { PUT(NUMBER); } };",
+        "launch_giving(NUMBER, Put{o});",
+    ),
+    "table": (
+        "inline constexpr int table[] = {0, 1, NUMBER, 3, 4};\n"
+        "struct Look { unsigned long *o; int at; void operator()() const { PUT(table[at]); } };",
+        "launch_giving(NUMBER, Look{o, 2 + (a > 999)});",
+    ),
+    "callee": (
+        "__attribute__((noinline)) inline int callee() { return NUMBER; }\n"
+        "struct Call { unsigned long *o; void operator()() const { PUT(callee()); } };",
+        "launch_giving(NUMBER, Call{o});",
+    ),
+}
 
 
 class Piece(NamedTuple):
@@ -63,6 +81,8 @@ class Writer:
         self.random = random.Random(seed)
         self.numbers = count(1000)
         self.headers = {}
+        # The kinds of namesake that the file being written has.
+        self.namesakes = []
 
     def name(self, start):
         return f"{start}{next(self.numbers)}"
@@ -195,11 +215,43 @@ class Writer:
   {self.launcher()}([=] {{ {uses} }}); }}"""
         return Piece(before, body, 1)
 
+    def namesake(self):
+        """Every file that has this piece gives the same names to other code."""
+        number, taken = next(self.numbers), self.namesakes
+        kinds = [kind for kind in _NAMESAKES if kind not in taken]
+        if not kinds:
+            return self.named()
+        taken.append(kind := self.random.choice(kinds))
+        before, body = (text.replace("NUMBER", str(number)) for text in _NAMESAKES[kind])
+        return Piece(before, body, 1)
+
+    def in_untyped_memory(self):
+        name = self.name("stored")
+        body = f"""{{ auto {name} = {self.kernel()}; using F = decltype({name});
+  void *arena = new (sycl::malloc_shared(sizeof(F), queue())) F({name});
+  single([=] {{ (*static_cast<const F *>(arena))(); }}); }}"""
+        return Piece("", body, 1)
+
+    def by_compiler(self):
+        name, (test, first, second) = self.name("chosen"), self.random.choice(_VALUES)
+        lines = [f"#if {test}", first, "#else", second, "#endif"]
+        before = "\n".join(lines).replace("NAME", name)
+        return Piece(before, f"{self.launch(f' + {name}()')};", 1)
+
+    def asked_for(self):
+        asking = "sycl::is_compatible<Asked<Side::left>>(queue().get_device())"
+        return Piece("", f"wrong += !{asking};", 0)
+
+    def hazards(self):
+        """The two compilers may disagree on these, and then the file falls back."""
+        return [lambda: self.record(is_hazard=True), self.in_untyped_memory, self.by_compiler]
+
     def shapes(self):
         return [
             self.one_line, self.named, self.macro, self.captured_pack, self.captured_pack,
             self.expanded_kernels, self.nested, self.generic, self.included_twice,
-            self.twin_headers, self.record,
+            self.twin_headers, self.record, self.namesake, self.namesake, self.namesake,
+            self.asked_for,
         ]  # fmt: skip
 
     def source(self, function, pieces):
@@ -207,7 +259,9 @@ class Writer:
         text = '#include "shared.hpp"\n' + "".join(f"{piece.before}\n" for piece in pieces)
         half = len(pieces) // 2
         for name, group in ((f"{function}_first", pieces[:half]), (function, pieces[half:])):
-            linkage = self.random.choice(["static", "inline", ""]) if name != function else ""
+            linkage = (
+                self.random.choice(["static", "inline", ""]) if name != function else 'extern "C"'
+            )
             called = f"{function}_first(a, b, c);" if name == function else "shared(a, b, c);"
             text += f"{linkage} void {name}(int a, int b, int c) {{ {_START} {called}\n"
             text += "".join(f"{piece.body}\n" for piece in group) + "}\n"
@@ -221,12 +275,15 @@ class Program(NamedTuple):
 
 
 def program(seed, *, sources=2, pieces=12, hazard=False):
-    """With `hazard`, one kernel reaches a type that the compilers may lay out differently."""
+    """With `hazard`, one kernel uses a type or a value on which the compilers may disagree."""
     writer = Writer(seed)
     made = f"inline auto made(int a, int b, int c) {{ {_START}\n  return {writer.kernel()};\n}}"
     files = {
         "shared.hpp": f"""#include "checked.hpp"
 #define PUSH_ALL (PUSH(v), ...)
+class Same;
+enum class Side {{ left = 2, right }};
+template <Side> class Asked;
 {made}
 inline void shared(int a, int b, int c) {{ {_START}
   {writer.launch()}; {writer.launch()};
@@ -237,64 +294,38 @@ inline void shared(int a, int b, int c) {{ {_START}
     }
     kernels = {}
     for index in range(sources):
-        shapes = writer.shapes()
+        shapes, writer.namesakes = writer.shapes(), []
         chosen = [writer.random.choice(shapes)() for _ in range(pieces)]
         if hazard and not index:
-            chosen.append(writer.record(is_hazard=True))
+            chosen.append(writer.random.choice(writer.hazards())())
         files[f"part{index}.cpp"] = writer.source(f"part{index}", chosen)
         kernels[f"part{index}.cpp"] = 3 + sum(piece.kernels for piece in chosen)
     files["part0.cpp"] += f"""#include "solver.hpp"
 template <class T> void Solver<T>::step(T a, T b, T c) {{ {_START} {writer.launch()}; }}
 template struct Solver<int>;
+void asked(int a, int b, int c) {{ {_START} named<Asked<Side::left>>({writer.kernel()}); }}
 """
-    kernels["part0.cpp"] += 1
+    kernels["part0.cpp"] += 2
     parts = [f"part{index}" for index in range(sources)]
+    calls = " ".join(f'find("{part}")(6 + argc, 20, 31);' for part in parts)
     files["main.cpp"] = f"""#include <cstdio>
+#include <dlfcn.h>
+#include <string>
 #include "solver.hpp"
 inline int checked = 0, wrong = 0;
-{" ".join(f"void {part}(int, int, int);" for part in parts)}
+using Part = void(int, int, int);
+Part asked;
+// A part is in the program or its libraries, or else it is a plugin.
+Part *find(const std::string &name) {{
+  void *found = dlsym(RTLD_DEFAULT, name.c_str());
+  if (!found) found = dlsym(dlopen(("./" + name + ".so").c_str(), RTLD_NOW), name.c_str());
+  return (Part *)found;
+}}
 int main(int argc, char **) {{
-  {" ".join(f"{part}(6 + argc, 20, 31);" for part in parts)}
+  {calls}
+  asked(argc, 2, 3);
   Solver<int>().step(argc, 5, 9);
   std::printf("%d checked, %d wrong", checked, wrong);
 }}
 """
     return Program(files | writer.headers, kernels)
-
-
-def outcome(made, options, folder, hosts):
-    """Counts the kernels that were right, fell back, were refused or were wrong.
-
-    The sources take turns with the host compilers, and the first of those links.
-    """
-    write(made.files, folder)
-    counts, said = Counter(), ""
-    for (source, kernels), host in zip(made.kernels.items(), cycle(hosts)):
-        words = ["-fsycl", f"-fsycl-host-compiler={host}", "-std=c++20", f"-I{SOURCES}", "-fPIC"]
-        built = cxx(*words, "-w", *options, "-c", source, cwd=folder, ok=None)
-        said += built.said
-        if built.returncode:
-            assert "would get wrong arguments" in built.said, built.said
-            return Counter(refused=sum(made.kernels.values())), said
-        counts["fell back" if "needs DPC++" in built.said else "right"] += kernels
-    objects = [source.replace(".cpp", ".o") for source in made.kernels]
-    cxx("main.cpp", *objects, "-o", "app", cwd=folder, env={"SYCL_TOOL_HOST_COMPILER": hosts[0]})
-    printed = run("./app", cwd=folder, ok=None).said
-    if printed != f"{counts.total()} checked, 0 wrong":
-        return Counter(wrong=counts.total()), said + printed
-    return counts, said
-
-
-def _of_seed(seed, hosts):
-    with tempfile.TemporaryDirectory() as folder:
-        made = program(seed, pieces=20, hazard=seed % 10 == 0)
-        counts, said = outcome(made, OPTIONS[seed % len(OPTIONS)], folder, hosts)
-    print(seed, dict(counts), re.sub(r"(?m)^(.{300}).*", r"\1", said).strip(), flush=True)
-    return counts
-
-
-if __name__ == "__main__":
-    first, seeds = map(int, sys.argv[1:3])
-    with ThreadPoolExecutor(2) as pool:
-        results = pool.map(lambda seed: _of_seed(seed, sys.argv[3:]), range(first, first + seeds))
-        print("kernels:", dict(sum(results, Counter())))

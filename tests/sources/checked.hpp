@@ -22,16 +22,25 @@ inline int checked = 0, wrong = 0;
 
 #define PUSH(...) (o[1] = ON_DEVICE(1), o[0] = (o[0] * 31 + (long)(__VA_ARGS__)) | 1)
 
-template <class Kernel, class Launch> bool compare(const Kernel &kernel, Launch launch) {
+#define PUT(...) (o[1] = ON_DEVICE(1), o[0] = (__VA_ARGS__))
+
+template <class Launch> bool gives(unsigned long wanted, Launch launch) {
   unsigned long *o = sums();
-  o[0] = 0;
-  kernel();
-  const unsigned long wanted = o[0];
   o[0] = o[1] = 0;
   launch().wait();
   ++checked;
   if (o[0] != wanted || o[1] != 1) std::printf("kernel %d gave %lu for %lu\n", checked, o[0], wanted), ++wrong;
   return true;
+}
+
+template <class Kernel> bool launch_giving(unsigned long wanted, Kernel kernel) {
+  return gives(wanted, [&] { return queue().single_task(kernel); });
+}
+
+template <class Kernel, class Launch> bool compare(const Kernel &kernel, Launch launch) {
+  sums()[0] = 0;
+  kernel();
+  return gives(sums()[0], launch);
 }
 
 template <class Kernel> bool single(Kernel kernel) {
