@@ -114,6 +114,9 @@ HOT inline int twice(int n) {
   int sum = 0;
 #pragma unroll FACTOR
   for (int i = 0; i < 2; ++i) sum += n;
+#pragma unroll
+  for (int i = 0; i < 2; ++i)
+    sum += 0;
   return sum;
 }
 template <class T> const char *name() { return __PRETTY_FUNCTION__; }

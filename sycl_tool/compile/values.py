@@ -23,7 +23,7 @@ _STEP = "device pass for values"
 _LIMIT = re.compile(r"__(FLT|DBL|LDBL)_\w+__|__\w+_(MAX|MIN)__")
 # The preprocessor leaves a macro in such a pragma as it is, and drops its definition.
 _UNEXPANDED_HINT = re.compile(
-    r"(?m)^ *#pragma (?:clang loop|ivdep|(?:unroll|loop_count)\W+\w*[A-Za-z_]).*"
+    r"(?m)^ *#pragma (?:clang loop|ivdep|(?:unroll|loop_count)\b.*[A-Za-z_]).*"
 )
 NONE = Differences([], {})
 
