@@ -136,7 +136,7 @@ def _asked_by_host_code(sources: Sequence[Source]) -> dict[str, Binary]:
     closed = {source.binary: set[str]() for source in sources if not source.table}
     for source in sources:
         if source.table and source.binary in closed:  # A partial link has joined both kinds.
-            closed[source.binary].update(source.table.names.values())
+            closed[source.binary].update(map(kernel_tags.as_compiled, source.table.names.values()))
     return {
         name: binary
         for binary, in_tables in closed.items()
