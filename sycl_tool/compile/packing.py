@@ -59,12 +59,16 @@ def _note(passes: Passes, unit: Unit, code: DeviceCode) -> notes.Note:
     return notes.Note(digests, [*named, *passes.flags.device_link()], launches=launches)
 
 
+def _lambda_places(code: DeviceCode, kernel: str) -> list[Place]:
+    held = code.dumps[-1].objects.get(kernel)
+    return [one.place for one in lambdas_in(held) if one.place] if held else []
+
+
 def _places(unit: Unit, code: DeviceCode) -> dict[str, tuple[str, str]]:
     """Says where each kernel is written, so that a link knows one inline kernel in two files."""
     found = {}
     for kernel in code.integration.kernels or ():
-        held = code.dumps[-1].objects.get(kernel.name)
-        lambdas = [one.place for one in lambdas_in(held) if one.place] if held else []
+        lambdas = _lambda_places(code, kernel.name)
         places = [(os.path.basename(file), *rest) for file, *rest in (kernel.place, *lambdas)]
         is_own = any(place[0] == os.path.basename(unit.source) for place in places)
         key = notes.digest(code.integration.final_name(kernel.name))
@@ -79,10 +83,8 @@ def _launches(passes: Passes, unit: Unit, code: DeviceCode) -> dict[str, tuple[s
     source, found = os.path.normpath(unit.source), {}
     for kernel in code.integration.kernels or ():
         name, written = kernel.name, kernel.place
-        held = code.dumps[-1].objects.get(name)
         # A wrapper holds the user's lambda, and a wrapper's caller is further from the launch.
-        lambdas = [one.place for one in lambdas_in(held) if one.place] if held else []
-        places = [*lambdas, *code.callers.get(names.hashed(name), ())]
+        places = [*_lambda_places(code, name), *code.callers.get(names.hashed(name), ())]
         if written.file == os.path.basename(source):
             places.append(written._replace(file=source))  # Under -w, no caller is known.
         own = [place for place in places if not place.file.startswith(libraries)]

@@ -17,12 +17,13 @@ from sycl_tool.toolchain.demangle import demangle
 
 def refuse_shared_types(link: HostLink, selection: Selection) -> None:
     owners = [b for b in (*selection.taken, *selection.shared) if any(n.disputed for n in b.notes)]
+    symbols = {owner: _symbols_of(owner) for owner in owners}
     for other in _by_other_compilers(link, selection) if owners else ():
         used, defined = _symbols_of(other)
         for owner in (owner for owner in owners if owner.label != other.label):
             causes = {name: cause for note in owner.notes for name, cause in note.disputed.items()}
             # The compile has renamed some of these symbols, which settles their disputes.
-            owners_used, owners_defined = _symbols_of(owner)
+            owners_used, owners_defined = symbols[owner]
             # Two files that only call the same function, such as memcpy, share nothing.
             if shared := sorted(used & owners_used & causes.keys() & (defined | owners_defined)):
                 raise SyclToolError(
