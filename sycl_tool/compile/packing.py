@@ -15,7 +15,7 @@ from sycl_tool.dpcpp import names
 from sycl_tool.dpcpp.short_names import short_name
 from sycl_tool.formats import elf, fat, notes
 from sycl_tool.formats.layouts import Place
-from sycl_tool.formats.parts import BITCODE
+from sycl_tool.formats.parts import BITCODE, FREE_FUNCTION
 from sycl_tool.toolchain.demangle import demangle
 
 
@@ -73,7 +73,9 @@ def _places(unit: Unit, code: DeviceCode) -> dict[str, tuple[str, str]]:
         is_own = any(place[0] == os.path.basename(unit.source) for place in places)
         key = notes.digest(code.integration.final_name(kernel.name))
         found[key] = notes.digest(repr(places)), unit.id if is_own else ""
-    return found
+    # DPC++ does not say where a free function is written.
+    free = (name for part in code.parts[-1:] for name in part.kernels if FREE_FUNCTION in name)
+    return found | {notes.digest(name): ("", unit.id) for name in free}
 
 
 def _launches(passes: Passes, unit: Unit, code: DeviceCode) -> dict[str, tuple[str, str, int]]:
