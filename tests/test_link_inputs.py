@@ -16,9 +16,11 @@ from support import (
     found_dpcpp,
     kernels_of,
     linker_option,
+    main_source,
     need,
     output_of,
     run,
+    script,
     write,
 )
 
@@ -285,3 +287,23 @@ def test_the_links_own_depfile_and_map_are_the_real_ones(library):
     assert library in read
     assert all(map(os.path.exists, read))
     assert "sycl-images" in Path("app.map").read_text()
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold"])
+def test_a_link_optimizes_once(built, linker):
+    script("spy/as", '[[ "$*" == *ltrans* ]] && echo >> count\nexec /usr/bin/as "$@"')
+    write({"main.cpp": main_source("lto")})
+    run("g++", "-O2", "-flto", "-c", "main.cpp")
+    cxx("-O2", "-flto", "-Bspy/", linker_option(linker), "main.o", archive("libk.a", built("lto")))
+    assert (output_of("a.out"), Path("count").read_text()) == ("7", "\n")
+
+
+def test_a_member_that_only_the_optimized_code_calls_keeps_its_kernels(built):
+    """Only link-time optimization adds the calls of this function."""
+    hook = 'void __sanitizer_cov_trace_pc() { static int n; if (!n++) printf("%d", one()); }'
+    write({"main.cpp": "int main() {}", "hook.c": f"#include <stdio.h>\nint one();\n{hook}"})
+    options = ["-O2", "-flto", "-fsanitize-coverage=trace-pc"]
+    run("g++", *options, "-c", "main.cpp")
+    run("gcc", "-c", "hook.c")
+    cxx(*options, "main.o", archive("libk.a", "hook.o", built("one")))
+    assert output_of("a.out") == "1"

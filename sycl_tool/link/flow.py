@@ -36,7 +36,11 @@ def link(workspace: Workspace, command: Command, labels: Mapping[str, str]) -> N
     elif command.has("-fsycl-link", "-fsycl-link="):
         partial.link_images_only(host)
     else:
-        _link_fully(device.with_own_names(device.gather(host)))
+        try:
+            _link_fully(device.with_own_names(device.gather(host._replace(is_trial_quick=True))))
+        except verify.MissingImageError:
+            # Link-time optimization can add a call, as of malloc, that takes one more member.
+            _link_fully(device.with_own_names(device.gather(host)))
 
 
 def _link_fully(code: Gathered) -> None:

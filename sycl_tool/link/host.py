@@ -30,6 +30,8 @@ class HostLink(NamedTuple):
     labels: Mapping[str, str] = {}
     # The user's files, in whose place the command names edited copies.
     replaced: tuple[str, ...] = ()
+    # Whether a trial link leaves out link-time optimization.
+    is_trial_quick: bool = False
 
     @classmethod
     def of(cls, workspace: Workspace, command: Command) -> "HostLink":

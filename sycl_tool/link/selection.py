@@ -1,6 +1,7 @@
 """Learns which objects a link takes, by running it. We never imitate a linker's search."""
 
 import os
+import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -18,7 +19,7 @@ from sycl_tool.link import linkers, runtime
 from sycl_tool.link.host import HostLink
 from sycl_tool.link.linkers import Entry, Linker
 from sycl_tool.link.plain import likely_inputs, may_hold_device_code
-from sycl_tool.toolchain import hints
+from sycl_tool.toolchain import hints, probe
 
 # The device images and the run time are still missing, and the output is thrown away.
 _FORGIVING = "-Wl,--unresolved-symbols=ignore-all,--noinhibit-exec,--no-gc-sections,-S"
@@ -143,11 +144,24 @@ def _run(link: HostLink, folder: Path, options: Sequence[str]) -> process.Result
         # A bare static program takes the same members.
         link = link._replace(command=link.command.without("-r"))
         passed.append("-static")
+    if link.is_trial_quick and link.linker.tells_optimized_members:
+        passed += _without_optimizing(link, folder)
     with suppress(SyclToolError):  # A link may need no DPC++.
         if link.linker.looks_ahead and not link.relocatable and not link.static:
             passed += runtime.for_sycl(link, [])
         passed += runtime.last_resort(link.workspace.dpcpp)
     return link.run([_FORGIVING, *passed], folder / "output", launcher=False)
+
+
+def _without_optimizing(link: HostLink, folder: Path) -> list[str]:
+    """A linker has chosen its members before it hands them to link-time optimization."""
+    workspace = link.workspace
+    if probe.takes_clang_options(workspace.compiler.words, workspace.cache):
+        is_lto = any(option.words[0].startswith("-flto") for option in link.command.options)
+        return ["-O0"] if is_lto else []
+    # GCC's plugin runs this program, which then returns no objects.
+    (folder / "lto-wrapper").symlink_to(shutil.which("true", path=os.defpath) or "true")
+    return [f"-B{folder}/"]
 
 
 def _text(path: Path) -> str:

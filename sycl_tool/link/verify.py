@@ -15,6 +15,10 @@ from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain.demangle import demangle
 
 
+class MissingImageError(SyclToolError):
+    pass
+
+
 def after_link(output: Binary, name: str, selection: Selection) -> None:
     """Refuses an output that has a kernel without an image.
 
@@ -87,4 +91,4 @@ def _kernels(binaries: Iterable[Binary]) -> Iterable[str]:
 
 def _refusal(file: str, kernels: set[str], fix: str) -> SyclToolError:
     names = listed(demangle(sorted(kernels)).values())
-    return SyclToolError(f"{file} has no device image for these kernels:{names}\n{fix}")
+    return MissingImageError(f"{file} has no device image for these kernels:{names}\n{fix}")
