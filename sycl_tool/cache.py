@@ -8,8 +8,9 @@ import hashlib
 import json
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar, cast
 
@@ -18,6 +19,7 @@ from sycl_tool.settings import Settings
 
 KINDS = ("headers", "images", "probes", "steps")
 _DIGEST_SIZE = 32
+_LONGEST_CLAIM_SECONDS = 600
 _T = TypeVar("_T")
 
 
@@ -85,21 +87,7 @@ class Cache:
 
     def is_first_time(self, name: str) -> bool:
         """Returns True for the first caller only, even if several call at once."""
-        try:
-            (self.root / "counts" / name).touch(exist_ok=False)
-        except OSError as error:
-            return not isinstance(error, FileExistsError)
-        return True
-
-    def tally(self, name: str, *, add: int = 1) -> int:
-        """Returns the value of the counter `name`, after adding `add` to it.
-
-        The counter is evicted like any other cache entry.
-        """
-        path = self.root / "probes" / f"{name}.count"
-        with suppress(OSError), path.open("ab") as counter:
-            counter.write(b"." * add)
-        return _size(path)
+        return _is_first(self.root / "counts" / name)
 
     def content_of(self, stamp: str) -> str:
         """Returns a digest of the file that a `files.stamp` names, which survives a copy.
@@ -124,19 +112,22 @@ class Cache:
     def lock(self, folder: Path, *, wait: bool) -> Iterator[bool]:
         """Locks the folder for a `with` block, and yields whether the lock was obtained.
 
-        The operating system frees the lock however its holder ends.
+        The operating system frees the lock however its holder ends. Where the file system has no
+        locks, a file stands in for one, until it is so old that its holder must have been killed.
         """
-        descriptor = None
-        held = False
-        with suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY)
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            held = True
-        try:
-            yield held
-        finally:
-            if descriptor is not None:
-                os.close(descriptor)
+        with ExitStack() as held:
+            try:
+                descriptor = os.open(folder, os.O_RDONLY)
+                held.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                is_ours = True
+            except (BlockingIOError, FileNotFoundError):
+                is_ours = False
+            except OSError:
+                claim = self.root / "counts" / f"lock-{key(str(folder))}"
+                if is_ours := _claim(claim):
+                    held.callback(_remove, claim)
+            yield is_ours
 
     def count(self, kind: str, *, hit: bool) -> None:
         """Counts a hit or a miss.
@@ -177,6 +168,21 @@ class Cache:
 
     def clear(self) -> None:
         _remove(self.root)
+
+
+def _claim(path: Path) -> bool:
+    with suppress(OSError):
+        if time.time() - path.stat().st_mtime > _LONGEST_CLAIM_SECONDS:
+            path.unlink()
+    return _is_first(path)
+
+
+def _is_first(path: Path) -> bool:
+    try:
+        path.touch(exist_ok=False)
+    except OSError as error:
+        return not isinstance(error, FileExistsError)
+    return True
 
 
 def _checksum(name: str, data: bytes) -> bytes:

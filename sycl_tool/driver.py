@@ -85,7 +85,23 @@ def _build(command: Command, compiler: Compiler) -> None:
         if plain.try_link(command, compiler, _for_host(command, settings, compiler), settings):
             _record_link(command, settings, [], start, [])
             return
-    _offload(command, settings, compiler)
+    if not (command.sycl and _compiled_as_given(command, settings, compiler)):
+        _offload(command, settings, compiler)
+
+
+def _compiled_as_given(command: Command, settings: Settings, compiler: Compiler) -> bool:
+    from sycl_tool.compile import as_given
+    from sycl_tool.toolchain import acceptance
+
+    if settings.host_compiler or acceptance.missed_by_host(command):
+        return False
+    # DPC++'s own default is fast math, and the project's other files get another.
+    if not as_given.is_worth_trying(command, settings) or _kind(compiler, settings) not in (
+        GCC,
+        CLANG,
+    ):
+        return False
+    return as_given.try_compile(command, compiler, _for_host(command, settings, compiler), settings)
 
 
 def _dpcpp(settings: Settings, compiler: Compiler) -> "Dpcpp":

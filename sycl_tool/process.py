@@ -96,29 +96,29 @@ def run(
     env: Mapping[str, str | None] | None = None,
     *,
     step: str = "",
-    stdin: str | None = None,
+    stdout: os.PathLike[str] | None = None,
 ) -> Result:
     """Runs a program with its output captured, and times it. Every process starts here.
 
-    `env` sets variables, or with None removes them. `step` names it in reports, and `stdin`
-    names a file for it to read.
+    `env` sets variables, or with None removes them. `step` names it in reports, and `stdout`
+    names a file for an output that is too large to hold.
     """
     if _stopped_by:
         raise _Stopped
-    _log(shlex.join(command) + (f" < {shlex.quote(stdin)}" if stdin else ""))
+    _log(shlex.join(command) + (f" > {shlex.quote(str(stdout))}" if stdout else ""))
     variables = {k: v for k, v in {**os.environ, **(env or {})}.items() if v is not None}
     start = time.time()
     try:
         # Inherited descriptors stay open: they may be make's jobserver.
-        with open(stdin, "rb") if stdin else nullcontext() as source:
+        with open(stdout, "wb") if stdout else nullcontext() as file:
             child = subprocess.Popen(
-                command, stdin=source, stdout=PIPE, stderr=PIPE, env=variables, close_fds=False
+                command, stdout=file or PIPE, stderr=PIPE, env=variables, close_fds=False
             )
     except OSError as error:
         raise _cannot_run(command, error) from None
     with child:
         try:
-            stdout, stderr = child.communicate()
+            output, messages = child.communicate()
         except BaseException:
             with suppress(ProcessLookupError):
                 _kill(child.pid)
@@ -126,7 +126,7 @@ def run(
     done = Step(step or os.path.basename(command[0]), start, time.time() - start)
     _steps.append(done)
     explain(f"{done.name} took {done.seconds:.2f} s")
-    return Result(command, child.returncode, stdout, stderr)
+    return Result(command, child.returncode, output or b"", messages)
 
 
 def explain(text: str) -> None:

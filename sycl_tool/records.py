@@ -38,6 +38,12 @@ def timed(start: process.Moment) -> Record:
     return {"start": start.time, "seconds": process.now().time - start.time, "steps": steps}
 
 
+def of_compile(source: str, start: process.Moment) -> Record:
+    """Returns the record of a compile that has only run the host compiler."""
+    route = {"has_device_code": False, "host_passes": 1, "fell_back": None, "not_precompiled": None}
+    return {"source": source, **route, "largest_headers": {}, "ccache_hit": False, **timed(start)}
+
+
 def write(chosen: Settings, output: str, compiles: list[Record], link: Record | None) -> None:
     output = _real(output)
     if not os.path.isfile(output):

@@ -22,6 +22,7 @@ class Settings(NamedTuple):
     strict_host: bool
     intel_id: bool
     openmp_compiler: str
+    shortcuts: bool
     cache: bool
     cache_dir: str
     cache_size: int
@@ -68,6 +69,11 @@ TABLE = (
         "OPENMP_COMPILER", "the host compiler, if it is clang", "The clang for OpenMP offload",
         True, is_program=True,
     ),
+    Setting(
+        "SHORTCUTS", "on",
+        "Off, a file that includes SYCL [reads all of it and gets a device pass](performance.md)",
+        True,
+    ),
     Setting("CACHE", "on", "Use the cache"),
     Setting(
         "CACHE_DIR", "`sycl-tool` in `XDG_CACHE_HOME` or `~/.cache`",
@@ -106,6 +112,7 @@ def load(given: Mapping[str, str] | None = None) -> Settings:
         strict_host=parse_switch(text("STRICT_HOST") or "off", PREFIX + "STRICT_HOST"),
         intel_id=parse_switch(text("INTEL_ID") or "off", PREFIX + "INTEL_ID"),
         openmp_compiler=text("OPENMP_COMPILER"),
+        shortcuts=parse_switch(text("SHORTCUTS") or "on", PREFIX + "SHORTCUTS"),
         cache=parse_switch(text("CACHE") or "on", PREFIX + "CACHE"),
         cache_dir=os.path.abspath(os.path.expanduser(text("CACHE_DIR") or default_cache)),
         cache_size=_parse_size(text("CACHE_SIZE") or "5G"),

@@ -47,7 +47,7 @@ class Workspace:
         *,
         own_includes: bool = False,
         step: str = "",
-        stdin: str | None = None,
+        stdout: Path | None = None,
         variables: Mapping[str, str] = {},
     ) -> process.Result:
         """Runs a tool with English messages, and with our scratch folder as its TMPDIR.
@@ -58,7 +58,7 @@ class Workspace:
         env |= {process.INSIDE: "1", **variables}
         if own_includes:
             env |= dict.fromkeys(INCLUDE_VARIABLES)
-        return process.run(command, env, step=step, stdin=stdin)
+        return process.run(command, env, step=step, stdout=stdout)
 
     def shortened(self, arguments: Sequence[str]) -> list[str]:
         """Returns the arguments, in a response file if they are too long for a command line."""

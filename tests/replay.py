@@ -11,7 +11,6 @@ import subprocess
 from pathlib import Path
 
 from sycl_tool import driver, process
-from sycl_tool.compile.precompiled.prelude import STOP
 from sycl_tool.formats import elf
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.inputs import BUNDLE_PREFIX
@@ -19,7 +18,7 @@ from sycl_tool.formats.inputs import BUNDLE_PREFIX
 from support import RECORDED, write
 
 STEPS = RECORDED / "steps"
-SOURCE = "#include <sycl/sycl.hpp>\n"
+SOURCE = "#include <sycl/sycl.hpp>\nvoid launch() { queue.single_task(); }\n"
 # The least in which dpcpp/edited_headers.py finds a launch.
 HANDLER = """template <class KernelNameType> struct KernelInfo {};
 static_assert(sizeof(KernelType) == detail::getKernelSize<KernelName>(),
@@ -71,14 +70,14 @@ class Replay:
     def become(self, command):
         raise Became([os.path.basename(command[0]), *command[1:]])
 
-    def run(self, command, env=None, *, step="", stdin=None):
+    def run(self, command, env=None, *, step="", stdout=None):
         name, words = os.path.basename(command[0]), list(command[1:])
         self.commands.append((step or name, [name, *words]))
         for wanted, code, saying in self._failures:
             if {*wanted} <= {step, name, *words}:
                 return process.Result(command, code, b"", saying.encode())
         if name not in _COMPILERS:
-            return _run(command, env, step=step, stdin=stdin)
+            return _run(command, env, step=step, stdout=stdout)
         if step in ("link", "trial link"):
             return _run(["ld", *_for_linker(words)])
         if any(word.endswith(".s") for word in words[:-1]):
@@ -105,7 +104,7 @@ class Replay:
         return "Intel(R) oneAPI DPC++/C++ Compiler 2025.3.2\n" * ("--version" in words), ""
 
     def _work(self, name, words, step):
-        if "-MT" in words:
+        if "-MT" in words or "-MF" in words:
             rule = after("-MF" if "-MF" in words else "-dependency-file", words)
             Path(rule).write_text(f"x: {'host' if name == 'g++' else 'device'}.hpp\n")
         if step == "preprocess":
@@ -125,22 +124,19 @@ class Replay:
     def _preprocessed(self, words):
         """Shows the source as -E -dD -dI would, if every header had `#pragma once`."""
         source, seen = words[-1], set()
-        text = Path(source if os.path.exists(source) else after("-ivfsoverlay", words))
-        text = text.with_name("text") if text.suffix == ".json" else text
-        sycl = STOP if str(STOP) in words else self.prefix / "include"
+        sycl = self.prefix / "include"
 
         def lines(path, content):
             for number, line in enumerate(content.splitlines(), 1):
                 yield line
                 if (named := re.match(r'#include [<"](.*).', line)) and named[1] not in seen:
                     header = f"{sycl}/{named[1]}" if "<" in line else os.path.normpath(named[1])
-                    seen.update([] if "unguarded" in header else [named[1]])
+                    seen.add(named[1])
                     yield f'# 1 "{header}" 1' + " 3" * ("<" in line)
-                    is_stop = header.startswith(str(STOP))
-                    yield from lines(header, "__sycl_tool_reached" if is_stop else read(header))
+                    yield from lines(header, read(header))
                     yield f'# {number + 1} "{path}" 2'
 
-        return "\n".join([f'# 1 "{source}"', *lines(source, text.read_text()), ""])
+        return "\n".join([f'# 1 "{source}"', *lines(source, read(source)), ""])
 
 
 def _name_tagged_kernels(words):
@@ -179,6 +175,6 @@ def _for_linker(words):
     for word in words:
         if word.startswith("-Wl,"):
             passed += word.split(",")[1:]
-        elif not re.fullmatch(r"-Xlinker|-lm|-lstdc\+\+|-nostdlib|-f.*", word):
+        elif not re.fullmatch(r"-Xlinker|-lm|-lstdc\+\+|-nostdlib|-[fB].*", word):
             passed.append(word)
     return passed

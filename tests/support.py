@@ -33,7 +33,7 @@ LINKERS = ["bfd", "gold", "lld", "mold"]
 # Most tests compile with these, so that one precompiled header serves them.
 SYCL = ["-fsycl", "-fPIC", f"-I{SOURCES}"]
 STRICT = {"SYCL_TOOL_STRICT_HOST": "ON"}
-# For builds whose precompiled headers no other test would read. Making them takes 15 s.
+# For builds whose precompiled headers no other test would read. Making them takes 7 s.
 NO_CACHE = {"SYCL_TOOL_CACHE": "off"}
 # Device code that includes nothing, and so compiles in a moment.
 FUNCTION = "SYCL_EXTERNAL int f() { return 1; }\n"
@@ -155,6 +155,18 @@ def report(folder=".", **options):
     return json.loads(run("sycl-tool", "report", "--json", folder, **options).stdout)
 
 
+def record_of(output, **options):
+    path = os.path.realpath(Path(options.get("cwd", "."), output))
+    (entry,) = (c for c in report(**options)["compiles"] if c["output"] == path)
+    return entry
+
+
+def steps_of(output):
+    """Returns the passes of the compile that made this object."""
+    names = (step["name"] for step in record_of(output)["steps"])
+    return sorted(name for name in names if name in ("host pass", "device pass", "precompile"))
+
+
 def kernel_rows(path):
     listed = json.loads(run("sycl-tool", "inspect", "--kernels", "--json", path).stdout)["kernels"]
     return sorted(listed, key=lambda row: (row["line"] or 0, row["name"]))
@@ -183,7 +195,7 @@ def part(name, kernels="", defines="", needs="", weak="", variables="", target="
     return made
 
 
-def program(body, before="", header="core_probe.hpp"):
+def program(body, before="", header="probe.hpp"):
     """Writes main.cpp, which prints what `body` leaves in *out. `body` starts on line 5."""
     text = f'#include "{header}"\n{before}\nint main(int argc, char **) {{\n'
     text += f'std::printf("%d", result_of([&](sycl::queue &q, int *out) {{\n{body}\n}}));\n}}\n'
@@ -204,7 +216,7 @@ def script(name, text):
 
 
 def copy_sources(*names, destination="."):
-    for name in (*names, "probe.hpp", "core_probe.hpp"):
+    for name in (*names, "probe.hpp"):
         shutil.copy(SOURCES / name, destination)
 
 

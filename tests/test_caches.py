@@ -183,6 +183,6 @@ def test_distcc_runs_the_host_pass():
         env |= {"DISTCC_VERBOSE": "1", "DISTCC_LOG": "log"}
         cxx(*SYCL, "-MD", "-c", "k.cpp", env={"SYCL_TOOL_HOST_COMPILER": "distcc g++", **env})
     assert "compiled on 127.0.0.1" in Path("log").read_text()
-    assert "core_probe.hpp" in Path("k.d").read_text()
+    assert "probe.hpp" in Path("k.d").read_text()
     cxx(caller("one"), "k.o")
     assert output_of("a.out") == "1"

@@ -27,7 +27,7 @@ from support import (
 
 START = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX)\n"
 START += "set(CMAKE_POSITION_INDEPENDENT_CODE ON)\n"
-RANKS = """#include "core_probe.hpp"
+RANKS = """#include "probe.hpp"
 #include <mpi.h>
 int main(int argc, char **argv) {
   int rank, sum;
@@ -87,7 +87,7 @@ def test_mpi_a_fetched_library_and_a_unity_build_under_cmake():
     launch = (
         "result_of([](auto &q, int *out) {{ q.single_task([=] {{ *out = ON_DEVICE({}); }}); }})"
     )
-    head = f'#include "{SOURCES}/core_probe.hpp"\n'
+    head = f'#include "{SOURCES}/probe.hpp"\n'
     library = {
         "CMakeLists.txt": "add_library(k a.cpp b.cpp)\nadd_sycl_to_target(TARGET k)",
         "a.cpp": f"{head}int a() {{ return {launch.format(1)}; }}",

@@ -83,7 +83,7 @@ def test_a_source_that_is_named_like_a_probe(name):
 
 def test_two_files_that_a_prefix_map_gives_one_name():
     for name, value in (("first", 1), ("second", 2)):
-        source = f"""#include "core_probe.hpp"
+        source = f"""#include "probe.hpp"
         namespace {{ struct Put {{
           int *out; void operator()() const {{ *out = ON_DEVICE({value}); }} }}; }}
         extern "C" int {name}() {{
@@ -96,7 +96,7 @@ def test_two_files_that_a_prefix_map_gives_one_name():
 
 
 def test_free_function_kernels_of_one_name_each_run_their_own_code():
-    source = """#include "core_probe.hpp"
+    source = """#include "probe.hpp"
     #include <sycl/ext/oneapi/experimental/enqueue_functions.hpp>
     #include <sycl/ext/oneapi/kernel_properties/properties.hpp>
     #include <sycl/kernel_bundle.hpp>

@@ -119,7 +119,7 @@ def test_a_header_that_only_dpcpp_accepts_falls_back_with_its_line():
 
 
 def test_objects_of_three_host_compilers_share_inline_functions():
-    shared = """#include "core_probe.hpp"
+    shared = """#include "probe.hpp"
 inline auto reordered(int *out, int a, int b) {
   constexpr int limit = 100;
   return [=] { *out = *out * 100 + std::min(limit, a) * 10 + b; };

@@ -55,7 +55,7 @@ def test_a_fingerprint_follows_the_code_and_nothing_around_it(level):
 
 
 # The functor, what it calls and the template that launches it have one symbol in every file.
-FUNCTOR = """#include "core_probe.hpp"
+FUNCTOR = """#include "probe.hpp"
 [[gnu::noinline]] inline int value() { return VALUE; }
 struct Put { int *out; void operator()() const { *out = ON_DEVICE(value()); } };
 template <class Kernel> [[gnu::noinline]] int launch() {
@@ -134,7 +134,7 @@ def test_namesakes_that_no_link_can_keep_apart_are_refused(namesakes):
 
 
 def test_an_inline_kernel_links_with_bare_icpxs_and_is_one_image_where_it_has_only_moved():
-    header = """#include "core_probe.hpp"
+    header = """#include "probe.hpp"
     template <class T> int root(T n) { return result_of([n](sycl::queue &q, int *out) {
       q.single_task([=] { T r = 0; while (r * r < n) ++r; *out = ON_DEVICE(r); }); }); }"""
     for value, name in enumerate("abc", 2):
@@ -150,7 +150,7 @@ def test_an_inline_kernel_links_with_bare_icpxs_and_is_one_image_where_it_has_on
 
 
 def test_a_kernel_is_found_from_another_file_and_another_library():
-    names = """#include "core_probe.hpp"
+    names = """#include "probe.hpp"
     #include <sycl/kernel_bundle.hpp>
     enum class Unit { m, km, s };
     template <Unit, Unit> class Scale;
@@ -171,7 +171,7 @@ def test_a_kernel_is_found_from_another_file_and_another_library():
     assert output_of("a.out") == "1 6"
 
 
-DEVICE_GLOBAL = """#include "core_probe.hpp"
+DEVICE_GLOBAL = """#include "probe.hpp"
 #include <sycl/ext/oneapi/device_global/device_global.hpp>
 namespace ext = sycl::ext::oneapi::experimental;
 """

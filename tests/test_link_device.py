@@ -99,7 +99,7 @@ def test_kernels_call_into_shared_libraries(built):
 
 
 def test_kernels_of_one_name():
-    common = """#include "core_probe.hpp"
+    common = """#include "probe.hpp"
 #define LAUNCH(Name, value) result_of([](sycl::queue &q, int *out) { \\
     q.single_task<Name>([out] { *out = ON_DEVICE(value); }); })
 class Same;
@@ -128,7 +128,7 @@ def test_name_clashes_in_another_drivers_objects_are_refused(case):
 def test_shared_device_state_is_linked_once():
     write(
         {
-            "state.hpp": '#include "core_probe.hpp"\nSYCL_EXTERNAL int bump();\n',
+            "state.hpp": '#include "probe.hpp"\nSYCL_EXTERNAL int bump();\n',
             "state.cpp": '#include "state.hpp"\n'
             "#include <sycl/ext/oneapi/device_global/device_global.hpp>\n"
             "static sycl::ext::oneapi::experimental::device_global<int> count;\n"

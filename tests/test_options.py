@@ -153,3 +153,16 @@ def test_vtables_stay_visible_for_a_project_that_expects_clang():
     for intel_id, visibility in (("on", "DEFAULT"), ("off", "HIDDEN")):
         cxx(*words, env={"SYCL_TOOL_INTEL_ID": intel_id, **STRICT})
         assert re.search(rf"{visibility} +\d+ _ZTV1A", run("readelf", "-sW", "f.o").stdout)
+
+
+@pytest.mark.parametrize(
+    ("options", "fused"), [([], "1"), (["-ffp-contract=off"], "0")], ids=["by default", "off"]
+)
+def test_kernels_fuse_a_multiply_and_an_add_and_reorder_no_sum(options, fused):
+    """The square's last bit is lost if it is rounded, and so is the 1 that is added to 2^24."""
+    body = """const float x = argc + 0x1p-12f, big = argc * 0x1p24f, rounded = argc + 0x1p-11f;
+    q.single_task([x, big, rounded, out] {
+      const float square = x * x;
+      *out = ON_DEVICE((square - rounded != 0) + 10 * ((big + 1) - big != 0));
+    });"""
+    assert build_and_run(program(body), "-O2", *options, env=STRICT)[0] == fused

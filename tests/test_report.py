@@ -80,7 +80,7 @@ def test_a_report_tells_each_output_once(front_end):
 
 def test_a_folder_without_records_says_so():
     assert "no records" in run("sycl-tool", "report").stdout
-    assert report() == {"compiles": [], "links": []}
+    assert report() == {"compiles": [], "links": [], "best_header": None}
     assert "absent is not a folder" in run("sycl-tool", "report", "absent", ok=False).stderr
 
 
@@ -152,7 +152,9 @@ def test_a_gpu_image_shows_registers_and_local_memory():
 
 
 def counted_runs(*arguments):
-    counts = script("counts", '[[ " $* " = *" main."[co]* ]] && echo >> runs\nexec g++ "$@"')
+    counts = script(
+        "counts", '[[ " $* " = *" main."[co]* && "$*" != *" -E "* ]] && echo >> runs\nexec g++ "$@"'
+    )
     said = cxx(*arguments, env={"SYCL_TOOL_HOST_COMPILER": counts}, ok=False).stderr
     return said, len(Path("runs").read_text())
 

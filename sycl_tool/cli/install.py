@@ -71,8 +71,19 @@ def run(arguments: Namespace) -> None:
         finally:
             if runtime.lay_out(made):
                 print(f"Programs find the run time in {made.runtime}")
+    _index_headers(made)
     if _found() != made:
         print(f"To build with it, set SYCL_TOOL_COMPILER={shlex.quote(str(made.compiler))}")
+
+
+def _index_headers(made: dpcpp.Dpcpp) -> None:
+    """Spares the first build the wait."""
+    from sycl_tool.dpcpp.header_index import index
+    from sycl_tool.toolchain.host import Compiler
+    from sycl_tool.workspace import open_workspace
+
+    with open_workspace(settings.load({"COMPILER": str(made.compiler)}), Compiler.parse("")) as own:
+        index.of(own)
 
 
 def _held_by(

@@ -33,7 +33,8 @@ def run(arguments: Namespace) -> None:
     if arguments.trace:
         files.write(arguments.trace, json.dumps(trace([*compiles, *links])).encode())
     if arguments.json:
-        print(json.dumps({"compiles": compiles, "links": links}, indent=2))
+        facts = {"compiles": compiles, "links": links, "best_header": _best_header(compiles)}
+        print(json.dumps(facts, indent=2))
     elif found:
         print("\n".join(summary(compiles, links)))
     else:
@@ -51,15 +52,19 @@ def summary(compiles: list[Record], links: list[Record]) -> Iterator[str]:
         "Files with device code": len(sycl),
         "  on the host compiler": len(sycl) - len(fell_back),
         "  fell back to DPC++": len(fell_back),
-        "  with no precompiled header": sum(bool(one["not_precompiled"]) for one in sycl),
         "Files with no device code": len(compiles) - len(sycl),
+        "Files with no precompiled header": sum(bool(one["not_precompiled"]) for one in compiles),
         "Hits in ccache": sum(one["ccache_hit"] for one in compiles),
         "Links": len(links),
         "Hits of the image cache": f"{sum(link['cached_images'] for link in links)} of {images}",
     }
-    yield from (f"{name:30}{value}" for name, value in rows.items())
-    yield from _reasons("Fell back to DPC++", (one["fell_back"] for one in sycl))
-    yield from _reasons("No precompiled header", (one["not_precompiled"] for one in sycl))
+    yield from (f"{name:34}{value}" for name, value in rows.items())
+    yield from _reasons("Fell back to DPC++", (one["fell_back"] for one in compiles))
+    yield from _reasons("No precompiled header", (one["not_precompiled"] for one in compiles))
+    if best := _best_header(compiles):
+        yield "\nThe header that would save most if the project precompiled it"
+        size = f"{best['bytes'] / best['files'] / 1e3:,.0f} kB of text each"
+        yield f"  {best['path']}: {best['files']} files read it, {size}"
     if compiles:
         yield "\nSlowest files, in seconds. Passes run side by side."
         yield f"{'total':>8}{'device':>8}{'host':>8}{'header':>8}  file"
@@ -72,6 +77,17 @@ def summary(compiles: list[Record], links: list[Record]) -> Iterator[str]:
     for link in _slowest(links):
         seconds = f"{link['seconds']:8.1f}{_seconds(link, 'device link'):8.1f}"
         yield f"{seconds}  {os.path.relpath(link['output'])}"
+
+
+def _best_header(compiles: list[Record]) -> Record | None:
+    sizes = defaultdict(list)
+    for one in compiles:
+        for path, size in one.get("largest_headers", {}).items():
+            sizes[path].append(size)
+    # A precompiled header is still read once.
+    saved = {path: sum(own) - max(own) for path, own in sizes.items() if len(own) > 1}
+    best = max(saved, key=saved.__getitem__, default=None)
+    return {"path": best, "files": len(sizes[best]), "bytes": sum(sizes[best])} if best else None
 
 
 def _reasons(heading: str, reasons: Iterable[Record | None]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """A command line as a sequence of options, and the questions that the core asks of it."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from itertools import islice
@@ -32,6 +33,7 @@ _ENABLE = "ENABLE"
 _FOR_EDITORS = "FOR_EDITORS"
 # Makes an option of Intel's look like a macro, since editors read commands with a plain clang.
 HIDDEN = f"-D{settings.PREFIX}OPTION="
+_COLOUR_OPTIONS = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-d", "-fno-color-d")
 _HALVES = ("-fsycl-device-only", "-fsycl-host-only")
 # Options that only an offload compiler understands.
 _OFFLOAD_ROUTES = (Route.DPCPP, Route.DEVICE_LINK, Route.OPENMP, Route.RESPELLED, Route.LIBRARY)
@@ -200,6 +202,14 @@ class Command(NamedTuple):
             return Stage.ASSEMBLY
         only_headers = self.inputs and all(o.name.endswith("-header") for o in self.inputs)
         return Stage.OBJECT if self.has("-c", *_HALVES) or only_headers else Stage.LINK
+
+    @property
+    def wants_colour(self) -> bool:
+        words = (option.words[0] for option in reversed(self.options))
+        asked = next((word for word in words if word.startswith(_COLOUR_OPTIONS)), "=auto")
+        if not asked.endswith("=auto"):
+            return not asked.startswith("-fno-") and not asked.endswith("=never")
+        return sys.stderr.isatty() and os.environ.get("TERM", "dumb") != "dumb"
 
     @property
     def is_cut_short(self) -> bool:

@@ -28,9 +28,9 @@ def bind(host: HostObject, binding: Binding) -> None:
 
     It also strips the debug information that the user did not ask for.
     """
-    if not host.data:
+    if not (host.data and host.host_pass.is_compared):
         return
-    is_lto = host.host_pass.uses_lto and host.host_pass.is_compared
+    is_lto = host.host_pass.uses_lto
     if binding:
         # Two objects may share a table's symbol only if their tables are the same.
         content = "" if is_lto else f"_{slots.table_digest(binding)}"
@@ -108,7 +108,9 @@ def _bound_for_lto(host: HostObject, binding: Binding) -> bytes:
     compiler, seed = host.runner.run.program, f"{host.host_pass.unit.id}-table"
     options = ["-flto", "-ffat-lto-objects", "-fPIC", "-w", "-g0", "-c"]
     options += host.runner.run.kind.reproducible_options({str(folder): "sycl-tool"}, seed)
-    workspace.run([*compiler, *options, str(source), "-o", str(table)]).check(compiler[0])
+    # The main file's path goes into the intermediate code, and no prefix map reaches it.
+    options += ["-include", str(source), "-x", "c++", os.devnull]
+    workspace.run([*compiler, *options, "-o", str(table)]).check(compiler[0])
     # The link must follow the user's options alone.
     table.write_bytes(_objcopy(host, table.read_bytes(), ["-R", _LTO_OPTIONS]))
     words = ["-r", "-nostdlib", "-fno-lto", "-fno-use-linker-plugin", str(own), str(table)]

@@ -82,7 +82,9 @@ def stored_route(unit: Unit) -> CompileOutput:
         reason = Reason(
             name, Place(unit.source, 0, 0), cause, "compile it without ccache to see why"
         )
-    return CompileOutput(None, [], has_device_code=bool(found), fell_back=reason)
+    return CompileOutput(
+        None, [], has_device_code=any(note.parts for note in found), fell_back=reason
+    )
 
 
 def _identity(workspace: Workspace, unit: Unit) -> str:

@@ -6,13 +6,13 @@ import re
 import sys
 
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import diagnostics
+from sycl_tool.compile import diagnostics, values
 from sycl_tool.compile.agreement.verdict import Binding, Comparison, is_wrapper
-from sycl_tool.compile.compiler_macros import tested_before
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.host import HostObject
 from sycl_tool.compile.other_types import OtherTypes
 from sycl_tool.compile.reason import Reason
+from sycl_tool.compile.scan.compiler_macros import tested_before
 from sycl_tool.compile.syntax import SyntaxTrees
 from sycl_tool.compile.unit import Unit
 from sycl_tool.compile.wording import Wording
@@ -37,10 +37,12 @@ def compare(device: DeviceCode, host: HostObject, *, is_in_doubt: bool = False) 
     if unit.stage is Stage.CHECK or not host.host_pass.is_compared:
         return {}
     _refuse_debug_containers(host)
+    if not device.parts:
+        return {}
     if launches.without_slot(host.elf):
         return wording.other_headers()
     # As the user's command has it, so that g++ emits every lambda's code.
-    plain = host.runner._replace(run=host.host_pass.command, header=None, launcher=())
+    plain = host.runner.as_text()._replace(run=host.host_pass.scan.run)
     trees = SyntaxTrees(device.runners, plain)
     same_file = functools.cache(functools.partial(_same_file, unit))
     comparison = Comparison(device.integration, device.dumps, wording, same_file, trees, demangle)
@@ -57,16 +59,14 @@ def compare(device: DeviceCode, host: HostObject, *, is_in_doubt: bool = False) 
         return wording.unreadable(error)
     except RecursionError:
         return wording.too_deep()
-    if device.differing_value and not host.runner.run.kind.is_dpcpp:
-        return device.differing_value
-    return binding
+    return values.differing(host.host_pass.scans, unit, device) or binding
 
 
 def _refuse_debug_containers(host: HostObject) -> None:
     """Refuses libstdc++'s debug mode, which changes the containers that SYCL's classes share with
     the run time.
     """
-    is_on = "#define _GLIBCXX_DEBUG " in host.host_pass.prelude.text
+    is_on = "#define _GLIBCXX_DEBUG " in host.host_pass.scan.text
     if is_on and any(
         not symbol.defined and "4sycl" in symbol.name for symbol in host.elf.symbols()
     ):

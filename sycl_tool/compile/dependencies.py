@@ -12,7 +12,13 @@ from sycl_tool.workspace import Workspace
 
 def lasting(workspace: Workspace, unit: Unit, read: Iterable[str]) -> list[str]:
     """Returns the source and the files that it read, without our temporary ones."""
-    temporary = (f"{workspace.scratch}/", f"{workspace.cache.root}/", unit.virtual_source)
+    # g++ names a system header by its real path, if that is shorter.
+    ours = (
+        spell(p)
+        for p in (workspace.scratch, workspace.cache.root)
+        for spell in (os.fspath, os.path.realpath)
+    )
+    temporary = (*(f"{folder}/" for folder in ours), unit.virtual_source)
     by_place = {os.path.abspath(unit.source): unit.source}
     for path in read:
         if not path.startswith(temporary):

@@ -6,16 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import cache, files, jobserver
+from sycl_tool import cache, files, jobserver, process
 from sycl_tool.compile import diagnostics
-from sycl_tool.compile.passes.commands import Passes
-from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.passes import shortcuts
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import PassResult, Runner
+from sycl_tool.compile.scan.scan import Scan
+from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp import integration, names, packaging, record_dump
 from sycl_tool.dpcpp.hooks import OVERLAY
-from sycl_tool.dpcpp.integration import Integration, Kernel
+from sycl_tool.dpcpp.integration import HostText, Integration, Kernel
 from sycl_tool.dpcpp.jobs import DeviceJob
 from sycl_tool.dpcpp.record_dump import Dump
 from sycl_tool.errors import FormatError, say
@@ -46,8 +47,10 @@ class DeviceCode(NamedTuple):
     callers: Mapping[int, list[Place]] = {}
     # The last target's code, as DPC++ wrote it.
     bitcode: bytes = b""
-    # Set if it uses a value that the project's compiler computes otherwise.
-    differing_value: Reason | None = None
+    # The classes that could not be looked into.
+    closed: Sequence[str] = ()
+    # Set, and nothing else, if a pass has failed. That only counts once the file has device code.
+    failure: process.Result | None = None
 
     @property
     def is_needed(self) -> bool:
@@ -55,7 +58,7 @@ class DeviceCode(NamedTuple):
 
     @property
     def not_precompiled(self) -> Reason | None:
-        return next((run.not_precompiled for run in self.runners if run.not_precompiled), None)
+        return next(filter(None, (run.shortcuts.not_precompiled for run in self.runners)), None)
 
 
 NO_DEVICE_CODE = DeviceCode([], [], [], integration.NOTHING, "", [])
@@ -70,57 +73,62 @@ class _DevicePass(NamedTuple):
     closed: list[str]
 
 
-def compile_all(passes: Passes, unit: Unit, preludes: Sequence[Prelude]) -> DeviceCode:
-    """Runs the device passes.
-
-    `preludes` has one entry for each target, or none if the source has no device code.
-    """
-    if not preludes:
-        return NO_DEVICE_CODE
-    workspace = passes.workspace
+def compile_all(scans: Scans, unit: Unit) -> DeviceCode:
+    passes = scans.host.passes
     tasks = [
-        partial(_run, Runner(workspace, unit, run), prelude, job)
-        for run, prelude, job in zip(passes.device(), preludes, passes.plan.device, strict=True)
+        partial(_run, scans, scan, unit, job)
+        for scan, job in zip(scans.device, passes.plan.device, strict=True)
     ]
     # One of the jobs that the user allows is the host pass's.
-    jobs = workspace.settings.jobs and max(1, workspace.settings.jobs - 1)
-    code = _gather(workspace, unit, jobserver.run_all(tasks, jobs))
-    if unit.command.has("-save-temps", "--save-temps"):
-        files.write(unit.sibling("-header.h"), os.fsencode(code.integration.header))
-        files.write(unit.sibling("-footer.h"), os.fsencode(code.integration.footer))
-        for part in code.parts:
-            files.write(unit.sibling(f"-{part.target.bundle_id}.bc"), part.data)
-    return code
+    jobs = passes.workspace.settings.jobs
+    done = jobserver.run_all(tasks, jobs and max(1, jobs - 1))
+    if failed := [one.ran.result for one in done if one.ran.result.code]:
+        return NO_DEVICE_CODE._replace(failure=failed[0])
+    return _gather(passes.workspace, unit, done)
 
 
-def _run(runner: Runner, prelude: Prelude, job: DeviceJob) -> _DevicePass:
-    folder = runner.workspace.folder("device")
-    runner = runner.with_precompiled_header(prelude)._replace(before=_DESCRIBING)
-    action = [f"-fsycl-int-header={folder}/header", f"-fsycl-int-footer={folder}/footer"]
-    action += [*record_dump.OPTIONS, "-emit-llvm-bc", "-o", f"{folder}/part.bc"]
-    ran = runner.compile(action, _STEP)
-    closed: list[str] = []
-    while ran.result.code and record_dump.blames_description(ran.result.messages):
-        culprit = record_dump.culprit(ran.result.messages, closed)
-        if not culprit or len(closed) == _MOST_CLOSED_TYPES:
-            closed, ran = [], runner.compile([*action, record_dump.DESCRIBE_NOTHING], _STEP)
-            break
-        closed.append(culprit)
-        ran = runner.compile([*action, record_dump.closing(closed)], _STEP)
-    return _DevicePass(job, runner._replace(before=WITHOUT_LAYOUTS), ran, folder, closed)
-
-
-def _gather(workspace: Workspace, unit: Unit, passes: Sequence[_DevicePass]) -> DeviceCode:
-    for done in passes:
-        if done.ran.result.code:
-            said = diagnostics.without_launches(done.ran.result.messages)
-            hints.relay(done.ran.result._replace(stdout=b"", stderr=os.fsencode(said)))
-    for name in dict.fromkeys(name for done in passes for name in done.closed):
+def accept(code: DeviceCode, unit: Unit) -> None:
+    """Reports what the device passes have met, now that the file is known to need them."""
+    if code.failure:
+        said = diagnostics.without_launches(code.failure.messages)
+        hints.relay(code.failure._replace(stdout=b"", stderr=os.fsencode(said)))
+    for name in code.closed:
         say(
             "note",
             f"{unit.source}: a kernel reaches the type {name}, which is endless, too deep or not "
             "valid, so its layout is not compared between host and device.",
         )
+    if unit.command.has("-save-temps", "--save-temps"):
+        files.write(unit.sibling("-header.h"), os.fsencode(code.integration.header))
+        files.write(unit.sibling("-footer.h"), os.fsencode(code.integration.footer))
+        for part in code.parts:
+            files.write(unit.sibling(f"-{part.target.bundle_id}.bc"), part.data)
+
+
+def _run(scans: Scans, scan: Scan, unit: Unit, job: DeviceJob) -> _DevicePass:
+    folder = scan.passes.workspace.folder("device")
+    short = shortcuts.plan(scans, scan, scan.run, unit, text=HostText())
+    runner = Runner(scan.passes, unit, scan.run, short, before=_DESCRIBING)
+
+    def undefined() -> list[str]:
+        return Part(job.target, (folder / "part.bc").read_bytes(), unit.source).needs
+
+    action = [f"-fsycl-int-header={folder}/header", f"-fsycl-int-footer={folder}/footer"]
+    action += [*record_dump.OPTIONS, "-emit-llvm-bc", "-o", f"{folder}/part.bc"]
+    ran = runner.compile(action, _STEP, undefined)
+    closed: list[str] = []
+    while ran.result.code and record_dump.blames_description(ran.result.messages):
+        culprit = record_dump.culprit(ran.result.messages, closed)
+        if not culprit or len(closed) == _MOST_CLOSED_TYPES:
+            ran = runner.compile([*action, record_dump.DESCRIBE_NOTHING], _STEP, undefined)
+            closed = []
+            break
+        closed.append(culprit)
+        ran = runner.compile([*action, record_dump.closing(closed)], _STEP, undefined)
+    return _DevicePass(job, runner._replace(before=WITHOUT_LAYOUTS), ran, folder, closed)
+
+
+def _gather(workspace: Workspace, unit: Unit, passes: Sequence[_DevicePass]) -> DeviceCode:
     bare = [Part(p.job.target, (p.folder / "part.bc").read_bytes(), unit.source) for p in passes]
     header, footer = (_text(passes[-1].folder / name) for name in ("header", "footer"))
     # By the device code, the names outlast an edit of the host code, and so does a cached image.
@@ -136,6 +144,7 @@ def _gather(workspace: Workspace, unit: Unit, passes: Sequence[_DevicePass]) -> 
         [path for done in passes for path in done.ran.read],
         diagnostics.launches(passes[-1].ran.result.messages),
         bare[-1].data,
+        closed=list(dict.fromkeys(name for done in passes for name in done.closed)),
     )
 
 

@@ -14,6 +14,7 @@ _LAUNCH = re.compile(
     r"note: .*from 'diagnose_if'.*\n(?:(?:\x1b\[\d+m)* +\d* \|.*\n)*",
     re.MULTILINE,
 )
+_CORE_INCLUDE = re.compile(rb"(?m)^(In file included)? +from .*/sycl_core\.hpp.*\n")
 _CALLER = re.compile(r"^(.+?):(\d+):\d+: note: in instantiation", re.MULTILINE)
 
 
@@ -45,9 +46,9 @@ def errors(messages: str) -> list[Headline]:
     return [headline for headline in headlines(messages) if headline.kind.endswith("error")]
 
 
-def warning_names(messages: str) -> set[str]:
-    """Returns the warnings that g++ has given: `shadow` for [-Wshadow] or [-Werror=shadow]."""
-    return set(re.findall(r"\[-W(?:error=)?([\w+-]+)", plain(messages)))
+def without_core(messages: bytes) -> bytes:
+    """Takes the header that reads SYCL's core out of the chains of includes. It is temporary."""
+    return _CORE_INCLUDE.sub(b"", messages)
 
 
 def launches(messages: str) -> dict[int, list[Place]]:

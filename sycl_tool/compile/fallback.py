@@ -2,20 +2,17 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 
 from sycl_tool.cmdline.command import Stage
 from sycl_tool.compile import rejected_types
 from sycl_tool.compile.agreement import shared_types
 from sycl_tool.compile.agreement.verdict import Binding
-from sycl_tool.compile.comparison import compare, rejection, wording_for
-from sycl_tool.compile.device import NO_DEVICE_CODE, DeviceCode
-from sycl_tool.compile.host import HostObject, HostPass
+from sycl_tool.compile.comparison import compare, wording_for
+from sycl_tool.compile.device import DeviceCode
+from sycl_tool.compile.host import HostObject
 from sycl_tool.compile.passes import flags
-from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.reason import Reason
-from sycl_tool.compile.runner import PassResult, Runner
-from sycl_tool.compile.unit import CompileOutput, Unit
+from sycl_tool.compile.scan.scan import Scan
 from sycl_tool.errors import StrictHostError, SyclToolError, say
 from sycl_tool.toolchain import hints
 
@@ -53,24 +50,13 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
     return host, binding
 
 
-def fall_back_without_device_code(
-    passes: Passes, unit: Unit, draft: Path, failed: PassResult
-) -> CompileOutput:
-    """Lets DPC++ try a file that the project's compiler rejects, though it has no kernels."""
-    host_pass = HostPass(passes, unit, passes.host(), draft)
-    own = HostObject(host_pass, Runner(passes.workspace, unit, host_pass.compiler), *failed, b"")
-    if own.runner.run.kind.is_dpcpp:
-        hints.relay(failed.result)
-    host, _ = fall_back(NO_DEVICE_CODE, own, rejection(own))
-    host.result.relay()
-    return CompileOutput(host.data or None, host.read, fell_back=host.fell_back)
-
-
 def _by_dpcpp(device: DeviceCode, before: HostObject, *, with_slots: bool) -> HostObject:
     command = before.host_pass.passes.dpcpp_host(with_slots=with_slots)
     if before.runner.run.kind.is_dpcpp and before.data and not before.runner.run.has_slots:
         return before
-    host_pass = replace(before.host_pass, compiler=command)
+    scans, source = before.host_pass.scans, before.runner.unit.source
+    scans = replace(scans, host=Scan.of(scans.host.passes, command, source))
+    host_pass = replace(before.host_pass, scans=scans)
     return host_pass.run(host_pass.text_for(device))
 
 

@@ -1,14 +1,14 @@
 """Defines the inputs that shape an object. Its id and ccache's key are both made from them."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from sycl_tool import cache, files
 from sycl_tool.cmdline.command import Option, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile.passes.commands import Passes
-from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import Unit
 
 _NOT_SHAPING = (Route.INPUT, Route.PREPROCESSOR, Route.DEPENDENCIES, Route.WARNING, Route.LINK)
@@ -32,13 +32,14 @@ def beside_the_text(passes: Passes, unit: Unit) -> str:
     return cache.key([_mapped(unit, word) for word in portable], macros)
 
 
-def identified(passes: Passes, unit: Unit, seen: Sequence[Prelude]) -> Unit:
+def identified(scans: Scans, unit: Unit) -> Unit:
     """Returns the unit with its id set, which changes with all that the object is compiled from.
 
     The id tells one object's file-local device variables from another's.
     """
+    passes = scans.host.passes
     searched = (o for o in passes.flags.given.shared if o.route is Route.PREPROCESSOR)
-    texts = cache.digest(map(files.contents, seen[0].project_files(passes.own_folders)))
+    texts = cache.digest(map(files.contents, scans.device[0].project_files()))
     places = unit.mapped(os.getcwd()), unit.mapped(unit.source)
     # The two halves of one file need one id.
     rest = "" if unit.is_half else beside_the_text(passes, unit)

@@ -8,8 +8,9 @@ from sycl_tool.compile import device, diagnostics
 from sycl_tool.compile.agreement.members import lambdas_in
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.host import HostObject
+from sycl_tool.compile.passes import shortcuts
 from sycl_tool.compile.passes.commands import Passes
-from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.dpcpp import names
 from sycl_tool.dpcpp.short_names import short_name
@@ -22,11 +23,18 @@ from sycl_tool.toolchain.demangle import demangle
 def pack(code: DeviceCode, host: HostObject) -> CompileOutput:
     """Returns the fat object, and prints the messages of both passes without repeats."""
     passes, unit = host.host_pass.passes, host.host_pass.unit
-    extra = os.fsencode(diagnostics.only_in(code.warnings, host.result.messages))
+    # A file with no device code says the same whether or not it has had a device pass.
+    warnings = code.warnings if code.is_needed else ""
+    extra = os.fsencode(diagnostics.only_in(warnings, host.result.messages))
     host.result._replace(stdout=b"", stderr=extra + host.result.stderr).relay()
-    not_precompiled = host.runner.not_precompiled or code.not_precompiled
-    made = CompileOutput(None, code.read + host.read, True, host.fell_back, not_precompiled)
-    if unit.stage is not Stage.OBJECT:
+    not_precompiled = host.runner.shortcuts.not_precompiled or code.not_precompiled
+    read = [*host.read, *(code.read or _read_by_scans(host.host_pass.scans, unit))]
+    precompiled = host.runner.shortcuts.precompiled
+    largest = (
+        {} if precompiled and not precompiled.is_ours else host.host_pass.scan.largest_headers()
+    )
+    made = CompileOutput(None, read, bool(code.parts), host.fell_back, not_precompiled, largest)
+    if unit.stage is not Stage.OBJECT or not host.host_pass.is_compared:
         return made if unit.stage is Stage.CHECK else made._replace(output=host.data)
     fell_back = host.fell_back.id if host.fell_back else ""
     note = _note(passes, unit, code)._replace(
@@ -41,8 +49,16 @@ def pack(code: DeviceCode, host: HostObject) -> CompileOutput:
     return made._replace(output=elf.with_sections(host.data, sections))
 
 
-def compile_device_only(passes: Passes, unit: Unit, preludes: list[Prelude]) -> CompileOutput:
-    code = device.compile_all(passes, unit, preludes)
+def _read_by_scans(scans: Scans, unit: Unit) -> list[str]:
+    """An edit of a header that only the device pass reads can give the file device code."""
+    system = unit.lists_system_headers
+    read = (path for scan in scans.device for path in scan.headers(system_headers=system))
+    return shortcuts.with_originals(read, scans.host.passes.header_index, shortcuts.NONE)
+
+
+def compile_device_only(scans: Scans, unit: Unit) -> CompileOutput:
+    passes, code = scans.host.passes, device.compile_all(scans, unit)
+    device.accept(code, unit)
     sys.stderr.write(code.warnings)
     made = CompileOutput(None, code.read, True, not_precompiled=code.not_precompiled)
     if unit.stage is Stage.CHECK:

@@ -48,9 +48,9 @@ def compile_plain(workspace: Workspace, unit: Unit, treatment: Treatment) -> Non
     else:
         run("-o", unit.output)
     if offloading and (rule := command.value("-MF")) and os.path.exists(workspace.settings.stamp):
-        read = Path(rule).read_bytes()
-        stamp = depfile.quote(workspace.settings.stamp)
-        files.write(rule, read.replace(b": ", os.fsencode(f": {stamp} "), 1))
+        files.write(
+            rule, depfile.with_prerequisite(Path(rule).read_bytes(), workspace.settings.stamp)
+        )
 
 
 def alone(unit: Unit) -> Command:

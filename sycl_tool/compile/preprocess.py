@@ -30,7 +30,7 @@ def preprocess(passes: Passes, unit: Unit, *, quiet: bool = False) -> CompileOut
             action += run.kind.allow_missing_headers
         if text is not None:
             action.append("-w")
-        ran = Runner(passes.workspace, unit, run).preprocess(action)
+        ran = Runner(passes, unit, run).preprocess(action)
         ran.result._replace(stdout=b"", stderr=b"" if quiet else ran.result.stderr).relay()
         if text is None:
             text = ran.result.stdout

@@ -11,6 +11,7 @@ from dataclasses import replace
 from sycl_tool.compile import values
 from sycl_tool.compile.agreement import shared_types
 from sycl_tool.compile.host import HostObject
+from sycl_tool.compile.passes import shortcuts
 from sycl_tool.errors import FormatError, shortened
 from sycl_tool.formats import dwarf_types
 from sycl_tool.formats.elf import Elf
@@ -21,12 +22,12 @@ from sycl_tool.formats.view import View
 def disputed(own: HostObject, dpcpp: HostObject, compiler: str) -> dict[str, str]:
     """Returns the global symbols whose types may differ, each with a description of that."""
     host_pass = own.host_pass
-    passes, source = host_pass.passes, host_pass.unit.source
+    source = host_pass.unit.source
     try:
         signatures = dwarf_types.signatures(dpcpp.elf, None, shared_types.shared_symbols(dpcpp.elf))
     except FormatError:
         return {}  # The file has no SYCL in it, or has been reported as unchecked.
-    paths = host_pass.prelude.project_files(passes.own_folders)[1:]
+    paths = host_pass.scan.project_files()[1:]
     headers = {os.path.realpath(host_pass.unit.mapped(path)): path for path in paths}
     reached = {
         symbol: {found for given in (one.result, *one.parameters) for found in given.reachable()}
@@ -36,7 +37,7 @@ def disputed(own: HostObject, dpcpp: HostObject, compiler: str) -> dict[str, str
     for found in set[Type]().union(*reached.values()):
         if found.place and (header := headers.get(os.path.realpath(found.place.file))):
             places[found] = found.place._replace(file=header)
-    changes = values.suspects(passes, host_pass.prelude, source).changes if places else []
+    changes = values.suspects(host_pass.scans, source).changes if places else []
     changed = {change.place.file for change in changes}
     unsafe = {
         found
@@ -70,7 +71,9 @@ def _classes(own: HostObject, headers: Collection[str], wanted: dict[Type, Place
     includes = "".join(f'#include "{os.path.abspath(header)}"\n' for header in headers)
     (folder / "headers.cpp").write_bytes(os.fsencode(includes))
     unit = replace(unit, input=unit.input._replace(value=str(folder / "headers.cpp")))
-    data = own.runner._replace(unit=unit, generated=None).describing_all_types()
+    data = own.runner._replace(
+        unit=unit, generated=None, shortcuts=shortcuts.NONE
+    ).describing_all_types()
     names = {found.name.partition("<")[0] for found in wanted}
     lines = {place.line for found, place in wanted.items() if not found.name}
     try:

@@ -1,30 +1,39 @@
-"""Runs a pass over a source, with precompiled headers where safe, and says what it read."""
+"""Runs a pass over a source, by its shortcuts where they work, and says what it read."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from sycl_tool import files, process
 from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.compile import diagnostics
-from sycl_tool.compile.passes.commands import Pass
-from sycl_tool.compile.precompiled.prelude import Prelude
-from sycl_tool.compile.reason import Reason
+from sycl_tool.compile.passes import shortcuts
+from sycl_tool.compile.passes.commands import Pass, Passes
+from sycl_tool.compile.passes.shortcuts import Shortcuts
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp.integration import GENERATED, HostText
+from sycl_tool.errors import FormatError
 from sycl_tool.formats import depfile
-from sycl_tool.formats.layouts import Place
+from sycl_tool.formats.elf import Elf
+from sycl_tool.formats.view import View
 from sycl_tool.workspace import Workspace
-
-if TYPE_CHECKING:
-    from sycl_tool.compile.precompiled.header import Header
 
 _ACTIONS = {Stage.CHECK: "-fsyntax-only", Stage.ASSEMBLY: "-S"}
 HOST_PASS = "host pass"
 _HEADER, _FOOTER = "__sycl_tool_header.hpp", "__sycl_tool_footer.hpp"
 _FOOTER_MAIN = "sycl-footer.cpp"
 _INCLUDED = "././"
+_NAMES_HEADER = re.compile(
+    r"precompiled header|PCH|AST file|sycl_core\.hpp|\.gch|internal compiler error"
+)
+_IN_SYCL = ("_ZN4sycl", "_ZNK4sycl")
+
+
+class PartMissedError(Exception):
+    """A pass has called a function of a header that was left out, which may launch kernels."""
 
 
 class PassResult(NamedTuple):
@@ -33,11 +42,10 @@ class PassResult(NamedTuple):
 
 
 class Runner(NamedTuple):
-    workspace: Workspace
+    passes: Passes
     unit: Unit
     run: Pass
-    header: "Header | None" = None
-    not_precompiled: Reason | None = None
+    shortcuts: Shortcuts = shortcuts.NONE
     # A program such as distcc, which comes before the compiler.
     launcher: Sequence[str] = ()
     # The options for the headers of ours that come before the source.
@@ -45,33 +53,18 @@ class Runner(NamedTuple):
     # The folder with DPC++'s integration header and footer, if the source needs them.
     generated: Path | None = None
 
+    @property
+    def workspace(self) -> Workspace:
+        return self.passes.workspace
+
     def with_launcher(self) -> "Runner":
         if self.run.kind.is_dpcpp:
             return self
         return self._replace(launcher=self.workspace.host.launcher)
 
-    def with_precompiled_header(self, prelude: Prelude) -> "Runner":
-        if not prelude.includes_sycl:
-            return self
-        if reason := self._needs_text():
-            return self._replace(not_precompiled=reason)
-        # A file with no SYCL in it would wait for this import.
-        from sycl_tool.compile.precompiled.choice import choose
-
-        chosen = choose(self.workspace, self.run, self.unit.source, prelude)
-        if isinstance(chosen, Reason):
-            return self._replace(not_precompiled=chosen)
-        return self._replace(header=chosen)
-
-    def _needs_text(self) -> Reason | None:
-        place = Place(self.unit.source, 0, 0)
-        if self.launcher:
-            cause = f"the compiler launcher {self.launcher[0]} cannot use a precompiled header"
-            return Reason("needs-text", place, cause, "use ccache, or no launcher")
-        if any("-save-temps" in word for word in self.run.options):
-            cause = "-save-temps needs the whole source as text"
-            return Reason("needs-text", place, cause, "remove -save-temps")
-        return None
+    def as_text(self) -> "Runner":
+        """Returns a runner for other options, which a precompiled header may not suit."""
+        return self._replace(shortcuts=self.shortcuts.as_text(), launcher=())
 
     def reading(self, text: HostText, before: Sequence[str]) -> "Runner":
         """Returns a runner that puts the text's header before the source and its footer after.
@@ -85,46 +78,68 @@ class Runner(NamedTuple):
             # The main file follows every -include, but only an included file is a system header.
             (folder / _FOOTER).write_bytes(os.fsencode(text.footer))
             (folder / _FOOTER_MAIN).write_text(f'#line 1 "{GENERATED}"\n#include "{_FOOTER}"\n')
-        runner = self._replace(before=before, generated=folder)
-        if not text.header:
-            return runner
-        (folder / _HEADER).write_bytes(os.fsencode(text.header))
-        cause = "DPC++'s integration header for this file must be read before any other header"
-        fix = "if the file has free function kernels, move them to a small file of their own"
-        return runner._replace(
-            before=[*before, "-include", str(folder / _HEADER)],
-            header=None,
-            not_precompiled=Reason("needs-text", Place(self.unit.source, 0, 0), cause, fix),
+        if text.header:
+            (folder / _HEADER).write_bytes(os.fsencode(text.header))
+            before = [*before, "-include", str(folder / _HEADER)]
+        return self._replace(before=before, generated=folder)
+
+    def compile(
+        self, action: Sequence[str], step: str, undefined: Callable[[], Iterable[str]] = tuple
+    ) -> PassResult:
+        """Runs the pass. An error, or a warning in SYCL's code, is shown as it is with no shortcut.
+
+        `undefined` returns the symbols that the pass's output lacks.
+        """
+        short = self.shortcuts
+        start = partial(
+            self._start, before=self.before, tail=[*self._main_file(), *action], step=step
         )
-
-    def compile(self, action: Sequence[str], step: str) -> PassResult:
-        before, tail = self.before, [*self._main_file(), *action]
-        if not (precompiled := self.header):
-            return self._start(before, tail, step)
-        ran = self._start([*precompiled.options, *self._skipping(precompiled), *before], tail, step)
-        result = precompiled.as_from_text(ran.result)
-        if precompiled.may_be_to_blame(ran.result):
-            plain = self._start(before, tail, step)
-            said = [diagnostics.headlines(one.messages) for one in (plain.result, result)]
-            if plain.result.code != result.code or said[0] != said[1]:
-                precompiled.discard()
-            return plain
-        if str(precompiled.path) in ran.read and not self.run.kind.can_skip_lines:
-            precompiled.discard()  # g++ has found it unfit, and has read the source as text.
+        ran = start(short)
+        if short.precompiled and self._blames_header(ran.result):
+            said, ran = ran.result.messages, start(short.as_text())
+            if _NAMES_HEADER.search(said) and not ran.result.code:
+                short.precompiled.discard()
+        elif short.precompiled and ran.result.code:
+            return start(shortcuts.NONE)
+        if not short.unneeded:
             return ran
-        checked = precompiled.checked
-        read = checked.files if self.unit.lists_system_headers else checked.user_files
-        later = (path for path in ran.read if not path.endswith(precompiled.path.name))
-        return PassResult(result, [*read, *later])
+        if fault := self._fault(ran.result):
+            process.explain(f"the {step} runs again and reads all of SYCL, after {fault}")
+            return start(shortcuts.NONE)
+        if missing := self._missing(undefined):
+            raise PartMissedError(f"the {step} lacks {missing}")
+        return ran
 
-    def _skipping(self, precompiled: "Header") -> list[str]:
-        """Returns the options that blank out the source lines that are already precompiled."""
-        if not (count := precompiled.checked.lines):
-            return []
-        rest = Path(self.unit.source).read_bytes().split(b"\n")[count:]
-        path = self.workspace.folder("rest") / "source"
-        path.write_bytes(b"\n" * count + b"\n".join(rest))
-        return self.run.kind.replacing(self.unit.source, str(path))
+    def _blames_header(self, result: process.Result) -> bool:
+        """Says whether the precompiled header may have caused a failure or a false warning."""
+        if result.code not in (0, 1) or (result.code and _NAMES_HEADER.search(result.messages)):
+            return True
+        # g++ forgets the header's pragmas, and may then warn where they forbid it.
+        if not (self.run.kind.forgets_pragmas and self.shortcuts.core):
+            return False
+        folders = (*self.passes.own_folders, *self.run.folders)
+        return any(one.file.startswith(folders) for one in diagnostics.headlines(result.messages))
+
+    def _fault(self, result: process.Result) -> str:
+        """The user's pragmas around the include of SYCL do not reach a core that is read ahead."""
+        sycl, faults = f"{self.workspace.dpcpp.include}/sycl/", diagnostics.errors(result.messages)
+        if self.shortcuts.core and not self.run.device:
+            faults += [h for h in diagnostics.headlines(result.messages) if h.file.startswith(sycl)]
+        if faults:
+            return f"{faults[0].file}:{faults[0].line}: {faults[0].text}"
+        return "a failure" if result.code else ""
+
+    def _missing(self, undefined: Callable[[], Iterable[str]]) -> str:
+        """Names a function of SYCL's that is declared, and neither defined nor in its library."""
+        try:
+            names = {name for name in undefined() if name.startswith(_IN_SYCL)}
+            if names and not self.run.device:
+                is_preview = self.unit.command.has("-fpreview-breaking-changes")
+                library = f"{self.workspace.dpcpp.lib}/libsycl{'-preview' * is_preview}.so"
+                names -= Elf(View.of_file(library)).dynamic_names()
+        except (OSError, FormatError):
+            return "an output that can be read"
+        return min(names, default="")
 
     def compile_host(self, stage: Stage, output: Path) -> PassResult:
         kind = self.run.kind
@@ -132,9 +147,12 @@ class Runner(NamedTuple):
         if stage is not Stage.CHECK:
             action += ["-o", str(output)]
         temporary = {str(self.generated): "sycl-tool"} if self.generated else {}
-        return self.compile(
-            [*action, *kind.reproducible_options(temporary, self.unit.id)], HOST_PASS
-        )
+        action += kind.reproducible_options(temporary, self.unit.id)
+
+        def undefined() -> list[str]:
+            return Elf(View.of_file(str(output))).undefined() if stage is Stage.OBJECT else []
+
+        return self.compile(action, HOST_PASS, undefined)
 
     def describing_all_types(self) -> bytes:
         """Returns an object whose debug information has the unused classes too, or b""."""
@@ -142,17 +160,22 @@ class Runner(NamedTuple):
         action = ["-g2", "-fno-eliminate-unused-debug-types", "-gno-split-dwarf", "-fno-lto", "-c"]
         if self.run.kind.is_dpcpp:
             action = ["-debug-info-kind=unused-types", "-emit-obj"]
-        runner = self._replace(header=None, launcher=())
-        runner.compile(["-w", *action, "-o", str(output)], "host pass for types")
+        self.as_text().compile(["-w", *action, "-o", str(output)], "host pass for types")
         return files.contents(str(output))
 
     def preprocess(self, action: Sequence[str]) -> PassResult:
-        return self._start([], [*action, "-x", "c++", self.unit.source], "preprocess")
+        return self._start(
+            shortcuts.NONE, [], [*action, "-x", "c++", self.unit.source], "preprocess"
+        )
 
-    def _start(self, before: Sequence[str], tail: Sequence[str], step: str) -> PassResult:
-        run = self.run
+    def _start(
+        self, short: Shortcuts, before: Sequence[str], tail: Sequence[str], step: str
+    ) -> PassResult:
+        run, precompiled = self.run, short.precompiled
         rule = self.workspace.folder("rule") / "rule.d"
-        arguments = [*run.options, *before, *words_of(run.preprocessor), *run.diagnostics]
+        users = (o for o in run.preprocessor if not precompiled or o is not precompiled.replaces)
+        arguments = [*short.search_options, *run.options, *run.describing, *short.first_options]
+        arguments += [*before, *words_of(users), *run.diagnostics]
         arguments += [
             *run.kind.depfile_options(rule, system_headers=self.unit.lists_system_headers),
             *tail,
@@ -162,9 +185,20 @@ class Runner(NamedTuple):
         if any(word.startswith(f"-ffile-prefix-map={_INCLUDED}=") for word in tail):
             # A prefix map does not reach the paths in messages.
             result = result._replace(stderr=result.stderr.replace(_INCLUDED.encode(), b""))
+        if short.core:
+            result = result._replace(stderr=diagnostics.without_core(result.stderr))
         if result.code and not rule.exists():
             return PassResult(result, [])
-        return PassResult(result, depfile.prerequisites(os.fsdecode(rule.read_bytes())))
+        read = depfile.prerequisites(os.fsdecode(rule.read_bytes()))
+        read = shortcuts.with_originals(read, self.passes.header_index, short)
+        if precompiled:
+            later = (
+                path
+                for path in read
+                if path not in precompiled.options and not path.endswith("precompiled_device.hpp")
+            )
+            read = [*precompiled.read, *later]
+        return PassResult(result, read)
 
     def _including_source(self) -> list[str]:
         """Returns the options that read the source through -include, with __FILE__ unchanged."""
@@ -187,7 +221,8 @@ class Runner(NamedTuple):
         if not self.run.kind.is_dpcpp:
             if not footer:
                 is_known = name.endswith((".cpp", ".cc", ".cxx"))
-                return [unit.source] if is_known else ["-x", "c++", unit.source]
+                is_known &= unit.input.name == "c++"
+                return [unit.source] if is_known else ["-x", unit.input.name, unit.source]
             return [f"-ffile-prefix-map={footer}={mapped}", *self._including_source(), str(footer)]
         options = [f"-fsycl-unique-prefix=uid{unit.id}", "-main-file-name", name]
         options += [f"-fdebug-compilation-dir={os.getcwd()}", "-x", "c++"]

@@ -103,13 +103,12 @@ def _record(unit: Unit, made: CompileOutput, start: process.Moment) -> Record:
             f"no precompiled header ({made.not_precompiled.id}): {made.not_precompiled}"
         )
     return {
-        "source": unit.source,
+        **records.of_compile(unit.source, start),
         "has_device_code": made.has_device_code,
         "host_passes": sum(step.name == HOST_PASS for step in process.steps_since(start)),
         "fell_back": made.fell_back and made.fell_back.as_record(),
         "not_precompiled": made.not_precompiled and made.not_precompiled.as_record(),
-        "ccache_hit": False,
-        **records.timed(start),
+        "largest_headers": made.largest_headers,
     }
 
 

@@ -153,7 +153,7 @@ def _clangs_lambdas(runner: Runner, names: Collection[str]) -> list[clang_ast.La
     renaming = [f"-D{name}={_PREFIX}{name}" for name in sorted(names) if name]
     action = ["-w", "-fsyntax-only", *runner.run.kind.frontend_options(dumping), *renaming]
     # The new names must reach into every header, so none may be precompiled.
-    result = runner._replace(header=None).compile(action, _STEP).result
+    result = runner.as_text().compile(action, _STEP).result
     try:
         return [] if result.code else clang_ast.lambdas(result.output)
     except FormatError:

@@ -1,6 +1,7 @@
 """One source file to compile, and the names that follow from it."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -34,6 +35,8 @@ class CompileOutput(NamedTuple):
     has_device_code: bool = False
     fell_back: Reason | None = None
     not_precompiled: Reason | None = None
+    # The user's headers that brought the host pass the most text, with the bytes of each.
+    largest_headers: Mapping[str, int] = {}
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,20 @@
 import os
 import re
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 
 from sycl_tool import files
 from sycl_tool.compile import diagnostics
 from sycl_tool.compile.agreement import tokens
-from sycl_tool.compile.agreement.tokens import Change, Differences, IsUsers
-from sycl_tool.compile.compiler_macros import tested_before
-from sycl_tool.compile.passes.commands import Passes
-from sycl_tool.compile.precompiled.prelude import Prelude
+from sycl_tool.compile.agreement.tokens import Change, Differences
+from sycl_tool.compile.device import DeviceCode
+from sycl_tool.compile.passes import shortcuts
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import Runner
+from sycl_tool.compile.scan.compiler_macros import tested_before
+from sycl_tool.compile.scan.scan import Scan, real_path
+from sycl_tool.compile.scan.scans import Scans
+from sycl_tool.compile.unit import Unit
 from sycl_tool.formats import fingerprint
 from sycl_tool.formats.layouts import Place
 from sycl_tool.toolchain.kinds import GCC
@@ -28,33 +31,24 @@ _UNEXPANDED_HINT = re.compile(
 NONE = Differences([], {})
 
 
-def suspects(passes: Passes, seen: Prelude, source: str) -> Differences:
+def suspects(scans: Scans, source: str) -> Differences:
     """Compares the user's lines, as the project's compiler and as DPC++ read them for the host."""
+    seen, passes = scans.host, scans.host.passes
     if seen.run.kind.is_dpcpp:
         return NONE
-    dpcpp = passes.dpcpp_host(with_slots=False)
-    limits = (item for item in passes.flags.facts.macros.items() if _LIMIT.fullmatch(item[0]))
-    alike = [f"-D{name}={value}" for name, value in limits]
-    theirs = Prelude.of(passes.workspace, dpcpp, source, first=alike)
-    is_users = _users_files(passes, [*seen.run.folders, *dpcpp.folders])
-    return tokens.differences(
-        seen.whole_text, theirs.whole_text, is_users, is_gcc=seen.run.kind is GCC
-    )
+    # If the device pass reads what the project's compiler does, DPC++'s host view is of no account.
+    theirs = scans.device[-1]
+    if theirs.bare_code != seen.bare_code:
+        limits = (item for item in passes.flags.facts.macros.items() if _LIMIT.fullmatch(item[0]))
+        alike = [f"-D{name}={value}" for name, value in limits]
+        theirs = Scan.of(passes, passes.dpcpp_host(with_slots=False), source, first=alike)
+    toolchain = tuple(f"{folder}/" for folder in passes.plan.folders)
 
+    def is_users(path: str) -> bool:
+        return not f"{real_path(os.path.dirname(path))}/".startswith(toolchain)
 
-def _users_files(passes: Passes, standard: list[str]) -> IsUsers:
-    toolchain = tuple(f"{folder}/" for folder in (*passes.own_folders, *passes.plan.folders))
-    system = tuple(f"{folder}/" for folder in standard)
-    real = cache(os.path.realpath)
-
-    def is_users(path: str, text: str) -> bool:
-        folder = real(os.path.dirname(path)) + "/"
-        if folder.startswith(toolchain):
-            return False
-        # The C library shares its folders with the C++ libraries that the system has installed.
-        return not folder.startswith(system) or ("/c++/" not in folder and "namespace" in text)
-
-    return is_users
+    outputs = seen.users_output, theirs.users_output
+    return tokens.differences(*outputs, is_users, is_gcc=seen.run.kind is GCC)
 
 
 @dataclass
@@ -92,7 +86,9 @@ class _Trial:
         (folder / "source").write_bytes(os.fsencode(text))
         action = run.kind.replacing(self.runner.unit.source, str(folder / "source"))
         action += ["-w", "-emit-llvm-bc", "-o", str(folder / "part.bc")]
-        bare = self.runner._replace(run=run._replace(preprocessor=[]), before=())
+        bare = self.runner._replace(
+            run=run._replace(preprocessor=[]), shortcuts=shortcuts.NONE, before=()
+        )
         errors = diagnostics.errors(bare.compile(action, _STEP).result.messages)
         self.errors = {(os.path.normpath(error.file), error.line) for error in errors}
         return files.contents(str(folder / "part.bc"))
@@ -102,11 +98,11 @@ def _is_same(first: bytes, second: bytes) -> bool:
     return first == second or (bool(second) and fingerprint.have_same_code(first, second))
 
 
-def differing(found: Differences, device: Runner, bitcode: bytes) -> Reason | None:
+def differing(scans: Scans, unit: Unit, code: DeviceCode) -> Reason | None:
     """Returns a reason to fall back if the host compiler's tokens give other device code."""
-    if found == NONE:
+    if not code.is_needed or (found := suspects(scans, unit.source)) == NONE:
         return None
-    trial = _Trial(device._replace(header=None), bitcode)
+    trial = _Trial(code.runners[-1].as_text(), code.bitcode)
     while (outcome := trial.changes_code(found)) is None:
         # Some branch is in the host compiler's own dialect.
         rest = [change for change in found.changes if not trial.is_rejected(change)]

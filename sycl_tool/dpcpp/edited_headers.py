@@ -70,7 +70,9 @@ _EDITS = {
     ),
     # From here to the next comment, the edits only save the host compiler work.
     r"(?m)^((?:  void )(?:throwIfActionIsCreated|throwOnKernelParameterMisuseHelper)\("
-    r"|  string &operator=\(std::string_view|checkValueRange\()": r"__attribute__((noinline)) \1",
+    r"|  string &operator=\(std::string_view|checkValueRange\("
+    r"|  std::tuple<range<Dims>, bool> getRoundedRange\("
+    r"|  event submit_with_event\()": r"__attribute__((noinline)) \1",
     r"detail::hasSpecialCaptures<KernelName>\(\)": f"{_ENTRY}.has_special_captures",
     r"new detail::HostKernel<(KernelType, LambdaArgType, Dims>\(\s*std::forward)": (
         r"::__sycl_tool::stored<\1"
@@ -115,7 +117,8 @@ def prepare(workspace: Workspace) -> Copies | None:
     if not texts:
         return None
     if store.enabled:
-        with suppress(OSError):
+        # Without the lock, two first jobs would each take the other's writing for damage.
+        with suppress(OSError), store.lock(store.root / "probes", wait=True):
             return Copies.written(texts, store.root / "edited" / cache.key(texts))
     return Copies.written(texts, workspace.folder("edited"))
 

@@ -9,11 +9,6 @@ from sycl_tool.formats.layouts import Place
 
 # How diagnostics and debug information name what we generate.
 GENERATED = "<sycl integration>"
-# A file can need the header or the footer only if it, or a header of its own, has one of these.
-_TELLTALE_WORDS = ("device_global", "specialization_id", "FUNCTION_PROPERTY", "pipe<")
-_TELLTALE_CODE = re.compile(
-    r"(?m)^(?!#).*(\b(device_global|specialization_id)\b|FUNCTION_PROPERTY|pipe<)"
-)
 _PREAMBLE = f'#pragma GCC system_header\n#line 1 "{GENERATED}"\n'
 _UNKNOWN_FORM = "DPC++'s integration header has an unknown form"
 _INFO = re.compile(r"^template <> struct KernelInfo(?:Data)?<.*> \{\n((?:.*\n)+?)\};\n", re.M)
@@ -170,9 +165,3 @@ def _finished(text: str, code: Integration) -> str:
     for old, new in code.renamed.items():
         text = text.replace(f'"{old}"', f'"{new}"')
     return _PREAMBLE + text
-
-
-def suggests_footer(preprocessed: str) -> bool:
-    """Says whether preprocessed code names something for which DPC++ writes a footer."""
-    is_possible = any(word in preprocessed for word in _TELLTALE_WORDS)
-    return is_possible and bool(_TELLTALE_CODE.search(preprocessed))

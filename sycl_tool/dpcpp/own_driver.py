@@ -23,7 +23,7 @@ def command_for(command: Command, settings: Settings, dpcpp: Dpcpp) -> list[str]
     words = words_of(command.without(*_OURS, *_LTO).options)
     first = ["-fPIE", "-Qunused-arguments", "-Wno-unknown-warning-option"]
     if not any(word.startswith(_MATH_MODELS) for word in words):
-        first += ["-fp-model=precise", "-ffp-contract=off", "-Wno-overriding-option"]
+        first += ["-fp-model=precise", "-Wno-overriding-option"]
     if command.sycl:
         first += ["-fsycl", *(w for flag in settings.device_flags for w in ("-Xarch_device", flag))]
     if command.sycl and settings.targets and not command.has("-fsycl-targets="):

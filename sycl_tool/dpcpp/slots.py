@@ -1,6 +1,7 @@
 """Reads the slots of include/sycl_tool/slots.hpp from a host object, and fills them."""
 
 import os
+import re
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
@@ -19,6 +20,10 @@ SECTION = ".rodata.sycl_table"
 PLACEHOLDER = "__sycl_tool_table"
 _OURS = "_ZN11__sycl_tool12_GLOBAL__N_1"
 _SLOT, _MARK, _VALUE = _OURS + "4slotI", _OURS + "4markI", "5valueE"
+# An object has this symbol if it has code that can launch a kernel.
+IS_READ = b"__sycl_tool_reads_a_slot\0"
+# Not one of SYCL's own kernels, and not the type of a device variable.
+_USERS_NAME = re.compile(rf"{_OURS}5namedI(?!N4sycl|NS_)".encode())
 _UNKNOWN_SLOT = "the placeholder for a kernel's name is not as sycl-tool wrote it"
 _UNFILLED = -1234567891
 _MOST_READINGS = 256
@@ -60,6 +65,15 @@ class Arrangement(NamedTuple):
 class Filling(NamedTuple):
     kernel: Kernel
     arrangement: Arrangement | None = None
+
+
+def may_launch(elf: Elf) -> bool:
+    """Says whether the object has code that reads a slot, or a kernel that other code can name.
+
+    An unnamed kernel, in an inline function that the file never uses, is neither.
+    """
+    names = elf.contents(".strtab")
+    return IS_READ in names or bool(_USERS_NAME.search(names))
 
 
 def read(elf: Elf, split: Elf | None) -> Slots:

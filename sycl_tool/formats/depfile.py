@@ -20,6 +20,10 @@ def prerequisites(rule: str) -> list[str]:
     return [unquote(word) for word in words[1:]]
 
 
+def with_prerequisite(rules: bytes, path: str) -> bytes:
+    return rules.replace(b": ", os.fsencode(f": {quote(path)} "), 1)
+
+
 def linker_inputs(rules: str) -> list[str]:
     """Returns the inputs in a linker's depfile, where each has an empty rule.
 

@@ -124,6 +124,22 @@ def variables(
         return found
 
 
+def has_variable_of(elf: Elf, split: Elf | None, type_start: str) -> bool:
+    """Says whether the object holds a variable outside functions whose type's name starts so."""
+    with _reading():
+        reader = _Reader(elf, split)
+        scopes = [reader.dwarf.entry(reader.dwarf.root)]
+        for scope in scopes:
+            for entry in reader.dwarf.children(scope, _Tag.NAMESPACE, _Tag.VARIABLE):
+                is_stored = _At.LOCATION in entry.attributes
+                if is_stored and reader.type_name(entry).startswith(type_start):
+                    return True
+                is_library = scope is scopes[0] and entry.attributes.get(_At.NAME) == "std"
+                if entry.tag == _Tag.NAMESPACE and not is_library:
+                    scopes.append(entry)
+        return False
+
+
 def signatures(elf: Elf, split: Elf | None, symbols: Collection[str]) -> dict[str, Signature]:
     """Describes those of these functions and variables that the debug information knows."""
     with _reading():
@@ -204,6 +220,10 @@ class _Reader:
     def declared_type(self, entry: Entry) -> Type:
         typed = (e for e in self._with_declarations(entry) if _At.TYPE in e.attributes)
         return self._whole(self._type_of(next(typed, entry)))
+
+    def type_name(self, entry: Entry) -> str:
+        typed = (e for e in self._with_declarations(entry) if _At.TYPE in e.attributes)
+        return self._type_of(next(typed, entry)).name
 
     def signature(self, entries: list[Entry]) -> Signature:
         """Merges the entries of one function, which can have a declaration, an abstract definition

@@ -3,16 +3,16 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 # It starts with a literal and looks back for the line's start, which is far faster than with `^`.
 _MARKER = re.compile(r'# (?<![^\n]# )(\d+) "([^"\\]*(?:\\.[^"\\]*)*)"([ \d]*)$', re.MULTILINE)
-_INCLUDE = re.compile(r'#include(?:_next)? *([<"].*?[>"])(?: /\*.*)?$')
-_MACRO = re.compile(r"^#(?:define|undef) (\w+).*", re.MULTILINE)
-_DIRECTIVE = re.compile(r"^#.*", re.MULTILINE)
-_CODE = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
+_ENTERS_OR_LEAVES = re.compile(r'" ([12])([ 34]*)\n')
+# These two start with a literal for the same reason. A stretch begins with its marker's line end.
+_MACRO = re.compile(r"\n(#(?:define|undef) (\w+).*)")
+_DIRECTIVE = re.compile(r"\n#.*")
+_ONLY_WORDS = re.sub(rb"\W", b" ", bytes(range(256)))
 
 
 class Text(NamedTuple):
@@ -30,56 +30,82 @@ class Text(NamedTuple):
         """
         return not self.path.startswith("<") or self.path == "<stdin>"
 
+    @property
+    def is_command_line(self) -> bool:
+        return self.path in ("<command-line>", "<command line>")
+
     def lines(self) -> Iterator[tuple[int, str]]:
         numbered = enumerate(self.text.split("\n")[1:], self.first_line)
         return ((number, line.strip()) for number, line in numbered if line.strip())
 
 
-@dataclass(eq=False)
 class File:
-    path: str
-    is_system: bool
-    # Its text, and the files that it includes, in order.
-    parts: list["Text | File"] = field(default_factory=list)
-    # False if the output ends inside this file.
-    is_complete: bool = False
+    """One visit to a file. Most are the toolchain's, so nothing is worked out until it is used."""
 
-    def walk(self) -> Iterator["File"]:
-        return (part for part in self._in_order if isinstance(part, File))
+    def __init__(
+        self, output: str, visits: list["File"], path: str, flags: str, start: int
+    ) -> None:
+        self.path = path
+        self.is_system = "3" in flags
+        self.children: list[File] = []
+        # Where it lies in the output, with all that it includes.
+        self.start, self.end = start, len(output)
+        self._output, self._visits, self._number = output, visits, len(visits)
+        visits.append(self)
 
-    def texts(self) -> Iterator[Text]:
-        """Yields its own text and that of the files which it includes, in order."""
-        return (part for part in self._in_order if isinstance(part, Text))
+    def walk(self) -> list["File"]:
+        """Returns itself and all that it includes, in order."""
+        last = self
+        while last.children:
+            last = last.children[-1]
+        return self._visits[self._number : last._number + 1]
 
-    @cached_property
-    def _in_order(self) -> list["Text | File"]:
-        found: list[Text | File] = [self]
-        for part in self.parts:
-            found += part._in_order if isinstance(part, File) else [part]
-        return found
-
-    @property
-    def has_code(self) -> bool:
-        """Says whether the file itself gave the compiler anything but directives."""
-        return any(isinstance(part, Text) and _CODE.search(part.text) for part in self.parts)
+    def holds(self, other: "File") -> bool:
+        return self.start <= other.start < self.end
 
     @property
     def is_real(self) -> bool:
         return not self.path.startswith("<")
 
+    @property
+    def gaps(self) -> list[tuple[int, str]]:
+        """Returns its own output around its includes, each piece after its position."""
+        starts = [self.start, *(child.end for child in self.children)]
+        ends = [*(child.start for child in self.children), self.end]
+        return [(start, self._output[start:end]) for start, end in zip(starts, ends, strict=True)]
+
+    @property
+    def own_output(self) -> str:
+        return "\n" + "".join(gap for _, gap in self.gaps)
+
+    @property
+    def parts(self) -> Iterator["Text | File"]:
+        """Yields its text, and the files that it includes, in order."""
+        for (_, gap), child in zip_longest(self.gaps, self.children):
+            yield from (text for _, text in stretches(gap))
+            if child:
+                yield child
+
+    @property
+    def own_texts(self) -> list[Text]:
+        return [part for part in self.parts if isinstance(part, Text)]
+
 
 def parse(output: str) -> File:
     """Returns the main file. What the command line includes or defines comes first in it."""
-    pieces = _MARKER.split(output)[1:]
-    stack = [File(_unescaped(pieces[1]) if pieces else "", False)]
-    for line, quoted, flags, text in zip(*(pieces[i::4] for i in range(4)), strict=True):
-        path = _unescaped(quoted)
-        if "1" in flags:
-            stack.append(File(path, "3" in flags))
-            stack[-2].parts.append(stack[-1])
-        elif "2" in flags and len(stack) > 1:
-            stack.pop().is_complete = True
-        stack[-1].parts.append(Text(path, int(line), text))
+    visits: list[File] = []
+    first = _MARKER.search(output)
+    stack = [File(output, visits, _unescaped(first[2]) if first else "", "", 0)]
+    for flag in _ENTERS_OR_LEAVES.finditer(output):
+        start = output.rfind("\n", 0, flag.start()) + 1
+        if not output.startswith("# ", start):
+            continue
+        if flag[1] == "1":
+            path = _unescaped(output[output.index('"', start) + 1 : flag.start()])
+            stack.append(File(output, visits, path, flag[2], start))
+            stack[-2].children.append(stack[-1])
+        elif len(stack) > 1:
+            stack.pop().end = start
     return stack[0]
 
 
@@ -91,20 +117,18 @@ def stretches(output: str) -> Iterator[tuple[int, Text]]:
         yield marker.end(), Text(_unescaped(marker[2]), int(marker[1]), output[marker.end() : end])
 
 
-def included_name(line: str) -> str | None:
-    """Returns the name in an include directive, with its quotes or brackets."""
-    match = _INCLUDE.match(line)
-    return match[1] if match else None
-
-
 def macro_name(line: str) -> str | None:
-    match = _MACRO.match(line)
-    return match[1] if match else None
+    match = _MACRO.match("\n" + line)
+    return match[2] if match else None
+
+
+def macro_lines(text: str) -> list[str]:
+    return [line for line, _ in _MACRO.findall(text)]
 
 
 def macro_changes(text: str) -> dict[str, str]:
     """Returns the last #define or #undef of each macro."""
-    return {match[1]: match[0].rstrip() for match in _MACRO.finditer(text)}
+    return {name: line.rstrip() for line, name in _MACRO.findall(text)}
 
 
 def code_of(texts: Iterable[Text]) -> str:
@@ -112,8 +136,12 @@ def code_of(texts: Iterable[Text]) -> str:
     return "".join("".join(_DIRECTIVE.sub("", text.text).split()) for text in texts)
 
 
-def has_code(text: str) -> bool:
-    return bool(_CODE.search(text))
+def without_directives(text: str) -> str:
+    return _DIRECTIVE.sub("", text)
+
+
+def words(text: bytes) -> set[str]:
+    return set(text.translate(_ONLY_WORDS).decode().split())
 
 
 def _unescaped(path: str) -> str:

@@ -1,14 +1,7 @@
 """All that differs between g++, clang++ and DPC++ as the compiler of a pass."""
 
 import os
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
-
-from sycl_tool import files
-
-_OVERLAY = "overlay.json"
+from collections.abc import Collection, Mapping, Sequence
 
 
 class CompilerKind:
@@ -30,8 +23,8 @@ class CompilerKind:
     shows_precompiled_header = True
     # Whether a precompiled header's pragmas on warnings, packing and visibility lose their effect.
     forgets_pragmas = False
-    # Whether it can be given a source with some lines left out, under the source's own name.
-    can_skip_lines = True
+    # Whether its host pass reads a header that the project has precompiled.
+    reads_projects_header = False
 
     # Put before the user's options, which can undo them.
     default_options: Sequence[str] = ()
@@ -78,24 +71,11 @@ class CompilerKind:
         """Returns the options that make the compiler read `path` in place of the file `name`."""
         return self.frontend_options(["-remap-file", f"{name};{path}"])
 
-    @contextmanager
-    def as_source(self, path: Path, name: str) -> Iterator[tuple[list[str], str | None]]:
-        """Yields the arguments that compile `path` as if it were the file `name`.
-
-        With them comes the file to give the compiler on stdin, or None.
-        """
-        yield ["-"], str(path)
-
-    def include_root(self, source: str) -> str:
-        """Returns a folder for `as_source` in which includes get the same paths as in `source`."""
-        return "."
-
 
 class _Gcc(CompilerKind):
     name, macro = "gcc", "__GNUC__"
     takes_clang_options = prints_syntax_trees = shows_precompiled_header = False
-    can_skip_lines = False
-    keeps_lto = numbers_captured_packs = forgets_pragmas = True
+    keeps_lto = numbers_captured_packs = forgets_pragmas = reads_projects_header = True
     # With a unique symbol, such as SYCL's statics, dlclose would keep a library loaded.
     default_options = ("-fno-gnu-unique",)
     # Passing a sycl::vec of 64 bytes brings a note on the ABI of GCC 4.6.
@@ -119,20 +99,6 @@ class _Gcc(CompilerKind):
 
     def precompiled_header_options(self, header: str) -> list[str]:
         return ["-include", header]
-
-    @contextmanager
-    def as_source(self, path: Path, name: str) -> Iterator[tuple[list[str], str | None]]:
-        text = path.read_bytes()
-        if not re.search(rb'(?m)^#include "[^/]', text):
-            yield [str(path)], None
-            return
-        # It cannot precompile stdin, and only a file in this folder leaves a path as it is.
-        with files.removed_after(Path(f".{os.urandom(6).hex()}{name}")) as copy:
-            copy.write_bytes(text)
-            yield [str(copy)], None
-
-    def include_root(self, source: str) -> str:
-        return ""
 
     def reproducible_options(self, folders: Mapping[str, str], seed: str) -> list[str]:
         return [*super().reproducible_options(folders, seed), f"-frandom-seed={seed}"]
@@ -170,24 +136,6 @@ class _Dpcpp(CompilerKind):
 
     def reproducible_options(self, folders: Mapping[str, str], seed: str) -> list[str]:
         return [f"-fdebug-prefix-map={folder}={name}" for folder, name in folders.items()]
-
-    def precompiled_header_options(self, header: str) -> list[str]:
-        # It looks for the file that the header was made from.
-        overlay = os.path.join(os.path.dirname(header), _OVERLAY)
-        return ["-ivfsoverlay", overlay, *super().precompiled_header_options(header)]
-
-    @contextmanager
-    def as_source(self, path: Path, name: str) -> Iterator[tuple[list[str], str | None]]:
-        import json  # A command that is only handed on does not need it.
-
-        file = {"type": "file", "name": os.path.abspath(name), "external-contents": path.name}
-        overlay = {"version": 0, "use-external-names": False, "overlay-relative": True}
-        text = json.dumps({**overlay, "roots": [file]}, ensure_ascii=False)
-        path.with_name(_OVERLAY).write_bytes(os.fsencode(text))
-        yield ["-ivfsoverlay", str(path.with_name(_OVERLAY)), name], None
-
-    def include_root(self, source: str) -> str:
-        return os.path.dirname(source) or "."
 
 
 GCC, CLANG, DPCPP = _Gcc(), _Clang(), _Dpcpp()

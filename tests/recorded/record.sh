@@ -4,6 +4,7 @@
 #   record.sh steps PREFIX           each step of a build of launches.cpp, by g++ and a DPC++
 #   record.sh linkers | hosts        the system's linkers, or its g++ and clang++
 #   record.sh lambdas                what g++ and clang++ print of lambdas.cpp
+#   record.sh headers PREFIX         what a DPC++ prints of headers.cpp
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 out=$here/$1
@@ -34,6 +35,10 @@ steps)
   objcopy --strip-unneeded images.o "$out/images.o"
   "$2/bin/icpx" -### -fsycl --no-offload-new-driver -c launches.cpp 2>&1 | grep '^ ' |
     sed -E "s|$2|@PREFIX@|g; s|$PWD|.|g; s|/tmp/icpx-[^/]*/||g" >"$out/jobs.txt"
+  ;;
+headers)
+  cp "$here/headers.cpp" .
+  "$2/bin/icpx" -fsyntax-only -fno-color-diagnostics -Xclang -ast-dump headers.cpp >"$out/dump.txt"
   ;;
 lambdas)
   cp "$here/lambdas.cpp" .

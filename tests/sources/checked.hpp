@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdio>
 
-#include "core_probe.hpp"
+#include "probe.hpp"
 
 #include <sycl/kernel_bundle.hpp>
 

@@ -1,5 +1,5 @@
 // Has the file-local names for which a compiler makes up unique ones. Prints 3.
-#include "core_probe.hpp"
+#include "probe.hpp"
 
 #include <sycl/specialization_id.hpp>
 

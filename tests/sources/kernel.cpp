@@ -1,5 +1,5 @@
 // Defines the C function KERNEL_FUNCTION. Its kernel gives KERNEL_RESULT, or KERNEL_CALLS().
-#include "core_probe.hpp"
+#include "probe.hpp"
 
 #ifdef KERNEL_CALLS
 SYCL_EXTERNAL int KERNEL_CALLS();

@@ -2,7 +2,7 @@
 // Each line of output is the digits that its kernels pushed, in the order of their launches.
 #include <cstdio>
 
-#include "core_probe.hpp"
+#include "probe.hpp"
 #include "twins/inner/add.hpp"
 #include "twins/mul.hpp"
 

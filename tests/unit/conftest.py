@@ -17,6 +17,7 @@ def tools(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}/tools/bin:{os.environ['PATH']}")
     monkeypatch.setenv("SYCL_TOOL_COMPILER", str(replay.prefix))
     monkeypatch.setenv("SYCL_TOOL_CACHE_DIR", f"{tmp_path}/cache")
+    monkeypatch.setenv("XDG_DATA_HOME", f"{tmp_path}/data")
     write({"launches.cpp": SOURCE})
     return replay
 

@@ -1,11 +1,14 @@
 """The cache, and the stamps that its keys are made of."""
 
+import errno
 import os
 import time
 from pathlib import Path
 
 from sycl_tool import files, settings
 from sycl_tool.cache import Cache, digest, key
+
+from support import write
 
 
 def cache(**given):
@@ -81,3 +84,18 @@ def test_a_copy_has_its_originals_content_and_an_outdated_stamp_has_none():
     assert store.content_of(stamp) == stamp
     Path("b").write_text("compiler")
     assert store.content_of(files.stamp("a")) == store.content_of(files.stamp("b"))
+
+
+def test_where_files_cannot_be_locked_one_job_holds_a_folder_and_the_rest_is_evicted(monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    store = cache(CACHE_SIZE="1")
+    write({"held/object": "in use", "idle/object": "unused"}, store.root / "headers")
+    held = store.root / "headers/held"
+    with store.lock(held, wait=False) as first, store.lock(held, wait=False) as second:
+        store.trim()
+        assert (first, second, os.listdir(held.parent)) == (True, False, ["held"])
+    store.trim()
+    assert not held.exists()

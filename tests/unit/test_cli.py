@@ -77,7 +77,7 @@ def test_libs_names_the_run_time_by_path(sycl_tool, run_time):
 def test_the_report_counts_files_and_groups_their_reasons(sycl_tool):
     said = " ".join(sycl_tool("report --trace trace.json").split())
     assert "Files with device code 1 on the host compiler 1" in said
-    assert "first-use: 1 file, first at launches.cpp:1" in said
+    assert "needs-text: 1 file, first at launches.cpp" in said
     assert "link app" in read("trace.json")
     Path("empty").mkdir()
     assert "no records" in sycl_tool("report empty")

@@ -40,7 +40,7 @@ _NEARBY = 10
 
 # A file, a line, and how often the preprocessor has been there before.
 Key = tuple[str, int, int]
-IsUsers = Callable[[str, str], bool]
+IsUsers = Callable[[str], bool]
 
 
 class Line(NamedTuple):
@@ -119,7 +119,7 @@ def _by_file(output: str, is_users: IsUsers) -> _Stretches:
         spelled[text.path].append((start, text))
     found: _Stretches = defaultdict(list)
     for path, own in spelled.items():
-        if own[0][1].is_source and is_users(path, "".join(text.text for _, text in own)):
+        if own[0][1].is_source and is_users(path):
             found[os.path.normpath(path)] += own
     return dict(found)
 

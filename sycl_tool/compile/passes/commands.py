@@ -1,7 +1,6 @@
 """The compilers that read a SYCL source, each set up to see the same headers and macros."""
 
 import os
-import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,8 @@ from sycl_tool.cmdline.command import Command, Option
 from sycl_tool.compile.passes.flags import Flags, Given, PassFlags
 from sycl_tool.dpcpp import edited_headers, jobs
 from sycl_tool.dpcpp.edited_headers import Copies
+from sycl_tool.dpcpp.header_index import index
+from sycl_tool.dpcpp.header_index.index import Index
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.toolchain import effective, probe
 from sycl_tool.toolchain.kinds import DPCPP, CompilerKind
@@ -21,7 +22,6 @@ _AS_ON_THE_HOST = (
     "_OPENMP", "__LDBL_MANT_DIG__", "__LDBL_DIG__", "__LDBL_DECIMAL_DIG__", "__LDBL_MAX_EXP__",
     "__LDBL_MIN_EXP__", "__LDBL_MAX_10_EXP__", "__LDBL_MIN_10_EXP__",
 )  # fmt: skip
-_COLOUR_OPTIONS = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-d", "-fno-color-d")
 
 
 class Pass(NamedTuple):
@@ -35,6 +35,8 @@ class Pass(NamedTuple):
     # Where it finds standard headers and SYCL's.
     folders: Sequence[str]
     device: bool = False
+    # The options for debug information that only we read. A file with no device code needs none.
+    describing: Sequence[str] = ()
     # Whether its debug information is only for us to read.
     is_stripped: bool = False
     # Whether its launches read slots, and so need no integration header.
@@ -48,6 +50,8 @@ class Passes(NamedTuple):
     colour: bool
     # None if this version of SYCL's headers is unknown.
     edited_headers: Copies | None
+    # None if every pass reads all of SYCL.
+    header_index: Index | None = None
 
     @classmethod
     def ask(cls, workspace: Workspace, command: Command) -> "Passes":
@@ -58,9 +62,11 @@ class Passes(NamedTuple):
         flags = Flags(given, facts, effective.ask(compiler, options, facts.kind))
         device = flags.device()
         plan = jobs.ask(workspace, device.code, device.optional)
-        return cls(
-            workspace, flags, plan, _wants_colour(command), edited_headers.prepare(workspace)
-        )
+        return cls(workspace, flags, plan, command.wants_colour, edited_headers.prepare(workspace))
+
+    def with_index(self) -> "Passes":
+        is_wanted = self.workspace.settings.shortcuts and self.edited_headers
+        return self._replace(header_index=index.of(self.workspace)) if is_wanted else self
 
     def device(self) -> list[Pass]:
         macros = self.flags.facts.macros
@@ -174,14 +180,6 @@ class Passes(NamedTuple):
 
 def _definitions(macros: dict[str, str]) -> list[str]:
     return [f"-D{name}={value}" for name, value in macros.items()]
-
-
-def _wants_colour(command: Command) -> bool:
-    words = (option.words[0] for option in reversed(command.options))
-    asked = next((word for word in words if word.startswith(_COLOUR_OPTIONS)), "=auto")
-    if not asked.endswith("=auto"):
-        return not asked.startswith("-fno-") and not asked.endswith("=never")
-    return sys.stderr.isatty() and os.environ.get("TERM", "dumb") != "dumb"
 
 
 def _warning_name(word: str) -> str:

@@ -21,6 +21,12 @@ def is_asked_for(words: Iterable[str]) -> bool:
     return bool(levels) and not levels[-1].endswith("0")
 
 
+def lists_macros(run: Pass) -> bool:
+    return any(
+        word in ("-g3", "-ggdb3", "-fdebug-macro", "-debug-info-macro") for word in _words(run)
+    )
+
+
 def optimizes_at_link(run: Pass) -> bool:
     choices = [word for word in _words(run) if word.startswith(("-flto", "-fno-lto"))]
     return bool(choices) and choices[-1] != "-fno-lto"
@@ -31,26 +37,35 @@ def is_split(run: Pass) -> bool:
     return choices[-1:] == ["-gsplit-dwarf"]
 
 
+def with_macros(run: Pass, *, lto: bool) -> Pass:
+    """Tells our headers whether a debugger or link-time optimization will see their code."""
+    words = _words(run)
+    has_debugger = is_asked_for(words) or any(word in flags.COVERAGE for word in words)
+    options = [] if has_debugger else ["-D__SYCL_TOOL_NO_DEBUGGER"]
+    options += ["-D__SYCL_TOOL_LTO"] if lto else []
+    return run._replace(options=[*run.options, *options])
+
+
 def readable(run: Pass, *, lto: bool) -> Pass:
     """Returns the pass with the options that give the debug information which we read.
 
     If the user asked for no debug information, the pass is marked to have it stripped.
     """
     words = _words(run)
-    is_stripped = not is_asked_for(words)
-    options = [*run.options, *(_HIDING[word] for word in words if word in _HIDING)]
-    if is_stripped:
-        options += [*run.kind.debug_types, *(["-gno-split-dwarf"] if is_split(run) else [])]
-    if is_stripped and not any(word in flags.COVERAGE for word in words):
-        options.append("-D__SYCL_TOOL_NO_DEBUGGER")
+    options = list(run.options)
     if lto:
         # Only the machine code of such an object can be read.
-        options += ["-ffat-lto-objects", "-D__SYCL_TOOL_LTO"]
+        options.append("-ffat-lto-objects")
     elif optimizes_at_link(run):
         options.append("-fno-lto")
-    return run._replace(options=[*options, *run.kind.debug_whole_classes], is_stripped=is_stripped)
+    unhiding = [_HIDING[word] for word in words if word in _HIDING]
+    if is_asked_for(words):
+        return run._replace(options=[*options, *unhiding, *run.kind.debug_whole_classes])
+    describing = [*unhiding, *run.kind.debug_types, *run.kind.debug_whole_classes]
+    describing += ["-gno-split-dwarf"] if is_split(run) else []
+    return run._replace(options=options, describing=describing, is_stripped=True)
 
 
 def _words(run: Pass) -> tuple[str, ...]:
     """Returns the pass's options, with those that a compiler wrapper adds."""
-    return (*run.identity, *run.options)
+    return (*run.identity, *run.options, *run.describing)

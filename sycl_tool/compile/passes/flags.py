@@ -18,7 +18,7 @@ _DPCPP_ROUTES = (Route.CLANG, Route.DPCPP, Route.DEVICE_LINK, Route.RESPELLED, R
 _OWN_ROUTES = (Route.BOTH, Route.HOST, Route.OWN_HOST, Route.EACH)
 _MATH_MODELS = ("-fp-model", "-fp-model=", "-ffp-model=")
 _FAST_MATH = (("-ffast-math",), ("-Ofast",))
-_PRECISE, _UNFUSED = "-fp-model=precise", "-ffp-contract=off"
+_PRECISE, _FUSED = "-fp-model=precise", "-ffp-contract=fast-honor-pragmas"
 _STANDARDS = ("-std=", "-ansi")
 # DPC++'s coverage data is not in the format of the gcov that goes with g++.
 COVERAGE = ("--coverage", "-fprofile-arcs", "-ftest-coverage")
@@ -77,8 +77,9 @@ class Flags(NamedTuple):
         both = _routed(self._code, Route.BOTH)
         code = both + _routed(shared, *_DPCPP_ROUTES) + _code_of(extra)
         quieting = [o for o in _routed(shared, Route.WARNING) if o.value.startswith("no-")]
+        arithmetic = [] if _has_math_model(code) else [_PRECISE, _FUSED]
         return PassFlags(
-            [self._standard, *_ieee(code, _PRECISE), *_for_one_side(code, "-Xarch_device")],
+            [self._standard, *arithmetic, *_for_one_side(code, "-Xarch_device")],
             self.effective.preprocessor + _routed(extra, Route.PREPROCESSOR),
             words_of(quieting + _routed(extra, Route.WARNING)),
             words_of(both),
@@ -92,9 +93,9 @@ class Flags(NamedTuple):
         if not kind.keeps_lto and not any(option.name == "-ffat-lto-objects" for option in code):
             code += _parse(["-fno-lto"])
         return PassFlags(
-            [self._standard, *_ieee(self._code + _code_of(extra)), *words_of(code)],
+            [self._standard, *words_of(code)],
             _routed(shared + extra, Route.PREPROCESSOR),
-            # SYCL files use precompiled headers of ours, and never the project's.
+            # A header that does not suit the host pass is read as text, and that is no fault.
             [w for w in words_of(_routed(shared + extra, Route.WARNING)) if w != "-Winvalid-pch"],
         )
 
@@ -104,7 +105,7 @@ class Flags(NamedTuple):
         code = [
             o for o in for_gcc + _routed(shared + extra, *_DPCPP_ROUTES) if o.name not in COVERAGE
         ]
-        words = [self._standard, "-fPIE", *_ieee(code, _PRECISE)]
+        words = [self._standard, "-fPIE", *([] if _has_math_model(code) else [_PRECISE])]
         words += _for_one_side(code, "-Xarch_host")
         if any(option.words[0].startswith("-flto") for option in shared + extra):
             # GCC's LTO loses its complete destructor to an object that has only the base one.
@@ -122,7 +123,7 @@ class Flags(NamedTuple):
         """Returns the options of this compile that a later device link needs."""
         options = self._code + _routed(self.given.shared, *_DPCPP_ROUTES) + self.given.device_only
         noted = [list(option.words) for option in _routed(options, Route.DEVICE_LINK)]
-        if _ieee(options):
+        if not _has_math_model(options):
             noted.insert(0, [_PRECISE])
         levels = [option for option in options if option.name in LEVELS]
         if [option.name for option in levels if option.name != "-O"][-1:] not in ([], ["-g0"]):
@@ -169,14 +170,9 @@ def _own_routes(kind: CompilerKind) -> tuple[Route, ...]:
     return (*_OWN_ROUTES, Route.CLANG) if kind.takes_clang_options else _OWN_ROUTES
 
 
-def _ieee(options: Sequence[Option], *model: str) -> list[str]:
-    """Returns the options for IEEE arithmetic, unless the user chose a model.
-
-    DPC++ defaults to fast math, and g++ fuses a multiply and an add wherever it can.
-    """
-    if any(o.name in _MATH_MODELS or o.words in _FAST_MATH for o in options):
-        return []
-    return [*model, _UNFUSED]
+def _has_math_model(options: Sequence[Option]) -> bool:
+    """Without one, DPC++ would default to fast math, which reorders sums."""
+    return any(o.name in _MATH_MODELS or o.words in _FAST_MATH for o in options)
 
 
 def _for_one_side(options: Iterable[Option], side: str) -> list[str]:

@@ -21,7 +21,6 @@ template <class T, unsigned Index> struct base {
 
 // Clang learns the aspects when it parses their enum, and without them no kernel is marked as needing
 // fp64 or fp16. It does not parse a precompiled enum, so it gets this copy.
-#ifdef __SYCL_TOOL_PRECOMPILED_ASPECTS
 namespace __sycl_tool {
 #define __SYCL_ASPECT(ASPECT, ID) ASPECT = ID,
 #define __SYCL_ASPECT_DEPRECATED(ASPECT, ID, MESSAGE) ASPECT = ID,
@@ -34,4 +33,3 @@ enum class [[__sycl_detail__::sycl_type(aspect)]] aspect {
 #undef __SYCL_ASPECT_DEPRECATED
 #undef __SYCL_ASPECT_DEPRECATED_ALIAS
 } // namespace __sycl_tool
-#endif

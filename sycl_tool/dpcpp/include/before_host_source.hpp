@@ -1,4 +1,4 @@
-// The host pass reads this before the source. It is never precompiled.
+// The host pass reads this before the source. A header that the project precompiles begins with it.
 #pragma GCC system_header
 
 // g++ 12 forgets the option -Wno-attributes= when it loads a precompiled header.
@@ -7,12 +7,3 @@
 #endif
 
 #include "sycl_tool/builtins.hpp"
-
-#ifdef __SYCL_TOOL_TABLE
-extern "C" __attribute__((visibility("hidden"))) const int __SYCL_TOOL_TABLE[];
-namespace __sycl_tool {
-namespace {
-__attribute__((unused)) const int *linked_table() { return __SYCL_TOOL_TABLE; }
-} // namespace
-} // namespace __sycl_tool
-#endif

@@ -60,6 +60,16 @@ def test_floating_point_is_ieee_unless_the_host_compiler_ends_up_with_fast_math(
     assert ("-fp-model=precise" in undone, "-Ofast" in undone) == (True, False)
 
 
+def test_only_kernels_are_told_to_fuse_and_the_users_choice_comes_later():
+    def contraction(options):
+        found = passes_of(options).items()
+        return {name: [word for word in words if "contract" in word] for name, words in found}
+
+    default, unfused = contraction("-O2"), contraction("-ffp-contract=off")
+    assert [name for name, words in default.items() if words] == ["device"]
+    assert {words[-1] for words in unfused.values()} == {"-ffp-contract=off"}
+
+
 def test_what_a_later_link_is_told():
     noted = flags_of("-g -O2 -Wall -Xcuda-ptxas -v -Xarch_device -fsanitize=address").device_link()
     wanted = "-fp-model=precise|-Xcuda-ptxas -v|-g|-O2|-Xarch_device -fsanitize=address"

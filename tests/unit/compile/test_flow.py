@@ -46,13 +46,13 @@ def test_the_users_debug_information_stays(tools):
 def test_the_depfile_lists_the_headers_of_both_passes(tools):
     tools.drive(f"{COMPILE} -MD -MP -MF rule.d -MT target")
     rule, *phony = read("rule.d").replace("\\\n", "").split("\n\n")
-    assert rule.split()[:4] == ["target:", "launches.cpp", "device.hpp", "host.hpp"]
+    assert rule.split()[:4] == ["target:", "launches.cpp", "host.hpp", "device.hpp"]
     assert "host.hpp:" in "".join(phony) + rule
 
 
 def test_a_file_without_sycl_gets_no_device_pass(tools):
     write({"launches.cpp": "int plain;\n"})
-    tools.drive(COMPILE)
+    tools.drive(f"{COMPILE} -o launches.o")
     assert (tools.ran("device pass"), host_compilers(tools), compiled().parts) == ([], ["g++"], [])
 
 

@@ -92,16 +92,3 @@ def test_file_local_kernels_get_names_of_their_own(name, is_local):
 )
 def test_a_number_before_an_e_may_be_a_value_or_a_length(mangled, wanted):
     assert wanted in names.of_argument(mangled, earlier=3)
-
-
-@pytest.mark.parametrize(
-    ("code", "expected"),
-    [
-        ("\nsycl::ext::oneapi::experimental::device_global<int> g;", True),
-        ("\nconstexpr sycl::specialization_id width{3};", True),
-        ("\n#define GLOBAL(name) device_global<int> name", False),
-        ("\nvoid copy_to_device_global_async();", False),
-    ],
-)
-def test_only_code_that_names_a_device_variable_makes_the_host_pass_wait(code, expected):
-    assert integration.suggests_footer(code) == expected

@@ -39,10 +39,16 @@ template <class Object> struct launched {
 template <class Name, class Object> struct mark {
   __attribute__((used)) static inline launched<Object> value{&slot<Name>::value, stable_name<Name>(), nullptr};
 };
+// Its symbol shows a kernel with a name of its own, which code in another file may ask for.
+template <class Name> struct named {
+  __attribute__((used)) static inline char value;
+};
+template <class Name, class Object> constexpr bool shows_name = (void(&named<Name>::value), true);
+template <class Object> constexpr bool shows_name<Object, Object> = true;
 } // namespace
 
 template <class Name, class Object>
-constexpr bool marks = (void(&mark<Name, Object>::value), sizeof(holder<Object>) > 0);
+constexpr bool marks = (void(&mark<Name, Object>::value), shows_name<Name, Object> && sizeof(holder<Object>) > 0);
 
 #else
 template <class Name, class Object> constexpr bool marks = true;

@@ -66,7 +66,7 @@ template <class Name> struct slot {
 
 #ifdef __SYCL_TOOL_LTO
 // Nothing can be written into the compiler's intermediate code, so there the table is a separate
-// variable, and a slot is looked up by its name. before_host_source.hpp defines this function.
+// variable, and a slot is looked up by its name. linked_table.hpp defines this function.
 const int *linked_table();
 
 inline const entry *find_entry(const char *key) {
@@ -78,7 +78,9 @@ inline const entry *find_entry(const char *key) {
 }
 #endif
 
-template <class Name> const entry &entry_of() {
+template <class Name> inline const entry &entry_of() {
+  // The object gets this symbol only if the compiler emits code that can launch a kernel.
+  __asm__(".set __sycl_tool_reads_a_slot, 1");
 #ifdef __SYCL_TOOL_LTO
   static const entry *const found = (void(&slot<Name>::value), find_entry(typeid(slot<Name>).name()));
   return *found;

@@ -1,0 +1,1 @@
+"""Learns from the preprocessor what a source needs, before any pass runs."""

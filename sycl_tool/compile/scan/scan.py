@@ -1,0 +1,191 @@
+"""Runs one pass's preprocessor over a source, with skeletons in the place of SYCL's headers."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache, cached_property
+
+from sycl_tool import files
+from sycl_tool.cmdline.command import words_of
+from sycl_tool.compile.passes.commands import Pass, Passes
+from sycl_tool.dpcpp.hooks import OVERLAY
+from sycl_tool.errors import OwnLimitError
+from sycl_tool.formats import preprocessed
+from sycl_tool.formats.preprocessed import File
+
+_ALL_OF_SYCL = "/sycl/sycl.hpp"
+# One of these is read by whatever can launch a kernel.
+_SYCL = (_ALL_OF_SYCL, "/sycl/detail/kernel_desc.hpp")
+_WRAPPERS = "/stl_wrappers"
+_SYCL_INCLUDE = re.compile(r'#include *[<"](sycl/.*?)[>"]')
+_HEADERS_RECORDED = 8
+# These change nothing in a compile, and would change what the preprocessor shows.
+_HIDING = (
+    "-P", "-Wp,-P", "-C", "-CC", "-dM", "-dN", "-dU", "-fpch-preprocess", "-fdirectives-only",
+)  # fmt: skip
+_NOT_CODE = re.compile(r"\n#(?!pragma (?!GCC diagnostic)).*")
+_IN_STD = re.compile(r"std::(?<![\w:]std::)")
+
+
+@cache
+def real_path(path: str | os.PathLike[str]) -> str:
+    return os.path.realpath(path)
+
+
+class Origin(Enum):
+    # The project's code, and that of any library in C++.
+    USER = auto()
+    # The standard library, and the system's headers in C.
+    STANDARD = auto()
+    # SYCL's headers, their skeletons, and ours.
+    SYCL = auto()
+
+
+@dataclass(frozen=True)
+class Scan:
+    passes: Passes
+    run: Pass
+    # The output of -E -dD -dI.
+    text: str
+    failed: bool
+
+    @classmethod
+    def of(cls, passes: Passes, run: Pass, source: str, *, first: Sequence[str] = ()) -> "Scan":
+        """`first` are options that come before the user's macros and includes."""
+        options = list(run.options)
+        if passes.header_index:
+            at = options.index(str(OVERLAY)) + 1
+            options[at:at] = ["-isystem", str(passes.header_index.skeletons)]
+        words = (*options, *first, *words_of(run.preprocessor))
+        arguments = [*(word for word in words if word not in _HIDING), "-w", "-E", "-dD", "-dI"]
+        command = [*run.program, *passes.workspace.shortened([*arguments, "-x", "c++", source])]
+        said = passes.workspace.run(command, own_includes=True, step="preprocess")
+        if not said.code and not said.stdout.startswith(b"# "):
+            raise OwnLimitError(
+                "an option keeps the preprocessor from showing which files it reads"
+            )
+        return cls(passes, run, said.output, bool(said.code))
+
+    @cached_property
+    def tree(self) -> File:
+        return preprocessed.parse(self.text)
+
+    @cached_property
+    def origins(self) -> dict[File, Origin]:
+        """Has the source and its headers, in the order in which they were read."""
+        passes, index = self.passes, self.passes.header_index
+        sycl = [*passes.own_folders, *([str(index.skeletons)] if index else [])]
+        wrappers = [folder for folder in passes.plan.folders if folder.endswith(_WRAPPERS)]
+        ours, standard = _prefixes([*sycl, *wrappers]), _prefixes(self.run.folders)
+
+        @cache
+        def in_folder(written: str) -> Origin | None:
+            folder = real_path(written) + "/"
+            if folder.startswith(ours):
+                return Origin.SYCL
+            if not folder.startswith(standard):
+                return Origin.USER
+            return Origin.STANDARD if "/c++/" in folder else None
+
+        headers = (file for file in self.tree.walk()[1:] if file.is_real)
+        found = {file: in_folder(file.path.rpartition("/")[0]) or _of_c(file) for file in headers}
+        return {self.tree: Origin.USER, **found}
+
+    def files_of(self, origin: Origin) -> list[File]:
+        return [file for file, own in self.origins.items() if own is origin]
+
+    @cached_property
+    def includes_sycl(self) -> bool:
+        return any(file.path.endswith(_SYCL) for file in self.origins)
+
+    @cached_property
+    def all_of_sycl(self) -> File | None:
+        """Returns sycl.hpp, where the source first includes it."""
+        found = (file for file in self.files_of(Origin.SYCL) if file.path.endswith(_ALL_OF_SYCL))
+        return next(found, None)
+
+    @cached_property
+    def code(self) -> dict[File, str]:
+        """Has the text of the user's files, with macros expanded and no directives."""
+        users = self.files_of(Origin.USER)
+        return {file: preprocessed.without_directives(file.own_output) for file in users}
+
+    @cached_property
+    def users_output(self) -> str:
+        """Has the output without the headers that are not the user's."""
+        return "".join(gap for _, gap in sorted(gap for file in self.code for gap in file.gaps))
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Has the words of the user's code, but for those that can only be the standard's."""
+        return preprocessed.words(os.fsencode(_IN_STD.sub("std_", "".join(self.code.values()))))
+
+    @cached_property
+    def named_headers(self) -> set[str]:
+        """Has SYCL's headers that the user's files include, or DPC++'s standard headers do."""
+        wrappers = (file for file in self.files_of(Origin.SYCL) if _WRAPPERS in file.path)
+        return set(_SYCL_INCLUDE.findall("".join(f.own_output for f in (*self.code, *wrappers))))
+
+    @cached_property
+    def own_macros(self) -> set[str]:
+        """Has the macros that the command line or the user's files set."""
+        files = (self.tree, *(file for file in self.tree.walk() if not file.is_real))
+        first = (text for file in files for text in file.own_texts)
+        own = [text.text for text in first if text.is_source or text.is_command_line]
+        own += [file.own_output for file in self.code if file is not self.tree]
+        return set(preprocessed.macro_changes("".join(own)))
+
+    @cached_property
+    def bare_code(self) -> list[str]:
+        """Returns the code of each file that has any, with no white space."""
+        return list(filter(None, ("".join(text.split()) for text in self.code.values())))
+
+    @property
+    def meaning(self) -> tuple[str, set[str]]:
+        """Returns the user's code and the macros at its end, whichever way a header was reached."""
+        macros = preprocessed.macro_changes(self.text).values()
+        code = "".join(_NOT_CODE.sub("", "\n" + self.users_output).split())
+        # -include puts ./ before a path, and so before __FILE__.
+        return code.replace('"./', '"'), {line for line in macros if line.startswith("#define")}
+
+    def headers(self, *, system_headers: bool) -> list[str]:
+        """Returns the headers that were read, as a depfile names them."""
+        found = (
+            f for f in self.origins if f is not self.tree and (system_headers or not f.is_system)
+        )
+        return list(dict.fromkeys(file.path.removeprefix("./") for file in found))
+
+    def largest_headers(self) -> dict[str, int]:
+        """Returns the user's headers that bring the most text, other than SYCL's own."""
+        sycl, sizes = self.all_of_sycl, {}
+        for file in reversed(self.files_of(Origin.USER)[1:]):
+            spared = sycl.end - sycl.start if sycl and file.holds(sycl) else 0
+            sizes[file.path] = file.end - file.start - spared
+        largest = sorted(sizes, key=lambda path: -sizes[path])[:_HEADERS_RECORDED]
+        return {os.path.abspath(path): sizes[path] for path in largest}
+
+    def project_files(self) -> list[str]:
+        """Returns the source and its headers, other than the toolchain's and the system's."""
+        standard = tuple(f"{folder}/" for folder in self.run.folders)
+        paths = (file.path.removeprefix("./") for file in self.files_of(Origin.USER))
+        own = (path for path in paths if not os.path.normpath(path).startswith(standard))
+        return list(dict.fromkeys([self.tree.path, *own]))
+
+
+def written_words(paths: Iterable[str]) -> set[str]:
+    """Returns every word in these files, also in comments and in branches that are not taken."""
+    return preprocessed.words(b"\n".join(map(files.contents, dict.fromkeys(paths))))
+
+
+def _prefixes(folders: Iterable[str]) -> tuple[str, ...]:
+    return tuple(f"{real_path(folder)}/" for folder in folders)
+
+
+def _of_c(file: File) -> Origin:
+    """The C library shares its folders with whatever else the system has installed."""
+    code = file.own_output
+    if "namespace" in code or ("sycl" in code and "sycl" in preprocessed.without_directives(code)):
+        return Origin.USER
+    return Origin.STANDARD
