@@ -72,7 +72,8 @@ class Bench(NamedTuple):
 
     def two_targets(self) -> Iterator[Row]:
         sides = self.sides(f"{_JUST_IN_TIME},{_AHEAD_OF_TIME}", project.of_files(1))
-        sides[1].compile("part0", project.kernels(0, 60))
+        for seed in (60, 61):
+            sides[1].compile("part0", project.kernels(0, seed))
         yield self._edits("the same for two targets", sides, named=True)
 
     def _edits(self, name: str, sides: list[Side], *, named: bool) -> Row:
@@ -91,10 +92,24 @@ class Bench(NamedTuple):
         yield self.row(
             "one-file project, empty cache", sides, lambda side, _: side.build_from_nothing()
         )
+        for what, text in (("no kernel", project.without_kernel), ("a kernel", project.one_kernel)):
+            yield self.row(
+                f"one file with the cache off and {what}, in processor time",
+                sides,
+                lambda side, turn, text=text: side.compile_uncached("main", text(turn)),
+            )
         sides = self.sides(_JUST_IN_TIME, {"main.cpp": project.plain(0)}, GXX)
         sides[1].build()
         name = "a file with no SYCL, over g++"
         yield self.row(name, sides, lambda side, turn: side.compile("main", project.plain(turn)))
+
+    def many_kernels(self, count: int) -> Iterator[Row]:
+        sides = self.sides(_JUST_IN_TIME, {"kernels.hpp": project.HEADER, "main.cpp": ""})
+
+        def edit(side: Side, turn: int) -> Run:
+            return side.compile("main", project.many_kernels(count, turn))
+
+        yield self.row(f"{count} kernels in one file, empty cache", sides, edit, 1)
 
     def link(self, members: int, archive: Path) -> Iterator[Row]:
         repeats = self.repeats if members <= _MOST_REPEATED else min(self.repeats, 2)

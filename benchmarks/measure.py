@@ -28,6 +28,7 @@ class Run(NamedTuple):
     # Of the largest process.
     megabytes: float
     output: str
+    processor_seconds: float = 0
 
 
 class Row(NamedTuple):
@@ -66,7 +67,7 @@ def run(command: Sequence[object], folder: Path, env: Mapping[str, object] | Non
         output = log.read()
     if status:
         sys.exit(f"{shlex.join(words)[:300]} failed:\n{output}")
-    return Run(seconds, usage.ru_maxrss / 1024, output)
+    return Run(seconds, usage.ru_maxrss / 1024, output, usage.ru_utime + usage.ru_stime)
 
 
 def own_usage(arguments: Sequence[object], folder: Path, env: Mapping[str, object]) -> Run:

@@ -10,7 +10,7 @@ from measure import Row, Run
 
 from sycl_tool.toolchain.dpcpp import Dpcpp
 
-_ARITHMETIC = ("", "-ffp-contract=fast", "-fassociative-math -fno-signed-zeros", "-ffast-math")
+_ARITHMETIC = ("", "-ffp-contract=off", "-fassociative-math -fno-signed-zeros", "-ffast-math")
 
 
 def kernel_time(folder: Path, dpcpp: Dpcpp, repeats: int) -> Iterator[Row]:
@@ -28,7 +28,7 @@ def kernel_time(folder: Path, dpcpp: Dpcpp, repeats: int) -> Iterator[Row]:
         measure.run(
             ["sycl-c++", *words, "ours"], folder, {**env, "SYCL_TOOL_DEVICE_FLAGS": options}
         )
-        name = f"`{options}`" if options else "IEEE, the default"
+        name = f"`{options}`" if options else "The default"
         yield measure.in_turn(name, repeats, partial(timed, "./bare"), partial(timed, "./ours"))
 
 

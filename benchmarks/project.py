@@ -89,6 +89,21 @@ def main(parts: range, seed: int = 0) -> str:
     )
 
 
+def without_kernel(seed: int) -> str:
+    body = f"return sycl::malloc_shared<float>({seed}, q);"
+    return f'#include "kernels.hpp"\nfloat *make(sycl::queue &q) {{ {body} }}\n'
+
+
+def many_kernels(count: int, seed: int) -> str:
+    launch = "q.parallel_for(sycl::range<1>(64), [=](sycl::id<1> i) {{ data[i] += {0}; }});"
+    function = f"void part{{0}}(sycl::queue &q, float *data) {{{{ {launch} }}}}\n"
+    return '#include "kernels.hpp"\n' + "".join(function.format(seed + n) for n in range(count))
+
+
+def one_kernel(seed: int) -> str:
+    return many_kernels(1, seed)
+
+
 def plain(seed: int) -> str:
     return _PLAIN.format(seed=seed)
 

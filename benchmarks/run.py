@@ -49,6 +49,7 @@ def main() -> None:
                 bench.realistic_project(min(files, 20), clean_builds),
                 bench.two_targets(),
                 bench.small_projects(),
+                bench.many_kernels(100 if options.short else 1000),
                 *(bench.link(size, archive) for size, archive in archives.items()),
                 bench.first_launches(sharing, shared),
             )

@@ -14,7 +14,7 @@ from sycl_tool.toolchain.dpcpp import Dpcpp
 
 BARE, GXX, OURS = "icpx", "g++", "sycl-tool"
 # Gives icpx the arithmetic that is sycl-tool's default, so that both sides run the same kernels.
-_IEEE = "-fp-model=precise -ffp-contract=off"
+_IEEE = "-fp-model=precise -Xarch_device -ffp-contract=fast"
 
 # Each has a static library of part*.cpp, if there are any, and takes members.a whole.
 _SCONSTRUCT = """import os
@@ -72,6 +72,7 @@ class Side(NamedTuple):
                 (folder / name).write_text(content)
         env: dict[str, object] = {
             "SYCL_TOOL_CACHE_DIR": folder / "cache",
+            "SYCL_TOOL_RECORDS_DIR": folder / "cache/records",
             "SYCL_TOOL_STRICT_HOST": "on",
         }
         compiler, flags = "g++", ""
@@ -100,6 +101,12 @@ class Side(NamedTuple):
         return self.build(
             f"{name}.o" if self.system == "SCons" else f"CMakeFiles/{target}.dir/{name}.cpp.o"
         )
+
+    def compile_uncached(self, name: str, text: str) -> Run:
+        """Returns processor time in the place of wall time."""
+        shutil.rmtree(self.folder / "cache", ignore_errors=True)
+        run = self._replace(env={**self.env, "SYCL_TOOL_CACHE": "off"}).compile(name, text)
+        return run._replace(seconds=run.processor_seconds)
 
     def build_from_nothing(self) -> Run:
         shutil.rmtree(self.folder / "cache", ignore_errors=True)
