@@ -45,3 +45,26 @@ def _write(folder: Path) -> None:
     folder.mkdir()
     (folder / "kernels.hpp").write_text(project.HEADER)
     (folder / "main.cpp").write_text(project.kernels(0) + project.main(range(1)))
+
+
+def null_build(folder: Path, count: int, repeats: int) -> Row:
+    """A build with nothing to do, beside plain SCons. One file in twenty has device code."""
+    headers = [f"part{number}.hpp" for number in range(count // 20)]
+    for side, tools in (("plain", "['default']"), ("ours", "['default', 'sycl']")):
+        (folder / side / "include").mkdir(parents=True)
+        for name in headers:
+            (folder / side / "include" / name).write_text("#include <stdio.h>\n")
+        for number in range(count):
+            text = "".join(f"#include <{headers[(number + n) % len(headers)]}>\n" for n in range(5))
+            text += "#ifdef SYCL_EXTERNAL\nSYCL_EXTERNAL\n#endif\n" if number % 20 == 0 else ""
+            (folder / side / f"f{number}.cpp").write_text(f"{text}int f{number}() {{ return 1; }}")
+        (folder / side / "SConstruct").write_text(
+            f"Environment(tools={tools}, CPPPATH='include').SharedLibrary('all', Glob('*.cpp'))"
+        )
+        measure.run(["scons", "-j2"], folder / side)
+
+    def build(side: str, _: int) -> Run:
+        return measure.run(["scons", "-Q", "--question"], folder / side)
+
+    name = f"null build of {count} files, over plain SCons"
+    return measure.in_turn(name, repeats, partial(build, "plain"), partial(build, "ours"))

@@ -58,6 +58,8 @@ def main() -> None:
             "Kernel time in ms, by device options",
             overheads.kernel_time(folder / "kernels", found, 9),
         )
+        if not options.short:
+            comparison("SCons, in seconds", [overheads.null_build(folder / "null", 2000, 9)])
         usages = overheads.own_process(folder / "own", archives)
         cells = ([name, f"{run.seconds:.2f}", f"{run.megabytes:.0f}"] for name, run in usages)
         table("sycl-tool's own process", ["Work", "processor seconds", "MB"], cells)

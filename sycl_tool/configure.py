@@ -18,9 +18,11 @@ case " $* " in
   shift
   exec "$@" ;;
 *)
+  last=
   for word; do
     shift
-    [ "$word" = -- ] || set -- "$@" "$word"
+    case $last$word in --compiler-words=*) ;; *) set -- "$@" "$word" ;; esac
+    case $word in --compiler-words=*) last=$word ;; *) last= ;; esac
   done
   exec "$@" ;;
 esac
@@ -31,11 +33,11 @@ def configure(folder: Path, link_targets: str | None) -> None:
     from sycl_tool import __version__, files, settings
     from sycl_tool.cmdline import offloading
     from sycl_tool.errors import SyclToolError
-    from sycl_tool.toolchain import dpcpp, targets
+    from sycl_tool.toolchain import dpcpp, headers, native, targets
     from sycl_tool.toolchain.host import Compiler
 
     chosen = settings.load()
-    values = {name: os.environ.get(settings.PREFIX + name, "") for name in settings.NAMES}
+    values = {name: os.environ.get(settings.PREFIX + name, "") for name in settings.PUBLIC}
     values["STAMP"] = str(folder / "settings")
     cxx = os.environ.get("_SYCL_TOOL_CXX", "")  # The project's compiler, once CMake knows it.
     project = Compiler.parse(cxx or os.environ.get("CXX", ""))
@@ -46,7 +48,13 @@ def configure(folder: Path, link_targets: str | None) -> None:
     except SyclToolError as error:
         facts = {"MISSING": str(error)}
     else:
-        targets.options_for(found, chosen.targets + settings.split_list(link_targets or ""))
+        wanted = chosen.targets + settings.split_list(link_targets or "")
+        targets.options_for(found, [name for name in wanted if name != native.NAME])
+        asks_for_native = native.NAME in wanted or os.environ.get("_SYCL_TOOL_HAS_NATIVE_FLAG")
+        if asks_for_native and link_targets is not None:
+            choice = native.choose(found)
+            print(f"-- sycl-tool: {choice}")
+            values["NATIVE"] = ",".join(choice.targets)
         values["COMPILER"] = str(found.compiler)
         facts = {
             "MISSING": "",
@@ -55,6 +63,8 @@ def configure(folder: Path, link_targets: str | None) -> None:
             "LIBRARIES": ";".join(found.runtime_arguments(intel_host_code=True)),
             "SONAME": next((p.name for p in found.lib.glob("libsycl.so.?")), "libsycl.so"),
             "INCLUDE_DIR": str(found.include),
+            "HEADERS_DIR": str(headers.folder(found)),
+            "PLAIN_OPTIONS": ";".join(headers.options_for_plain_file(found)),
             "LIBRARY_DIR": str(found.runtime),
             "PREFIXES": ";".join(map(str, (*found.components, found.prefix))),
         }
@@ -73,15 +83,15 @@ def configure(folder: Path, link_targets: str | None) -> None:
         "link": launcher(linked),
         # The compiler of a CMake language for SYCL.
         "sycl-c++": '#!/bin/sh\nexport SYCLCXX="$0"\n'
-        + launcher({}, "--", *project.words, "-fsycl"),
+        + launcher({}, f"--compiler-words={len(project.words)}", "--", *project.words, "-fsycl"),
         "facts.cmake": "".join(
             f"set_property(GLOBAL PROPERTY _SYCL_TOOL_{name} [==[{value}]==])\n"
             for name, value in (facts | {"CXX": cxx}).items()
         ),
     }
     if link_targets is not None:
-        shaping = (values[setting.name] for setting in settings.TABLE if setting.shapes_output)
-        written["settings"] = repr([__version__, *shaping])
+        shaping = [values[name] for name, one in settings.PUBLIC.items() if one.shapes_output]
+        written["settings"] = repr([__version__, *shaping, values.get("NATIVE", "")])
     folder.mkdir(parents=True, exist_ok=True)
     for name, text in written.items():
         path, data = folder / name, os.fsencode(text)
@@ -95,7 +105,7 @@ def main() -> int:
     from sycl_tool import process, settings
 
     if sys.argv[1:] == ["--settings"]:
-        print(*(setting.name for setting in settings.TABLE), sep=";", end="")
+        print(*settings.PUBLIC, sep=";", end="")
         return 0
     folder, *rest = sys.argv[1:]
     return process.run_main(lambda: configure(Path(folder), rest[0] if rest else None))

@@ -4,13 +4,14 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from sycl_tool import cmake_probes, process
-from sycl_tool.cmdline import respelling
+from sycl_tool import cmake_probes, process, receipt
+from sycl_tool.cmdline import modules, respelling
 from sycl_tool.cmdline.command import Command, Option, Stage, words_of
 from sycl_tool.cmdline.table import Route
-from sycl_tool.errors import OwnLimitError
+from sycl_tool.errors import OwnLimitError, SyclToolError
 from sycl_tool.settings import Settings, percent_decoded
 from sycl_tool.toolchain.host import Compiler
 from sycl_tool.toolchain.kinds import CLANG, GCC, CompilerKind
@@ -61,12 +62,17 @@ def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
         compiler = Compiler.parse(named or settings.host_compiler or _named_gcc(command))
     compiler = _real_compiler(compiler, command, settings)
     try:
-        _build(_rerouted(_respelled(command, settings, compiler), settings, compiler), compiler)
+        respelled = _respelled(command, settings, compiler)
+        if settings.is_check:
+            _answer_plain_check(respelled, settings, compiler)
+        _build(_rerouted(respelled, settings, compiler), compiler)
     except OwnLimitError as error:
         from sycl_tool.dpcpp import own_driver
 
         own_driver.announce(error, settings)
-        process.become(own_driver.command_for(command, settings, _dpcpp(settings, compiler)))
+        command = _with_native_targets(command, compiler)
+        dpcpp = _dpcpp(settings, compiler)
+        process.become(own_driver.command_for(command, command.settings(), dpcpp))
 
 
 def _build(command: Command, compiler: Compiler) -> None:
@@ -78,15 +84,47 @@ def _build(command: Command, compiler: Compiler) -> None:
     only_asks = command.has(*_QUESTIONS) or (links and "--version" in command.linker_words())
     if only_asks or command.is_cut_short or not (links or (offloads and command.sources)):
         _hand_over(command, settings, compiler)
+    if command.sycl and modules.is_scan(command):
+        _run_with_sycl_headers(command, settings, compiler, "-DSYCL_LANGUAGE_VERSION=202012L")
     start = process.now()
     if not (offloads or command.has(*_OWN_LINKS) or _owes_libraries(command, settings, compiler)):
         from sycl_tool.link import plain
 
         if plain.try_link(command, compiler, _for_host(command, settings, compiler), settings):
             _record_link(command, settings, [], start, [])
+            receipt.write(settings, receipt.PLAIN)
             return
-    if not (command.sycl and _compiled_as_given(command, settings, compiler)):
-        _offload(command, settings, compiler)
+    if command.sycl and _compiled_as_given(command, settings, compiler):
+        receipt.write(settings, receipt.PLAIN)
+    else:
+        _offload(_with_native_targets(command, compiler), compiler)
+
+
+def _with_native_targets(command: Command, compiler: Compiler) -> Command:
+    from sycl_tool.toolchain import native
+
+    return native.resolved(command, lambda: _dpcpp(command.settings(), compiler))
+
+
+def _answer_plain_check(command: Command, settings: Settings, compiler: Compiler) -> None:
+    """Lets the project's own compiler answer a configure check that has no SYCL in it."""
+    from sycl_tool.compile import as_given
+
+    if as_given.is_worth_trying(command, settings._replace(device_flags=())):
+        _refuse_unknown_to_dpcpp(command, settings, compiler)
+        _run_with_sycl_headers(command, settings, compiler)
+
+
+def _run_with_sycl_headers(
+    command: Command, settings: Settings, compiler: Compiler, *more: str
+) -> NoReturn:
+    from sycl_tool.toolchain import headers
+
+    clang = settings.is_check or _kind(compiler, settings) is not GCC
+    words = command.host_arguments(clang=clang, offloading=True)
+    with suppress(SyclToolError):  # The source may need no DPC++.
+        words += headers.options_for_plain_file(_dpcpp(settings, compiler))
+    process.become([*compiler.command, *words, *more])
 
 
 def _compiled_as_given(command: Command, settings: Settings, compiler: Compiler) -> bool:
@@ -226,25 +264,31 @@ def _for_host(command: Command, settings: Settings, compiler: Compiler) -> list[
 
 
 def _hand_over(command: Command, settings: Settings, compiler: Compiler) -> NoReturn:
+    _refuse_unknown_to_dpcpp(command, settings, compiler)
+    receipt.write(settings, receipt.PLAIN)
+    process.become([*compiler.command, *_for_host(command, settings, compiler)])
+
+
+def _refuse_unknown_to_dpcpp(command: Command, settings: Settings, compiler: Compiler) -> None:
     for_dpcpp = command.routed(Route.DPCPP, Route.DEVICE_LINK)
     if idle := [option for option in for_dpcpp if option.name.startswith("-fsycl")]:
         # They do nothing here, but a configure check must learn whether DPC++ knows them.
         from sycl_tool.toolchain import probe
 
         probe.refuse_unknown(str(_dpcpp(settings, compiler).compiler), words_of(idle))
-    process.become([*compiler.command, *_for_host(command, settings, compiler)])
 
 
-def _offload(command: Command, settings: Settings, compiler: Compiler) -> None:
+def _offload(command: Command, compiler: Compiler) -> None:
     from sycl_tool.workspace import open_workspace
 
+    settings = command.settings()
     with open_workspace(settings, compiler) as workspace:
         labels: dict[str, str] = {}
         compiles: list[Record] = []
         if command.sources:
             from sycl_tool.compile.sources import compile_sources
 
-            command = _with_c_files_as_cxx(workspace, command)
+            command = _with_c_files_as_cxx(workspace, modules.without_idle_options(command))
             treatments = {s: _treatment(workspace, command, s) for s in command.sources}
             command, labels, compiles = compile_sources(workspace, command, treatments)
         if command.stage is Stage.LINK:
@@ -290,7 +334,15 @@ def _treatment(workspace: "Workspace", command: Command, source: Option) -> "Tre
     from sycl_tool.toolchain import openmp
 
     is_sycl = command.sycl and source.name in ("c++", "c++-header")
-    if is_sycl and (not command.openmp_offload or plain.includes_sycl(workspace, command, source)):
+    if is_sycl and modules.are_used(command):
+        if plain.includes_sycl(workspace, command, source):
+            raise SyclToolError(
+                f"{source.value} uses both SYCL and a C++20 module, which DPC++ cannot read. "
+                "Move its SYCL code to a file of its own."
+            )
+    elif is_sycl and (
+        not command.openmp_offload or plain.includes_sycl(workspace, command, source)
+    ):
         return Treatment(Language.SYCL, workspace.host)
     if command.openmp_offload and source.name in ("c", "c++"):
         setting = workspace.settings.openmp_compiler

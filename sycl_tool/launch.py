@@ -1,10 +1,16 @@
-"""The launcher that build systems call: launch.py [LAUNCHER...] -- COMPILER ARGUMENTS...
+"""The launcher that build systems call:
 
+    launch.py [LAUNCHER... --compiler-words=N] -- COMPILER ARGUMENTS...
+
+The count is for a compiler such as "ccache g++", and also ends a launcher that has a -- of its own.
 It runs as a script under any Python, with or without the package installed in it.
 """
 
 import os
+import shutil
 import sys
+
+_COUNT = "--compiler-words="
 
 
 def main() -> int:
@@ -12,10 +18,17 @@ def main() -> int:
     from sycl_tool import driver, process
     from sycl_tool.toolchain.host import Compiler
 
-    split = sys.argv.index("--")
-    launcher, (program, *arguments) = sys.argv[1:split], sys.argv[split + 1 :]
-    compiler = Compiler((program,), tuple(launcher))
-    return process.run_main(lambda: driver.drive(arguments, compiler))
+    words = sys.argv[1:]
+    launcher, count = [], 1
+    if words[0] != "--":
+        end = next(index for index, word in enumerate(words) if word.startswith(_COUNT))
+        launcher, count, words = words[:end], int(words[end][len(_COUNT) :]), words[end + 1 :]
+    command = words[1:]
+    # Options after the compiler, as in "icpx -fsycl", are arguments like any other.
+    while count > 1 and not shutil.which(command[count - 1]):
+        count -= 1
+    compiler = Compiler.of(command[:count], launcher)
+    return process.run_main(lambda: driver.drive(command[count:], compiler))
 
 
 if __name__ == "__main__":

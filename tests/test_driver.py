@@ -16,6 +16,7 @@ from support import (
     FUNCTION,
     NO_CACHE,
     SOURCES,
+    STRICT,
     SYCL,
     caller,
     copy_sources,
@@ -26,6 +27,7 @@ from support import (
     need,
     output_of,
     parts_of,
+    program,
     run,
     targets_of,
     write,
@@ -261,3 +263,28 @@ def test_sycl_cxx_serves_make_and_meson():
     run("ninja", "-C", "build")
     assert (output_of("app"), output_of("build/app")) == ("1", "1")
     assert "no work to do" in run("ninja", "-C", "build").stdout
+
+
+def test_native_targets_are_named_and_noted_by_their_choice():
+    write({"f.cpp": FUNCTION})
+    said = cxx("-fsycl", "-fsycl-targets=native,spir64", "-c", "f.cpp").said
+    assert said.count("the target native means spir64_x86_64, for ") == 1
+    cxx("-fsycl", "-fsycl-targets=spir64_x86_64,spir64", "-c", "f.cpp", "-o", "named.o")
+    assert Path("f.o").read_bytes() == Path("named.o").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("launch", "cause"),
+    [
+        ("std::vector<int> v; q.single_task([=] { *out = v[0]; });", "holds a std::vector<int>,"),
+        ("q.parallel_for(sycl::range<1>(1), [=](char *) {});", "in a header that this line uses"),
+    ],
+)
+def test_an_error_inside_sycl_leads_with_the_users_line(launch, cause):
+    first = cxx(*SYCL, "-c", program(launch), ok=False).said.splitlines()[0]
+    assert (first.startswith("main.cpp:5:"), cause in first) == (True, True), first
+
+
+def test_a_file_that_only_speaks_of_sycl_may_be_in_an_older_standard():
+    write({"f.cpp": "#include <cmath>\n#include <complex>\nint sycl_answer();"})
+    assert cxx("-fsycl", "-std=c++98", "-c", "f.cpp", env=STRICT).said == ""

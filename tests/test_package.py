@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sycl_tool import cli, settings
+from sycl_tool import cli
 
 from support import (
     NO_CACHE,
@@ -96,7 +96,6 @@ def test_the_manuals_snippets_build(language):
 def test_the_manual_lists_every_option_and_setting():
     for path, text in runpy.run_path(ROOT / "tools/update_manual.py")["pages"]().items():
         assert path.read_text() == text, "run tools/update_manual.py"
-    assert tuple(field.upper() for field in settings.Settings._fields) == settings.NAMES
 
 
 def test_the_manual_lists_every_reason():

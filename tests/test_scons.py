@@ -14,6 +14,7 @@ from support import (
     NO_CACHE,
     PROJECTS,
     ROOT,
+    STRICT,
     TOOLS,
     archive,
     caller,
@@ -21,6 +22,7 @@ from support import (
     copy_project,
     found_dpcpp,
     host_compiler_of,
+    kernel_source,
     main_source,
     need,
     output_of,
@@ -202,3 +204,50 @@ def test_an_scons_that_is_installed_elsewhere():
 def test_mistakes_get_a_message(variable, message):
     write({"SConstruct": START + f"env.Object('f.cpp', {variable})", "f.cpp": FUNCTION})
     assert message in scons(ok=False)
+
+
+def test_opting_in():
+    write(
+        {
+            "SConstruct": "env = Environment(tools=['default', 'sycl'], SYCL_ENABLE=False)\n"
+            "env.Append(CCFLAGS='-fPIC -Werror')\n"
+            "shared = env.SharedLibrary('f', env.SharedSyclObject('f.cpp'))\n"
+            "env.Program('app', ['main.cpp', 'k.sycl', env.SyclObject('f.cpp')])",
+            "main.cpp": "#include <sycl/sycl.hpp>\n#ifdef SYCL_LANGUAGE_VERSION\n#error\n#endif\n"
+            'extern "C" int one();\nint main() { sycl::queue q; std::printf("%d", one()); }',
+            "k.sycl": kernel_source("one", 1),
+            "f.cpp": FUNCTION,
+        }
+    )
+    scons("-j2", env=STRICT)
+    assert [targets_of(name) for name in ("f.o", "f.os", "main.o")] == [["spir64"], ["spir64"], []]
+    assert output_of("app") == "1"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "// Not for SYCL.\nint f() { return __builtin_elementwise_abs(0); }",
+        "// Not for SYCL.\n#include <symcat.h>",
+    ],
+    ids=["a builtin of clang's", "a header of the toolchain's"],
+)
+def test_a_file_with_no_sycl_fails_as_under_the_projects_compiler(source):
+    assert Path(found_dpcpp().include, "symcat.h").exists()
+    write({"SConstruct": START + "env.Object('f.cpp')", "f.cpp": source})
+    assert run("g++", "-c", "f.cpp", ok=False).said in scons(ok=False)
+
+
+def test_checks_answer_for_the_projects_compiler_beside_intels_options():
+    write(
+        {
+            "SConstruct": START + "env.Append(CXXFLAGS='-fsycl-targets=spir64 -fp-model=precise')\n"
+            "def takes(context, flag):\n"
+            "    context.env['CCFLAGS'] = flag\n"
+            "    return context.TryCompile('int main() {}', '.cpp')\n"
+            "c = Configure(env, {'takes': takes})\n"
+            "flags = '-Wall -Wthread-safety -Wnope -fsycl-nope -fsycl-unnamed-lambda'.split()\n"
+            "print([flag for flag in flags if c.takes(flag)])\nc.Finish()"
+        }
+    )
+    assert "['-Wall', '-fsycl-unnamed-lambda']" in scons()

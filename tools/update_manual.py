@@ -15,10 +15,11 @@ def pages() -> dict[Path, str]:
         [route.value, " ".join(f"`{pattern}`" for pattern in patterns.split())]
         for route, patterns in table.TABLE.items()
     ]
-    variables = [
-        [f"`SYCL_TOOL_{s.name}`", f"`SYCL_{s.name}`" * s.is_for_scons, s.default, s.meaning]
-        for s in settings.TABLE
-    ]
+    variables = []
+    for name, setting in settings.PUBLIC.items():
+        default = setting.shown_default or f"`{setting.default}`"
+        for_scons = f"`SYCL_{name}`" if setting.is_for_scons else ""
+        variables.append([f"`SYCL_TOOL_{name}`", for_scons, default, setting.meaning])
     return {
         DOCS / "flags.md": _with_rows("flags.md", "| Goes to |", options),
         DOCS / "reference.md": _with_rows("reference.md", "| Environment and CMake |", variables),

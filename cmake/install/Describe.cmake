@@ -1,8 +1,8 @@
-# Runs at the end of an install, and adds to it what the users of a PRELINK library need.
+# Runs at the end of an install, and adds to it what the users of a PRELINK or shared library need.
 
-# `archives` are the file names of the library and of the static libraries below it.
+# `archives` are the file names of a PRELINK library and of the static libraries below it.
 function(_sycl_tool_describe stage soname version archives libraries)
-  list(GET archives 0 archive)
+  string(REGEX REPLACE ";.*" "" archive "${archives}")
   set(installed ${CMAKE_INSTALL_MANIFEST_FILES})
   foreach(path IN LISTS installed)
     get_filename_component(name "${path}" NAME)
@@ -18,9 +18,11 @@ endfunction()
 # An export includes every file beside it that has its name and a dash.
 function(_sycl_tool_add_run_time export)
   file(READ "$ENV{DESTDIR}${export}" text)
-  if(text MATCHES "SyclTool::Runtime" AND text MATCHES "/([^/\"]+)-\\*\\.cmake\"")
+  if(text MATCHES "SyclTool::(Runtime|Headers)" AND text MATCHES "/([^/\"]+)-\\*\\.cmake\"")
     set(made "${stage}/${CMAKE_MATCH_1}-sycl-tool.cmake")
     string(REGEX MATCHALL "SyclTool::lib[a-z0-9_]+\\.[a-z]+" wanted "${text}")
+    string(FIND "${text}" "SyclTool::Runtime" position)
+    string(COMPARE NOTEQUAL "${position}" -1 is_required)
     configure_file("${CMAKE_CURRENT_FUNCTION_LIST_DIR}/RunTime.cmake.in" "${made}" @ONLY)
     get_filename_component(folder "${export}" DIRECTORY)
     _sycl_tool_add_file("${made}" "${folder}")

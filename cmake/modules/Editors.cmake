@@ -15,16 +15,9 @@ macro(_sycl_tool_hide_flags)
   endif()
 endmacro()
 
-function(_sycl_tool_serve_editors target folder)
+# `options` are all that the target's C++ sources get.
+function(_sycl_tool_serve_editors target options)
   get_property(own TARGET "${target}" PROPERTY COMPILE_OPTIONS)
-  get_directory_property(flags DIRECTORY "${folder}" DEFINITION CMAKE_CXX_FLAGS)
-  set(options "${flags};${own}")
-  _sycl_tool_linked_targets("${target}" linked)
-  foreach(item IN LISTS linked)
-    get_property(inherited TARGET "${item}" PROPERTY INTERFACE_COMPILE_OPTIONS)
-    string(APPEND options ";${inherited}")
-  endforeach()
-
   # Another language's compiler has no launcher of ours.
   get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
   list(REMOVE_ITEM languages C CXX NONE)
@@ -33,16 +26,14 @@ function(_sycl_tool_serve_editors target folder)
     set_property(TARGET "${target}" PROPERTY COMPILE_OPTIONS "${own}")
   endif()
 
-  # A package that another folder has found is out of sight here, so its name must do.
-  get_property(libraries TARGET "${target}" PROPERTY LINK_LIBRARIES)
-  if(NOT "${options};" MATCHES "-fsycl[ ;>]" AND NOT libraries MATCHES "MKL::MKL_(SYCL|DPCPP)|oneDPL")
+  if(NOT options MATCHES "-fsycl[ ;>]")
     return()
   endif()
   if(NOT TARGET SyclTool::ForEditors)
-    _sycl_tool_fact(INCLUDE_DIR include_dir)
+    _sycl_tool_header_options(headers)
     add_library(SyclTool::ForEditors INTERFACE IMPORTED GLOBAL)
     target_compile_options(SyclTool::ForEditors INTERFACE
-      "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-fno-sycl -DSYCL_TOOL_FOR_EDITORS;-idirafter${include_dir}>")
+      "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-fno-sycl -DSYCL_TOOL_FOR_EDITORS>" ${headers})
   endif()
   # Linked last, its options come last. The target's users and its export do not see it.
   set_property(TARGET "${target}" APPEND PROPERTY LINK_LIBRARIES SyclTool::ForEditors)

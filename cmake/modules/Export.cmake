@@ -1,7 +1,55 @@
-# Keeps the builder's toolchain out of an installed PRELINK library's export.
+# Makes an installed SYCL library work as its build tree did, with no path of the builder's toolchain.
 #
-# The export names targets in SyclTool::. When it is installed, a file that defines them goes beside
-# it, and a pkg-config file beside the library. Its user then needs neither sycl-tool nor its paths.
+# The export names targets in SyclTool::. A consumer that has sycl-tool gets them from here. For a PRELINK
+# or shared library, a file that defines them is installed beside the export, so its user needs no sycl-tool.
+
+# A consumer that lacks sycl-tool reads this name in CMake's error.
+set_property(GLOBAL PROPERTY _SYCL_TOOL_NEEDED SyclTool::NEEDS_the_toolchain_file_of_sycl-tool_or_find_package_SyclTool)
+
+function(_sycl_tool_serve_consumers)
+  get_property(in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
+  get_property(missing GLOBAL PROPERTY _SYCL_TOOL_MISSING)
+  get_property(needed GLOBAL PROPERTY _SYCL_TOOL_NEEDED)
+  if(in_try_compile)
+    return()
+  endif()
+  foreach(name IN ITEMS ${needed} SyclTool::Headers)
+    if(NOT TARGET ${name})
+      add_library(${name} INTERFACE IMPORTED GLOBAL)
+    endif()
+    if(NOT missing)
+      _sycl_tool_header_options(headers)
+      set_property(TARGET ${name} PROPERTY INTERFACE_COMPILE_OPTIONS ${headers})
+    endif()
+  endforeach()
+endfunction()
+
+# Says in a library's export what its consumers need.
+function(_sycl_tool_export_needs target)
+  get_target_property(is_sycl "${target}" _SYCL_TOOL_IS_SYCL)
+  get_target_property(is_prelinked "${target}" _SYCL_TOOL_IS_IN_PRELINKED)
+  get_target_property(type "${target}" TYPE)
+  get_property(needed GLOBAL PROPERTY _SYCL_TOOL_NEEDED)
+  if(NOT is_sycl OR NOT type MATCHES "^(STATIC|SHARED|OBJECT|INTERFACE)_LIBRARY$")
+    return()
+  elseif(is_prelinked OR type STREQUAL "SHARED_LIBRARY")
+    set(needed "$<TARGET_NAME_IF_EXISTS:SyclTool::Headers>")
+  endif()
+  set_property(TARGET "${target}" APPEND PROPERTY INTERFACE_LINK_LIBRARIES "$<INSTALL_INTERFACE:${needed}>")
+  if(type STREQUAL "SHARED_LIBRARY")
+    _sycl_tool_describe_at_install("${target}" "" "")
+  endif()
+endfunction()
+
+function(_sycl_tool_describe_at_install target archives libraries)
+  _sycl_tool_fact(SONAME soname)
+  cmake_path(REPLACE_FILENAME CMAKE_CURRENT_FUNCTION_LIST_DIR install OUTPUT_VARIABLE scripts)
+  _sycl_tool_write_install_script("describe-${target}" "
+    include([==[${scripts}/Describe.cmake]==])
+    _sycl_tool_describe([==[${_SYCL_TOOL_DIR}/install]==] ${soname} [==[${PROJECT_VERSION}]==]
+                        [==[${archives}]==] [==[${libraries}]==])")
+  _sycl_tool_run_at_install("describe-${target}" ALL_COMPONENTS)
+endfunction()
 
 function(_sycl_tool_make_relocatable target)
   _sycl_tool_linked_targets("${target}" linked)
@@ -13,6 +61,7 @@ function(_sycl_tool_make_relocatable target)
     if(NOT imported AND type MATCHES "^(STATIC|INTERFACE)_LIBRARY$")
       _sycl_tool_real_target("${item}" item)
       _sycl_tool_hide_toolchain("${item}")
+      set_property(TARGET "${item}" PROPERTY _SYCL_TOOL_IS_IN_PRELINKED ON)
       get_property(own TARGET "${item}" PROPERTY _SYCL_TOOL_LIBRARY_FILES)
       list(APPEND libraries ${own})
       if(type STREQUAL "STATIC_LIBRARY")
@@ -21,13 +70,7 @@ function(_sycl_tool_make_relocatable target)
     endif()
   endforeach()
   list(REMOVE_DUPLICATES archives)
-  _sycl_tool_fact(SONAME soname)
-  cmake_path(REPLACE_FILENAME CMAKE_CURRENT_FUNCTION_LIST_DIR install OUTPUT_VARIABLE scripts)
-  _sycl_tool_write_install_script("describe-${target}" "
-    include([==[${scripts}/Describe.cmake]==])
-    _sycl_tool_describe([==[${_SYCL_TOOL_DIR}/install]==] ${soname} [==[${PROJECT_VERSION}]==]
-                        [==[${archives}]==] [==[${libraries}]==])")
-  _sycl_tool_run_at_install("describe-${target}" ALL_COMPONENTS)
+  _sycl_tool_describe_at_install("${target}" "${archives}" "${libraries}")
 endfunction()
 
 # Where it is installed, the target links oneAPI's libraries by their file names.

@@ -4,6 +4,8 @@ macro(_sycl_tool_offer_libraries)
   # Of the lists that CMake searches on every system, only this one comes after /usr.
   list(APPEND CMAKE_SYSTEM_APPBUNDLE_PATH "${_SYCL_TOOL_DIR}/packages")
   _sycl_tool_write_library_packages()
+  # A project's own hint can lead straight to oneMKL's config file, which begins with this variable.
+  variable_watch(MKL_ROOT _sycl_tool_mkl_root_is_used)
 endmacro()
 
 function(_sycl_tool_write_library_packages)
@@ -54,18 +56,21 @@ macro(_sycl_tool_library name)
   # So that a later run prefers one that the user has named since.
   unset(${name}_DIR CACHE)
   _sycl_tool_find_config(${name} _sycl_tool_config)
-  if("${name}" STREQUAL "MKL")
-    _sycl_tool_steer_mkl()
-  endif()
   include("${_sycl_tool_config}.cmake")
   _sycl_tool_keep_tbb_apart()
 endmacro()
 
 # The whole of a toolchain's lib in an rpath would replace the program's libstdc++ and zlib, so
 # libraries are taken from the folder that `sycl-tool install` lays out.
-function(_sycl_tool_steer_mkl)
-  _sycl_tool_fact(LIBRARY_DIR folder)
-  if(EXISTS "${folder}/private" AND EXISTS "${folder}/libmkl_core.so")
+function(_sycl_tool_mkl_root_is_used variable access value file)
+  get_property(folder GLOBAL PROPERTY _SYCL_TOOL_LIBRARY_DIR)
+  if(NOT file MATCHES "/MKLConfig.cmake$" OR NOT EXISTS "${folder}/private" OR NOT EXISTS "${folder}/libmkl_core.so")
+    return()
+  endif()
+  file(REAL_PATH "${file}" used)
+  file(REAL_PATH "${folder}" own)
+  cmake_path(SET own NORMALIZE "${own}/../../lib/cmake/mkl/MKLConfig.cmake")
+  if(used STREQUAL own)
     cmake_path(GET folder PARENT_PATH root)
     set(MKL_ROOT "${root}" PARENT_SCOPE)
     if(NOT TARGET TBB::tbb)

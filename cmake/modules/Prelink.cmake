@@ -35,9 +35,10 @@ function(_sycl_tool_prelink target)
   _sycl_tool_run_at_install("describe-${target}" ALL_COMPONENTS)
   set(lenders "$<TARGET_GENEX_EVAL:${target},$<TARGET_PROPERTY:${target},_SYCL_TOOL_LENDERS>>")
   set(draft "$<TARGET_FILE_DIR:${target}>/prelinked/$<TARGET_FILE_NAME:${target}>")
+  _sycl_tool_compiler_words(compiler)
   add_custom_command(TARGET "${target}" POST_BUILD
     COMMAND "${CMAKE_COMMAND}" -E make_directory "$<TARGET_FILE_DIR:${target}>/prelinked"
-    COMMAND /bin/sh "${_SYCL_TOOL_DIR}/link" -- "${CMAKE_CXX_COMPILER}" -fsycl-prelink
+    COMMAND /bin/sh "${_SYCL_TOOL_DIR}/link" ${compiler} -fsycl-prelink
             "$<TARGET_FILE:${target}>" -o "${draft}"
             "$<$<BOOL:${lenders}>:-fsycl-prelink-from=$<JOIN:${lenders},;-fsycl-prelink-from=>>"
     COMMAND "${CMAKE_COMMAND}" -E rename "${draft}" "$<TARGET_FILE:${target}>"

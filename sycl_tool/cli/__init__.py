@@ -8,8 +8,8 @@ from importlib import import_module
 from sycl_tool import __version__, process, settings
 
 COMMANDS = (
-    "install", "demo", "doctor", "cmake-toolchain", "scons-toolpath", "report", "inspect",
-    "verify", "unbundle", "prelink", "bundle", "libs", "cache",
+    "install", "demo", "doctor", "cmake-toolchain", "cmake-presets", "scons-toolpath", "report",
+    "inspect", "verify", "unbundle", "prelink", "bundle", "libs", "cache",
 )  # fmt: skip
 
 

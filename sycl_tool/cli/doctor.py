@@ -55,8 +55,12 @@ def run(arguments: Namespace) -> None:
 
 def _show_targets(found: dpcpp.Dpcpp, chosen: settings.Settings) -> None:
     from sycl_tool.ship import readiness
+    from sycl_tool.toolchain import native
 
-    for name, verdict in readiness.of_targets(found, chosen, (*chosen.targets, *_TARGETS)):
+    choice = native.choose(found)
+    _row("Native", str(choice))
+    wanted = native.replaced((*chosen.targets, *_TARGETS), choice.targets)
+    for name, verdict in readiness.of_targets(found, chosen, wanted):
         _row("Target", f"{name}: {verdict}")
 
 

@@ -28,11 +28,11 @@ _SPELLINGS = {
     "--library-directory": "-L", "--for-linker": "-Wl,",
 }  # fmt: skip
 _SWITCHES = {"--shared": "-shared", "--static": "-static", "--pie": "-pie", "--compile": "-c"}
-_ENABLE = "ENABLE"
+_SETTING = f"-D{settings.PREFIX}"
 # Marks the option before it as one for compile_commands.json only.
 _FOR_EDITORS = "FOR_EDITORS"
 # Makes an option of Intel's look like a macro, since editors read commands with a plain clang.
-HIDDEN = f"-D{settings.PREFIX}OPTION="
+HIDDEN = f"{_SETTING}OPTION="
 _COLOUR_OPTIONS = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-d", "-fno-color-d")
 _HALVES = ("-fsycl-device-only", "-fsycl-host-only")
 # Options that only an offload compiler understands.
@@ -102,8 +102,8 @@ class Command(NamedTuple):
     options: tuple[Option, ...]
     # Settings from -DSYCL_TOOL_NAME=value, the one spelling that editors and ccache all accept.
     given: dict[str, str]
-    # What the user typed, if that is all for the host compiler.
-    verbatim: Sequence[str] | None
+    # The arguments as they were typed, unless an option has been changed since.
+    typed: Sequence[str] | None
 
     @classmethod
     def parse(cls, arguments: Sequence[str]) -> "Command":
@@ -115,15 +115,11 @@ class Command(NamedTuple):
             ours = option.name == "-D" and option.value.startswith(settings.PREFIX)
             if ours and name == _FOR_EDITORS:
                 del options[-1:]
-            elif ours and name in (*settings.NAMES, _ENABLE):
+            elif ours and name in settings.ALL:
                 given[name] = settings.percent_decoded(value)
             else:
                 options.append(option)
-        command = cls(tuple(options), given, None)
-        untouched = not given and not any(map(_is_only_for_us, options))
-        untouched &= f"-D{settings.PREFIX}{_FOR_EDITORS}" not in arguments
-        untouched &= not any(word.startswith(HIDDEN) for word in words)
-        return command._replace(verbatim=arguments) if untouched else command
+        return cls(tuple(options), given, arguments)
 
     def settings(self) -> settings.Settings:
         given = dict(self.given)
@@ -186,7 +182,7 @@ class Command(NamedTuple):
     def sycl(self) -> bool:
         if flag := self.last("-fsycl", "-fno-sycl", *_HALVES):
             return flag != "-fno-sycl"
-        return settings.parse_switch(self.given.get(_ENABLE) or "off", settings.PREFIX + _ENABLE)
+        return settings.parse_switch(self.given.get("ENABLE") or "off", settings.PREFIX + "ENABLE")
 
     @property
     def openmp_offload(self) -> bool:
@@ -250,17 +246,27 @@ class Command(NamedTuple):
 
     def host_arguments(self, *, clang: bool, offloading: bool = False) -> list[str]:
         """Returns the arguments for a compiler that knows nothing of offloading."""
-        if self.verbatim is not None and not offloading:
-            return list(self.verbatim)
         offloading = offloading or self.sycl or self.openmp_offload
         foreign = _OFFLOAD_ROUTES if clang else (*_OFFLOAD_ROUTES, Route.CLANG)
-        found = []
+        kept: list[Option] = []
         for option in (self.with_own_openmp() if offloading and not clang else self).options:
             if option.name == "-Xarch_host":
-                found.append(option.value)
+                kept += parse_options([option.value])
             elif not _is_only_for_us(option) and not (offloading and option.route in foreign):
-                found += option.words
-        return found
+                kept.append(option)
+        return self._as_typed(kept) or words_of(kept)
+
+    def _as_typed(self, kept: Sequence[Option]) -> list[str] | None:
+        """Returns the user's own words for these options, with any response files unopened.
+
+        Returns None if leaving words out does not give just these options.
+        """
+        if self.typed is None:
+            return None
+        dropped = set(words_of(set(self.options) - set(kept)))
+        words = [w for w in self.typed if w not in dropped and not w.startswith(_SETTING)]
+        again = Command.parse(words)
+        return words if again.options == tuple(kept) and not again.given else None
 
 
 def _is_only_for_us(option: Option) -> bool:

@@ -57,6 +57,7 @@ TABLE = {
         --sysroot^ -isysroot~ -nostdinc* -stdlib=* --gcc-toolchain=* --gcc-install-dir=* -target^
         --target=* -dumpbase^ -dumpbase-ext^ -dumpdir^ -aux-info^ -iprefix~ -iwithprefix~
         -iwithprefixbefore~ -imultilib~ -wrapper^ -save-temps* --save-temps* -MJ~ -include-pch^
+        -fmodules-ts -fmodule-mapper=* -fdeps-*
     """,
     Route.EACH: """
         --analyzer-output^ -b^ -cxx-isystem^ -darwin-target-variant^ -darwin-target-variant-triple^

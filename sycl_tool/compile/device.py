@@ -82,16 +82,18 @@ def compile_all(scans: Scans, unit: Unit) -> DeviceCode:
     # One of the jobs that the user allows is the host pass's.
     jobs = passes.workspace.settings.jobs
     done = jobserver.run_all(tasks, jobs and max(1, jobs - 1))
-    if failed := [one.ran.result for one in done if one.ran.result.code]:
-        return NO_DEVICE_CODE._replace(failure=failed[0])
+    for one in done:
+        if one.ran.result.code:
+            said = os.fsencode(diagnostics.without_launches(one.ran.result.messages))
+            failure = one.runner.for_user(one.ran.result._replace(stderr=said))
+            return NO_DEVICE_CODE._replace(failure=failure)
     return _gather(passes.workspace, unit, done)
 
 
 def accept(code: DeviceCode, unit: Unit) -> None:
     """Reports what the device passes have met, now that the file is known to need them."""
     if code.failure:
-        said = diagnostics.without_launches(code.failure.messages)
-        hints.relay(code.failure._replace(stdout=b"", stderr=os.fsencode(said)))
+        hints.relay(code.failure)
     for name in code.closed:
         say(
             "note",

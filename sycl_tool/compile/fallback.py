@@ -14,7 +14,9 @@ from sycl_tool.compile.passes import flags
 from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.scan.scan import Scan
 from sycl_tool.errors import StrictHostError, SyclToolError, say
-from sycl_tool.toolchain import hints
+from sycl_tool.toolchain import hints, probe
+from sycl_tool.toolchain.dpcpp import Dpcpp
+from sycl_tool.workspace import Workspace
 
 
 def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[HostObject, Binding]:
@@ -24,6 +26,10 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
     name = os.path.basename(workspace.host.program)
     note = reason.as_note(name)
     is_rejected = reason.id == "host-compiler-error"
+    if not own.host_pass.is_compared and _names_its_compiler(workspace):
+        # The file has no SYCL, so it fares as it would without sycl-tool.
+        hints.relay(own.result._replace(stdout=b""))
+        raise SyclToolError(f"{reason}.")
     if workspace.settings.strict_host and not is_rejected:
         raise StrictHostError(note)
 
@@ -32,7 +38,7 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
         host = _by_dpcpp(device, own, with_slots=False) if device.parts else host
         if host.result.code:
             # Both compilers reject the source, so the user sees their own compiler's message.
-            hints.relay(own.result._replace(stdout=b""))
+            hints.relay(own.runner.for_user(own.result))
         binding: Binding | Reason = wording_for(host).unchecked(reason.place)
     else:
         binding = compare(device, host, is_in_doubt=reason.id == "layout-differs")
@@ -48,6 +54,11 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
         host.disputed = rejected_types.disputed(own, host, name)
     say("note", note + (" It gets no coverage data." if unit.command.has(*flags.COVERAGE) else ""))
     return host, binding
+
+
+def _names_its_compiler(workspace: Workspace) -> bool:
+    is_dpcpp = Dpcpp.at(probe.locate(workspace.compiler.program))
+    return workspace.settings.is_for_own_compiler and not is_dpcpp
 
 
 def _by_dpcpp(device: DeviceCode, before: HostObject, *, with_slots: bool) -> HostObject:

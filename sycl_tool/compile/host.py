@@ -83,6 +83,8 @@ class HostPass:
         if self.is_compared:
             quiet = [*command.kind.quiet_for_sycl, *command.diagnostics]
             command = command._replace(diagnostics=quiet)
+        else:
+            command = self.passes.for_file_without_sycl(command)
         if self.is_compared and self.unit.stage is not Stage.CHECK:
             command = debug.readable(command, lto=self.uses_lto)
         return Runner(self.passes, self.unit, command).with_launcher()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sycl_tool import files, process
 from sycl_tool.cmdline.command import Stage, words_of
-from sycl_tool.compile import diagnostics
+from sycl_tool.compile import diagnostics, leading
 from sycl_tool.compile.passes import shortcuts
 from sycl_tool.compile.passes.commands import Pass, Passes
 from sycl_tool.compile.passes.shortcuts import Shortcuts
@@ -109,6 +109,11 @@ class Runner(NamedTuple):
         if missing := self._missing(undefined):
             raise PartMissedError(f"the {step} lacks {missing}")
         return ran
+
+    def for_user(self, failure: process.Result) -> process.Result:
+        """Returns a failed pass as it is shown."""
+        libraries = map(os.path.realpath, (*self.passes.own_folders, *self.run.folders))
+        return leading.with_users_line(failure._replace(stdout=b""), list(libraries))
 
     def _blames_header(self, result: process.Result) -> bool:
         """Says whether the precompiled header may have caused a failure or a false warning."""

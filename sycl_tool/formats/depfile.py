@@ -14,10 +14,11 @@ def unquote(word: str) -> str:
     return word.replace(r"\#", "#").replace("$$", "$")
 
 
-def prerequisites(rule: str) -> list[str]:
-    """Returns the prerequisites of a compiler's one rule, whose target must be a plain word."""
-    words = re.findall(r"(?:\\.|\S)+", rule.replace("\\\n", " "))
-    return [unquote(word) for word in words[1:]]
+def prerequisites(rules: str) -> list[str]:
+    """Returns the prerequisites of the first rule in a compiler's depfile."""
+    first = rules.replace("\\\n", " ").partition("\n")[0]
+    words = re.findall(r"(?:\\.|\S)+", first.partition(": ")[2])
+    return [unquote(word) for word in words]
 
 
 def with_prerequisite(rules: bytes, path: str) -> bytes:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from sycl_tool import files
+from sycl_tool import files, receipt
 from sycl_tool.cmdline.command import Command
 from sycl_tool.cmdline.table import Route
 from sycl_tool.errors import SyclToolError
@@ -66,6 +66,8 @@ def _link_fully(code: Gathered) -> None:
             linked = Binary.at(draft)
             verify.after_link(linked, host.output, code.selection)
             unbound.after_link(linked, host.output, code.selection, host.labels)
+    if not code.resolutions and not host.command.sources:
+        receipt.write(host.workspace.settings, receipt.RUN_TIME)
 
 
 def _additions(code: Gathered) -> list[str]:

@@ -41,7 +41,7 @@ class Linker:
 
     # These two choose a second try at a link that has failed. No success hangs on them.
     def misses_sycl(self, said: str) -> bool:
-        return "sycl::" in said
+        return "sycl::" in said or "_ZN4sycl" in said or "_ZNK4sycl" in said
 
     def wants_fixed_address(self, said: str) -> bool:
         return "recompile with -fPI" in said
@@ -100,6 +100,16 @@ def behind(trace: str, presumed: Linker) -> Linker:
     Another may stand in for ld, through -B or `mold -run`.
     """
     return MOLD if trace.startswith("trace: ") else presumed
+
+
+def refuses_listing(said: str) -> bool:
+    """Says whether --dependency-file was refused, as by binutils before 2.35."""
+    return "dependency-file" in said
+
+
+def opened(said: str) -> list[str]:
+    """Returns the files that GNU ld or gold has opened, from what --verbose prints."""
+    return re.findall(r"[Aa]ttempt to open (.*) succeeded$", said, re.MULTILINE)
 
 
 def _entry(text: str) -> Iterator[Entry]:

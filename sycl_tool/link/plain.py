@@ -10,13 +10,14 @@ from sycl_tool.cmdline.command import Command
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import depfile, elf, inputs, launches
 from sycl_tool.formats.view import View
+from sycl_tool.link import linkers
 from sycl_tool.settings import Settings
 from sycl_tool.toolchain.host import Compiler
 
 # Every link reads these, and they hold thousands of members.
 _SYSTEM_ARCHIVE = re.compile(r".*/lib(gcc(_eh)?|c_nonshared|m-[\d.]+|mvec|stdc\+\+\w*)\.a")
 # The symbols of the run times for SYCL and for OpenMP offload, and of Intel's compiler.
-_OURS_TO_ADD = re.compile(r"sycl::|4sycl|__tgt_|__kmpc_|_intel_|__svml_|dependency-file")
+_OURS_TO_ADD = re.compile(r"sycl::|4sycl|__tgt_|__kmpc_|_intel_|__svml_")
 
 
 def may_hold_device_code(path: str) -> bool:
@@ -42,6 +43,9 @@ def try_link(
         listing = f"/proc/{os.getpid()}/fd/{os.memfd_create('inputs')}"
         words.append(f"-Wl,--dependency-file={listing}")
     result = process.run(words, step="link")
+    if result.code and not command.linker_value("dependency-file") and _refuses_listing(result):
+        # GNU ld before 2.35 lacks the option, and the "compiler" may be ld or nvcc.
+        result = process.run(words[:-1], step="link")
     if result.code and _may_succeed_in_full(command, compiler, settings, result.messages):
         return False
     read = []
@@ -61,13 +65,17 @@ def try_link(
     return True
 
 
+def _refuses_listing(result: process.Result) -> bool:
+    said = result.messages + result.output
+    return linkers.refuses_listing(said) or "-Wl" in said
+
+
 def _may_succeed_in_full(
     command: Command, compiler: Compiler, settings: Settings, said: str
 ) -> bool:
     """Says whether a plain link that failed might succeed as sycl-tool's full link.
 
-    It might if it lacks a library that sycl-tool adds, or rejects an option that sycl-tool
-    added. `said` is the linker's output.
+    It might if it lacks a library that sycl-tool adds. `said` is the linker's output.
     """
     from sycl_tool.toolchain import dpcpp
 

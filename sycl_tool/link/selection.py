@@ -98,16 +98,20 @@ def _in_link_order(taken: Sequence[_Taken], entries: Iterable[Entry]) -> list[Bi
     return [one.binary for one in sorted(kept, key=lambda one: rank[one.entry])]
 
 
-def _probe(link: HostLink) -> _Trial:
+def _probe(link: HostLink, *, can_list: bool = True) -> _Trial:
     folder = link.workspace.folder("probe")
     listing, link_map = folder / "inputs", folder / "map"
-    options = ["--trace", "--trace", f"--dependency-file={listing}"]
+    options = ["--trace", "--trace", f"--dependency-file={listing}" if can_list else "--verbose"]
     if link.command.linker_value("Map") or link.linker.needs_map:
         options.append(f"-Map={link_map}")
     result = _run(link, folder, options)
+    if can_list and result.code and linkers.refuses_listing(result.messages):
+        return _probe(link, can_list=False)
     if (linker := linkers.behind(result.output, link.linker)) is not link.linker:
         return _probe(link._replace(linker=linker))
     listed = depfile.linker_inputs(_text(listing))
+    if not can_list:
+        listed = linkers.opened(result.output + result.messages)
     entries = linker.taken(result.output, _text(link_map))
     if not linker.tells_optimized_members:
         entries += _optimized_members(folder / "output", listed)
@@ -116,7 +120,7 @@ def _probe(link: HostLink) -> _Trial:
         for path in filter(may_hold_device_code, likely_inputs(link.command)):
             for item in filter(inputs.is_offload_object, inputs.open_inputs(path)):
                 Binary.open(item)
-        if not listing.exists():
+        if not listed:
             hints.relay(result._replace(stdout=b""))
     return _Trial(linker, [*listed, *(path for path, _ in entries)], entries)
 

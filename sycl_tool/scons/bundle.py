@@ -7,7 +7,7 @@ from typing import Any
 import SCons.Action
 
 from sycl_tool import settings
-from sycl_tool.scons import commands
+from sycl_tool.scons.variables import find_dpcpp, script
 
 # Always in a bundle, so it stands for the whole folder.
 _MANIFEST = "share/sycl-tool/files.txt"
@@ -28,7 +28,7 @@ def bundle(env: Any, folder: Any, files: Any, cpu_device: bool = False) -> Any:
 
 def _run(target: Any, source: Any, env: Any) -> int:
     variables = dict(os.environ)
-    if found := commands.find_dpcpp(env):
+    if found := find_dpcpp(env):
         variables[settings.PREFIX + "COMPILER"] = str(found.compiler)
-    command = [commands.script("sycl-tool"), "bundle", *(file.abspath for file in source)]
+    command = [script("sycl-tool"), "bundle", *(file.abspath for file in source)]
     return subprocess.run([*command, *env["_SYCL_BUNDLE"]], env=variables).returncode

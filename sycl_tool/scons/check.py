@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from sycl_tool.scons.variables import SUFFIX
+
 _PROGRAM = """
 #include <sycl/sycl.hpp>
 int main() {
@@ -19,7 +21,7 @@ def check_sycl(configure: Any, run: bool = False) -> bool:
 
     def test(context: Any) -> bool:
         context.Message(f"Checking whether SYCL programs {'run' if run else 'build'}... ")
-        works = context.TryRun(_PROGRAM, ".cpp")[0] if run else context.TryLink(_PROGRAM, ".cpp")
+        works = context.TryRun(_PROGRAM, SUFFIX)[0] if run else context.TryLink(_PROGRAM, SUFFIX)
         context.Result(bool(works))
         return bool(works)
 

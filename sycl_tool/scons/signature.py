@@ -3,10 +3,14 @@
 import os
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+from SCons.Subst import SUBST_SIG
 
 from sycl_tool import __version__, process
 from sycl_tool.cache import key
 from sycl_tool.formats.notes import digest
+from sycl_tool.scons import variables
 from sycl_tool.toolchain import probe
 from sycl_tool.toolchain.dpcpp import ROOT_VARIABLES, Dpcpp
 
@@ -14,16 +18,25 @@ from sycl_tool.toolchain.dpcpp import ROOT_VARIABLES, Dpcpp
 _CONFIGURATION_VARIABLES = ("ICPXCFG", "ICXCFG")
 
 
+def of_compilers(env: Any) -> str:
+    given = variables.given(env)
+    # A launcher between $( and $) is left out, as it is of SCons's own signature.
+    named = (env.subst("$CXX", SUBST_SIG), given.get("HOST_COMPILER"), given.get("OPENMP_COMPILER"))
+    compilers = [variables.located(env, text) for text in named if text]
+    environment = tuple((name, str(value)) for name, value in env["ENV"].items())
+    return _of_compilers(variables.find_dpcpp(env), environment, *compilers)
+
+
 @cache
-def of_compilers(
-    found: Dpcpp | None, variables: tuple[tuple[str, str], ...], *compilers: tuple[str, ...]
+def _of_compilers(
+    found: Dpcpp | None, pairs: tuple[tuple[str, str], ...], *compilers: tuple[str, ...]
 ) -> str:
-    """Returns a signature of the compilers. `variables` are the commands' environment."""
-    environment = dict(variables)
+    environment = dict(pairs)
     own = [_of_host(words, environment) for words in compilers]
     return key(__version__, own, found and _of_dpcpp(found, environment))[:12]
 
 
+@cache
 def of_processor() -> str:
     """Returns a signature of this processor.
 

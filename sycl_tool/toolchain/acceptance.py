@@ -20,7 +20,7 @@ _FOR_HOST = (*_SHAPING, Route.OWN_HOST, Route.EACH, Route.WARNING)
 # Asked about these, a compiler would write a file, or would answer by a file that they name.
 _NEVER_ASKED = (
     "-save-temps", "--save-temps", "-aux-info", "-MJ", "-gsplit-dwarf", "--coverage", "-specs",
-    "-specs=", "-B", "-wrapper",
+    "-specs=", "-B", "-wrapper", "-fmodule-mapper=", "-fdeps-",
 )  # fmt: skip
 # It has a call, a loop and arithmetic, so that an option which instruments code shows in it.
 _DEVICE_SOURCE = """\

@@ -8,7 +8,7 @@ from sycl_tool import settings
 
 # Each adds folders to the search, as this option would.
 INCLUDE_VARIABLES = {"CPATH": "-I", "CPLUS_INCLUDE_PATH": "-isystem"}
-_LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "buildcache")
+LAUNCHERS = ("ccache", "sccache", "distcc", "icecc", "buildcache")
 
 
 class Compiler(NamedTuple):
@@ -20,10 +20,15 @@ class Compiler(NamedTuple):
     def parse(cls, text: str, launcher: Sequence[str] = ()) -> "Compiler":
         path = os.path.expanduser(text)
         words = (path,) if os.path.exists(path) else settings.split_words(text, "The compiler")
+        own = cls.of(words)
+        return own if own.launcher else own._replace(launcher=tuple(launcher))
+
+    @classmethod
+    def of(cls, words: Sequence[str], launcher: Sequence[str] = ()) -> "Compiler":
         start = 0
-        while start + 1 < len(words) and os.path.basename(words[start]) in _LAUNCHERS:
+        while start + 1 < len(words) and os.path.basename(words[start]) in LAUNCHERS:
             start += 1
-        return cls(words[start:] or ("g++",), words[:start] or tuple(launcher))
+        return cls(tuple(words[start:]) or ("g++",), (*launcher, *words[:start]))
 
     @property
     def program(self) -> str:

@@ -12,11 +12,12 @@ from sycl_tool.dpcpp.edited_headers import Copies
 from sycl_tool.dpcpp.header_index import index
 from sycl_tool.dpcpp.header_index.index import Index
 from sycl_tool.dpcpp.hooks import OVERLAY
-from sycl_tool.toolchain import effective, probe
+from sycl_tool.toolchain import effective, headers, probe
 from sycl_tool.toolchain.kinds import DPCPP, CompilerKind
 from sycl_tool.workspace import Workspace
 
 _SEARCHED_EARLY = ("-I", "-isystem")
+_WRAPPERS = "/stl_wrappers"
 # No kernel may use long double, but the device pass reads the host code that asks about it.
 _AS_ON_THE_HOST = (
     "_OPENMP", "__LDBL_MANT_DIG__", "__LDBL_DIG__", "__LDBL_DECIMAL_DIG__", "__LDBL_MAX_EXP__",
@@ -99,6 +100,26 @@ class Passes(NamedTuple):
         run = self._dpcpp([*own.host, *macros], flags)
         return self._with_slots(run) if with_slots else run
 
+    def for_file_without_sycl(self, run: Pass) -> Pass:
+        """Returns the pass without the headers that only SYCL needs.
+
+        DPC++'s <cmath> needs C++17, and a project's own compiler has no zstd.h of the toolchain's.
+        """
+        if run.kind.is_dpcpp:
+            return run
+        options: list[str] = []
+        for word in run.options:
+            if word.endswith(_WRAPPERS):
+                del options[-1]
+            elif (
+                word == str(self.workspace.dpcpp.include)
+                and self.workspace.settings.is_for_own_compiler
+            ):
+                options.append(str(headers.folder(self.workspace.dpcpp)))
+            else:
+                options.append(word)
+        return run._replace(options=options)
+
     def _with_slots(self, run: Pass) -> Pass:
         if not self.edited_headers:
             return run
@@ -160,8 +181,8 @@ class Passes(NamedTuple):
         """Returns the options that put our headers in front of DPC++'s, even where the project
         names DPC++'s folder itself.
         """
-        named = [os.path.realpath(o.value) for o in flags.preprocessor if o.name in _SEARCHED_EARLY]
-        first = [f for f in self.plan.folders if f.endswith("/stl_wrappers") or f in named]
+        named = [headers.real(o.value) for o in flags.preprocessor if o.name in _SEARCHED_EARLY]
+        first = [f for f in self.plan.folders if f.endswith(_WRAPPERS) or f in named]
         return [word for folder in (str(OVERLAY), *first) for word in ("-isystem", folder)]
 
     def _user_preprocessor(self, flags: PassFlags) -> list[Option]:
@@ -174,7 +195,7 @@ class Passes(NamedTuple):
             option
             for option in flags.preprocessor
             if option.name not in (*_SEARCHED_EARLY, "-idirafter")
-            or os.path.realpath(option.value) not in standard
+            or headers.real(option.value) not in standard
         ]
 
 
