@@ -63,7 +63,6 @@ def configure(folder: Path, link_targets: str | None) -> None:
             "LIBRARIES": ";".join(found.runtime_arguments(intel_host_code=True)),
             "SONAME": next((p.name for p in found.lib.glob("libsycl.so.?")), "libsycl.so"),
             "INCLUDE_DIR": str(found.include),
-            "HEADERS_DIR": str(headers.folder(found)),
             "PLAIN_OPTIONS": ";".join(headers.options_for_plain_file(found)),
             "LIBRARY_DIR": str(found.runtime),
             "PREFIXES": ";".join(map(str, (*found.components, found.prefix))),

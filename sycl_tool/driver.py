@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from sycl_tool import cmake_probes, process, receipt
-from sycl_tool.cmdline import modules, respelling
+from sycl_tool import cmake_probes, process, reasons, receipt
+from sycl_tool.cmdline import modules, respelling, response
 from sycl_tool.cmdline.command import Command, Option, Stage, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.errors import OwnLimitError, SyclToolError
@@ -61,11 +61,19 @@ def drive(arguments: Sequence[str], compiler: Compiler | None = None) -> None:
         named = percent_decoded(command.value("-ccc-gcc-name"))
         compiler = Compiler.parse(named or settings.host_compiler or _named_gcc(command))
     compiler = _real_compiler(compiler, command, settings)
+    if response.depends_on_reader(arguments):
+        command = _read_as_host_does(arguments, settings, compiler)
+    reasons.switch((option.name, option.value) for option in command.named(*reasons.SWITCHES))
     try:
         respelled = _respelled(command, settings, compiler)
         if settings.is_check:
             _answer_plain_check(respelled, settings, compiler)
-        _build(_rerouted(respelled, settings, compiler), compiler)
+        # Before any question about its options, which costs time and may write files.
+        if _compiled_as_given(respelled, settings, compiler):
+            return
+        rerouted = _rerouted(respelled, settings, compiler)
+        if rerouted is respelled or not _compiled_as_given(rerouted, settings, compiler):
+            _build(rerouted, compiler)
     except OwnLimitError as error:
         from sycl_tool.dpcpp import own_driver
 
@@ -94,10 +102,15 @@ def _build(command: Command, compiler: Compiler) -> None:
             _record_link(command, settings, [], start, [])
             receipt.write(settings, receipt.PLAIN)
             return
-    if command.sycl and _compiled_as_given(command, settings, compiler):
-        receipt.write(settings, receipt.PLAIN)
-    else:
-        _offload(_with_native_targets(command, compiler), compiler)
+    _offload(_with_native_targets(command, compiler), compiler)
+
+
+def _read_as_host_does(arguments: Sequence[str], settings: Settings, compiler: Compiler) -> Command:
+    from sycl_tool.toolchain import probe
+
+    host = Compiler.parse(settings.host_compiler) if settings.host_compiler else compiler
+    response.read_like_shell(probe.keeps_quoted_backslash(host.words))
+    return Command.parse(arguments)
 
 
 def _with_native_targets(command: Command, compiler: Compiler) -> Command:
@@ -128,18 +141,19 @@ def _run_with_sycl_headers(
 
 
 def _compiled_as_given(command: Command, settings: Settings, compiler: Compiler) -> bool:
+    if not command.sycl or settings.host_compiler or command.has(*_QUESTIONS):
+        return False
     from sycl_tool.compile import as_given
-    from sycl_tool.toolchain import acceptance
 
-    if settings.host_compiler or acceptance.missed_by_host(command):
+    if command.missed_by_host or not as_given.is_worth_trying(command, settings):
         return False
     # DPC++'s own default is fast math, and the project's other files get another.
-    if not as_given.is_worth_trying(command, settings) or _kind(compiler, settings) not in (
-        GCC,
-        CLANG,
-    ):
+    if cmake_probes.is_probe(command) or _kind(compiler, settings) not in (GCC, CLANG):
         return False
-    return as_given.try_compile(command, compiler, _for_host(command, settings, compiler), settings)
+    arguments = _for_host(command, settings, compiler)
+    if is_done := as_given.try_compile(command, compiler, arguments, settings):
+        receipt.write(settings, receipt.PLAIN)
+    return is_done
 
 
 def _dpcpp(settings: Settings, compiler: Compiler) -> "Dpcpp":

@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sycl_tool.errors import SyclToolError
@@ -85,3 +85,12 @@ def stamp(path: str | Path) -> str:
     except OSError:
         return f"{path} is missing"
     return f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+
+def working_folder() -> str:
+    """Returns the current folder as compilers name it, through any symbolic link in $PWD."""
+    named = os.environ.get("PWD", "")
+    with suppress(OSError):
+        if os.path.isabs(named) and os.path.samefile(named, "."):
+            return named
+    return os.getcwd()

@@ -7,7 +7,7 @@ import stat
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar, cast
 
 _T = TypeVar("_T")
@@ -28,25 +28,21 @@ def run_all(tasks: Sequence[Callable[[], _T]], jobs: int) -> list[_T]:
         jobs = 1
     limit = jobs or len(os.sched_getaffinity(0))
     started: list[Future[_T]] = []
-    try:
-        with ThreadPoolExecutor(limit) as pool:
-            own_slot: Future[_T] | None = None
-            while len(started) < len(tasks):
-                running = [future for future in started if not future.done()]
-                if any(future.done() and future.exception() for future in started):
-                    break
-                task = tasks[len(started)]
-                if len(running) >= limit:
-                    wait(running, return_when=FIRST_COMPLETED)
-                elif server is None or own_slot not in running:
-                    started.append(own_slot := pool.submit(task))
-                elif token := _take_token(server):
-                    started.append(pool.submit(partial(_holding, server, token, task)))
-            # A signal ends this wait, and then the pool's own one keeps the clean-up back.
-            wait(started)
-    finally:
-        if server is not None:
-            os.close(server)
+    with ThreadPoolExecutor(limit) as pool:
+        own_slot: Future[_T] | None = None
+        while len(started) < len(tasks):
+            running = [future for future in started if not future.done()]
+            if any(future.done() and future.exception() for future in started):
+                break
+            task = tasks[len(started)]
+            if len(running) >= limit:
+                wait(running, return_when=FIRST_COMPLETED)
+            elif server is None or own_slot not in running:
+                started.append(own_slot := pool.submit(task))
+            elif token := _take_token(server):
+                started.append(pool.submit(partial(_holding, server, token, task)))
+        # A signal ends this wait, and then the pool's own one keeps the clean-up back.
+        wait(started)
     return [future.result() for future in started]
 
 
@@ -59,16 +55,21 @@ def run_both(first: Callable[[], _T], second: Callable[[], _U], jobs: int) -> tu
     return cast(_T, results[0]), cast(_U, results[1])
 
 
+@cache
 def _connect(flags: str) -> int | None:
-    """Opens the jobserver anew, so that our reads are non-blocking and make's stay as they are."""
-    named = re.findall(r"--jobserver-(?:auth|fds)=(?:fifo:(\S+)|(\d+),\d+)", flags)
-    if named:
-        fifo, descriptor = named[-1]
-        path = fifo or f"/proc/self/fd/{descriptor}"
-        # Before 4.4, make names the pipe to every recipe but passes it only to those marked +.
-        with suppress(OSError):
-            if stat.S_ISFIFO(os.stat(path).st_mode):
-                return os.open(path, os.O_RDWR | os.O_NONBLOCK)
+    """Opens the jobserver anew, so that our reads are non-blocking and make's stay as they are.
+
+    That happens once, before any task runs: later, a pipe of our own could have its number.
+    """
+    named = re.findall(r"--jobserver-(?:auth|fds)=(?:fifo:(\S+)|(\d+),(\d+))", flags)
+    if not named:
+        return None
+    fifo, *ends = named[-1]
+    paths = [fifo] if fifo else [f"/proc/self/fd/{end}" for end in ends]
+    # Before 4.4, make names the pipe to every recipe but passes it only to those marked +.
+    with suppress(OSError):
+        if stat.S_ISFIFO(os.stat(paths[0]).st_mode) and os.path.samefile(paths[0], paths[-1]):
+            return os.open(paths[0], os.O_RDWR | os.O_NONBLOCK)
     return None
 
 

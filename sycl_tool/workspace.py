@@ -54,8 +54,10 @@ class Workspace:
 
         `own_includes` unsets CPATH and its kin, for a command that already names their folders.
         """
-        env: dict[str, str | None] = {"LANGUAGE": "C", "TMPDIR": str(self.scratch)}
-        env |= {process.INSIDE: "1", **variables}
+        env: dict[str, str | None] = {"LANGUAGE": "C", process.INSIDE: "1", **variables}
+        # A launcher such as sccache may start a server, which outlives that folder.
+        if command[0] not in (*self.host.launcher[:1], *self.compiler.launcher[:1]):
+            env.setdefault("TMPDIR", str(self.scratch))
         if own_includes:
             env |= dict.fromkeys(INCLUDE_VARIABLES)
         return process.run(command, env, step=step, stdout=stdout)

@@ -120,3 +120,33 @@ def test_presets_get_twins_and_the_users_own_stay():
     write({"CMakeUserPresets.json": first[:-9]})
     assert "CMakeUserPresets.json is not JSON" in run("sycl-tool", "cmake-presets", ok=False).said
     assert Path("CMakeUserPresets.json").read_text() == first[:-9]
+
+
+def test_sycl_is_found_beside_the_compiler_and_stays_on_gxx():
+    project = START + 'get_filename_component(bin "${CMAKE_CXX_COMPILER}" DIRECTORY)\n'
+    project += 'find_path(HEADERS sycl HINTS "${bin}/../include" NO_DEFAULT_PATH REQUIRED)\n'
+    project += 'find_library(RUN_TIME sycl HINTS "${bin}/../lib" NO_DEFAULT_PATH REQUIRED)\n'
+    project += 'find_library(OPENCL OpenCL PATHS "${bin}/../lib" REQUIRED)\n'
+    project += "find_package(AdaptiveCpp QUIET)\nif(AdaptiveCpp_FOUND)\nmessage(FATAL_ERROR two)\n"
+    project += "endif()\nadd_executable(app main.cpp k.cpp)\n"
+    project += "target_compile_options(app PRIVATE -fsycl -fPIC)\n"
+    project += 'target_include_directories(app PRIVATE "${HEADERS}")\n'
+    project += 'target_link_libraries(app "${RUN_TIME}" "${OPENCL}")'
+    write({"CMakeLists.txt": project, "k.cpp": kernel_source("one", 1)})
+    write({"main.cpp": main_source("one")})
+    configure(TOOLCHAIN)
+    run("ninja", "-C", "build", env=STRICT)
+    assert output_of("build/app") == "1"
+
+
+def test_intels_identity_is_named_only_where_a_project_needs_it():
+    asking = 'if(CMAKE_CXX_COMPILER_ID STREQUAL "IntelLLVM")\n%s\nelse()\n%s\nendif()\n'
+    version = "execute_process(COMMAND ${CMAKE_CXX_COMPILER} --version)"
+    write({"k.cpp": FUNCTION, "main.cpp": "int main() {}"})
+    write({"CMakeLists.txt": START + asking % ("", 'message(STATUS "a;b")') + PROGRAM})
+    said = configure(TOOLCHAIN)
+    assert ("INTEL_ID" in said, "-- a;b" in said) == (False, True)
+    stop = 'message(FATAL_ERROR "SYCL needs icpx")'
+    write({"CMakeLists.txt": START + asking % (version, stop) + PROGRAM})
+    assert "-DSYCL_TOOL_INTEL_ID=ON" in configure(ok=False)
+    assert "DPC++/C++ Compiler" in configure("-DSYCL_TOOL_INTEL_ID=ON")

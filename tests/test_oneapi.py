@@ -175,3 +175,13 @@ def test_headers_that_no_hook_fits_are_never_passed_in_silence(next_headers):
     source = program("q.single_task<class K>([=] { *out = 1; });")
     said = cxx(*SYCL, "-c", source, env={"SYCL_TOOL_COMPILER": next_headers}).stderr
     assert re.search("warning: main.cpp:5: .* cannot be checked with this version of DPC", said)
+
+
+def test_mkl_finds_its_tbb_when_a_hint_leads_straight_to_it():
+    prefix = found_dpcpp().prefix
+    need(prefix / "lib/cmake/mkl")
+    project = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX)\n"
+    project += f'set(MKL_ROOT "{prefix}")\nset(MKL_THREADING tbb_thread)\n'
+    project += 'find_package(MKL REQUIRED HINTS "${MKL_ROOT}/lib/cmake/mkl")'
+    write({"CMakeLists.txt": project})
+    assert "sycl-tool/lib/libmkl_core.so" in run("cmake", "-B", "build", TOOLCHAIN).said

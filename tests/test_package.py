@@ -93,17 +93,9 @@ def test_the_manuals_snippets_build(language):
         assert output_of(folder / "app") == "9"
 
 
-def test_the_manual_lists_every_option_and_setting():
+def test_the_manual_lists_every_option_setting_and_reason():
     for path, text in runpy.run_path(ROOT / "tools/update_manual.py")["pages"]().items():
         assert path.read_text() == text, "run tools/update_manual.py"
-
-
-def test_the_manual_lists_every_reason():
-    sources = "".join(path.read_text() for path in (ROOT / "sycl_tool/compile").rglob("*.py"))
-    reasons = set(re.findall(r'(?:Reason|RefusedError)\(\s*"([a-z-]+)"', sources))
-    page = (ROOT / "docs/report.md").read_text()
-    assert len(reasons) > 20
-    assert [name for name in reasons if f"`{name}`" not in page] == []
 
 
 def test_the_manuals_links_lead_somewhere():

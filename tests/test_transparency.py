@@ -1,12 +1,15 @@
-"""Build files with no SYCL give the same output, commands and rebuilds with and without us."""
+"""Build files and options give the same output, commands and rebuilds with and without us."""
 
 import re
 from pathlib import Path
 
+import option_oracle
 import pytest
 import scons_idioms
 
-from support import TOOLCHAIN, run, write
+from sycl_tool.formats import depfile
+
+from support import FUNCTION, HOSTS, TOOLCHAIN, TOOLS, cxx, need, run, write
 
 
 def files_in(folder):
@@ -86,3 +89,52 @@ def test_a_cmake_idiom(name):
     lines, options, variables = CMAKE_IDIOMS[name]
     wanted = cmake_history("plain", lines, options, variables)
     assert cmake_history("ours", lines, [*options, TOOLCHAIN], variables) == wanted
+
+
+@pytest.mark.parametrize("kind", ["no SYCL", "speaks of SYCL", "device function"])
+def test_a_slice_of_gccs_options(kind):
+    for options in option_oracle.groups(seed=1, size=30)[:8]:
+        assert list(option_oracle.findings(kind, options)) == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-Wp,-DOWN=3 -DOWN=2 -w -Wp,-MMD,deps.d -dumpdir out/x- -fstack-usage",
+        "-Wall -gsplit-dwarf -fsave-optimization-record -flto-partition=none -MD -MP",
+    ],
+)
+def test_options_that_once_differed(options):
+    assert option_oracle.difference("device function", [options]) == {}
+
+
+def test_a_file_with_a_kernel():
+    assert option_oracle.difference("kernel", ["-Wall -Wextra -MMD -g --coverage"]) == {}
+
+
+@pytest.mark.parametrize("host", ["system g++", "g++ 15", "clang++"])
+def test_a_backslash_in_a_response_file_means_what_the_compiler_says(host):
+    compiler = need(HOSTS[host])
+    options = r"""'-DA="a\nb"' "-DB=\"a\tb\"" -DC='"\\x"'"""
+    write({"options": options, "f.cpp": FUNCTION + "A B C"})
+    wanted = run(compiler, "@options", "-E", "-P", "f.cpp").stdout.split()[-3:]
+    words = ["-fsycl", f"-fsycl-host-compiler={compiler}", "@options", "-E", "-P", "f.cpp"]
+    assert cxx(*words).stdout.split()[-3:] == wanted
+    assert cxx(*words, "-fsycl-device-only").stdout.split()[-3:] == wanted
+
+
+def test_a_prefix_map_holds_below_a_symbolic_link():
+    for name in "ab":
+        write({"f.cpp": FUNCTION}, f"real/{name}")
+    Path("home").symlink_to("real")
+    for name in "ab":
+        run("sh", "-c", f'cd home/{name} && sycl-c++ -fsycl -g -ffile-prefix-map="$PWD"=. -c f.cpp')
+    assert Path("real/a/f.o").read_bytes() == Path("real/b/f.o").read_bytes()
+
+
+def test_mmd_lists_the_same_headers_under_ccache():
+    write({"include/a.hpp": "", "f.cpp": '#include "a.hpp"\n#include <cstddef>\n' + FUNCTION})
+    host = f"{need(TOOLS / 'gcc-15/bin/ccache')} g++ -Iinclude"
+    env = {"SYCL_TOOL_HOST_COMPILER": host, "CCACHE_DIR": Path.cwd() / "store"}
+    cxx("-fsycl", "-MMD", "-c", "f.cpp", env=env)
+    assert depfile.prerequisites(Path("f.d").read_text()) == ["f.cpp", "include/a.hpp"]

@@ -1,12 +1,18 @@
-"""Writes the manual's tables of options and settings from the tables in the code."""
+"""Writes the manual's tables of options, settings and reasons from the tables in the code."""
 
 import re
 from pathlib import Path
 
 from sycl_tool import settings
 from sycl_tool.cmdline import table
+from sycl_tool.reasons import Group, Why
 
 DOCS = Path(__file__).parent.parent / "docs"
+_REASON_HEADINGS = {
+    Group.FALLBACK: "| Id | Cause | To stay on your compiler |",
+    Group.NO_HEADER: "| Id | Cause | Fix |",
+    Group.MESSAGE: "| Id | Cause | To avoid it |",
+}
 
 
 def pages() -> dict[Path, str]:
@@ -20,16 +26,28 @@ def pages() -> dict[Path, str]:
         default = setting.shown_default or f"`{setting.default}`"
         for_scons = f"`SYCL_{name}`" if setting.is_for_scons else ""
         variables.append([f"`SYCL_TOOL_{name}`", for_scons, default, setting.meaning])
+    report = (DOCS / "report.md").read_text()
+    for group, heading in _REASON_HEADINGS.items():
+        rows = [_reason_row(why) for why in Why if why.value.group is group]
+        report = _with_rows(report, heading, rows)
     return {
-        DOCS / "flags.md": _with_rows("flags.md", "| Goes to |", options),
-        DOCS / "reference.md": _with_rows("reference.md", "| Environment and CMake |", variables),
+        DOCS / "report.md": report,
+        DOCS / "flags.md": _with_rows((DOCS / "flags.md").read_text(), "| Goes to |", options),
+        DOCS / "reference.md": _with_rows(
+            (DOCS / "reference.md").read_text(), "| Environment and CMake |", variables
+        ),
     }
 
 
-def _with_rows(name: str, heading: str, rows: list[list[str]]) -> str:
+def _reason_row(why: Why) -> list[str]:
+    clauses = (why.value.cause, why.value.fix)
+    return [f"`{why.id}`", *(clause.replace("<", "&lt;") for clause in clauses)]
+
+
+def _with_rows(page: str, heading: str, rows: list[list[str]]) -> str:
     text = "".join(f"| {' | '.join(cells)} |\n" for cells in rows)
     old = rf"({re.escape(heading)}.*\n\|-.*\n)(\|.*\n)*"
-    return re.sub(old, lambda match: match[1] + text, (DOCS / name).read_text())
+    return re.sub(old, lambda match: match[1] + text, page)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 # Under icpx, SYCL's and OpenCL's files lie beside the compiler, and projects look for them there.
 #
-# Once a file that speaks of SYCL has read the compiler's path, the toolchain's folders are searched
-# after the system's. A project with no SYCL finds nothing that it would not find without us.
+# Once a file that speaks of SYCL has read the compiler's path, searches also look below a root in which
+# those files do lie there. A project with no SYCL finds nothing that it would not find without us.
 
 function(_sycl_tool_watch_compiler)
   get_property(in_try_compile GLOBAL PROPERTY IN_TRY_COMPILE)
@@ -11,16 +11,35 @@ function(_sycl_tool_watch_compiler)
 endfunction()
 
 function(_sycl_tool_compiler_is_read variable access value file)
-  get_property(libraries GLOBAL PROPERTY _SYCL_TOOL_LIBRARY_DIR)
-  get_property(headers GLOBAL PROPERTY _SYCL_TOOL_HEADERS_DIR)
-  if(NOT access STREQUAL "READ_ACCESS" OR NOT libraries OR libraries IN_LIST CMAKE_SYSTEM_LIBRARY_PATH)
+  get_property(missing GLOBAL PROPERTY _SYCL_TOOL_MISSING)
+  set(root "${_SYCL_TOOL_DIR}/beside")
+  if(NOT access STREQUAL "READ_ACCESS" OR missing OR NOT IS_ABSOLUTE "${value}" OR root IN_LIST CMAKE_FIND_ROOT_PATH)
+    return()
+  endif()
+  # With no root, ONLY has no effect, and ours must not give it one.
+  if(NOT CMAKE_FIND_ROOT_PATH AND NOT CMAKE_SYSROOT AND "${CMAKE_FIND_ROOT_PATH_MODE_LIBRARY}" STREQUAL "ONLY")
     return()
   endif()
   _sycl_tool_text_of("${file}" text)
   if(text MATCHES "CMAKE_CXX_COMPILER[^_]" AND text MATCHES "SYCL|[^_]sycl|DPCPP|dpcpp|icpx")
-    set(CMAKE_SYSTEM_LIBRARY_PATH ${CMAKE_SYSTEM_LIBRARY_PATH} "${libraries}" PARENT_SCOPE)
-    set(CMAKE_SYSTEM_INCLUDE_PATH ${CMAKE_SYSTEM_INCLUDE_PATH} "${headers}" "${headers}/sycl" PARENT_SCOPE)
+    file(REAL_PATH "${value}" real)
+    foreach(compiler IN ITEMS "${value}" "${real}")
+      cmake_path(GET compiler PARENT_PATH bin)
+      _sycl_tool_lay_out_beside("${root}${bin}")
+    endforeach()
+    set(CMAKE_FIND_ROOT_PATH ${CMAKE_FIND_ROOT_PATH} "${root}" PARENT_SCOPE)
   endif()
+endfunction()
+
+function(_sycl_tool_lay_out_beside bin)
+  get_property(libraries GLOBAL PROPERTY _SYCL_TOOL_LIBRARY_DIR)
+  get_property(headers GLOBAL PROPERTY _SYCL_TOOL_INCLUDE_DIR)
+  cmake_path(GET bin PARENT_PATH prefix)
+  file(MAKE_DIRECTORY "${bin}" "${prefix}/include")
+  file(CREATE_LINK "${libraries}" "${prefix}/lib" SYMBOLIC)
+  foreach(name sycl CL)
+    file(CREATE_LINK "${headers}/${name}" "${prefix}/include/${name}" SYMBOLIC)
+  endforeach()
 endfunction()
 
 # The text of one of the project's files, and nothing for one of CMake's or ours.

@@ -3,7 +3,7 @@
 
 # Makes Intel's options in a variable look like macros. Our launchers take them for what they are.
 function(_sycl_tool_hide variable)
-  set(starts "fsycl|fno-sycl|fiopenmp|fp-model=|ftarget-|q[a-z]|mkl|tbb|-offload-")
+  set(starts "fsycl|fno-sycl|fiopenmp|fp-model=|ftarget-|q[a-z]|mkl|tbb|-offload-|W[a-z=-]*sycl-tool-")
   string(REGEX REPLACE "(^|[ ;:])(-(${starts}))" "\\1-DSYCL_TOOL_OPTION=\\2" hidden "${${variable}}")
   set(${variable} "${hidden}" PARENT_SCOPE)
 endfunction()

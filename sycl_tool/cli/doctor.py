@@ -9,7 +9,7 @@ from pathlib import Path
 from sycl_tool import files, process, settings
 from sycl_tool.cache import Cache
 from sycl_tool.errors import ReportedError, SyclToolError
-from sycl_tool.toolchain import dpcpp, probe
+from sycl_tool.toolchain import dpcpp, probe, versions
 from sycl_tool.toolchain.host import Compiler
 
 EXAMPLE = "sycl-tool doctor build/app"
@@ -35,6 +35,8 @@ def run(arguments: Namespace) -> None:
     found = dpcpp.find(chosen.compiler)
     _row("DPC++", _described(str(found.compiler)))
     _row("Host compiler", _described(probe.locate(host.program)))
+    for line in versions.check(host):
+        _row("Version", line)
     openmp = chosen.openmp_compiler and probe.locate(Compiler.parse(chosen.openmp_compiler).program)
     _row("OpenMP compiler", _described(openmp) if openmp else "none (SYCL_TOOL_OPENMP_COMPILER)")
     _row("Cache", chosen.cache_dir if Cache(chosen).enabled else "off, or not writable")

@@ -33,6 +33,8 @@ _SETTING = f"-D{settings.PREFIX}"
 _FOR_EDITORS = "FOR_EDITORS"
 # Makes an option of Intel's look like a macro, since editors read commands with a plain clang.
 HIDDEN = f"{_SETTING}OPTION="
+# The value of an -MD that came in -Wp. GCC's driver then does not name the rule's target.
+BEHIND_DRIVER = "-Wp"
 _COLOUR_OPTIONS = ("-fdiagnostics-color", "-fno-diagnostics-color", "-fcolor-d", "-fno-color-d")
 _HALVES = ("-fsycl-device-only", "-fsycl-host-only")
 # Options that only an offload compiler understands.
@@ -63,13 +65,15 @@ def words_of(options: Iterable[Option]) -> list[str]:
 def parse_options(words: Iterable[str]) -> Iterator[Option]:
     language = "none"
     remaining = iter(words)
+    # A driver hands these to the preprocessor after its own -D, -U and -I.
+    passed_through: list[Option] = []
     for word in remaining:
         word = _SWITCHES.get(word, word)
         if word == "-" or not word.startswith("-"):
             by_suffix = _LANGUAGES.get(os.path.splitext(word)[1], "")
             yield Option(Route.INPUT, by_suffix if language == "none" else language, word, (word,))
         elif word.startswith("-Wp,"):
-            yield from _preprocessor_options(word)
+            passed_through += _preprocessor_options(word)
         else:
             long_name, equals, rest = word.partition("=")
             row = look_up(_SPELLINGS.get(long_name, word))
@@ -82,7 +86,12 @@ def parse_options(words: Iterable[str]) -> Iterator[Option]:
             else:
                 value, spelled = word.removeprefix(row.name), (word,)
             language = value if row.name == "-x" else language
-            yield Option(row.route, row.name, value, spelled)
+            option = Option(row.route, row.name, value, spelled)
+            if row.name == "-Xpreprocessor" and value:
+                passed_through.append(option)
+            else:
+                yield option
+    yield from passed_through
 
 
 def _preprocessor_options(word: str) -> list[Option]:
@@ -93,6 +102,8 @@ def _preprocessor_options(word: str) -> list[Option]:
     if inner[0] in ("-MD", "-MMD"):
         inner.insert(1, "-MF")
     options = list(parse_options(inner))
+    if inner[0] in ("-MD", "-MMD"):
+        options[0] = options[0]._replace(value=BEHIND_DRIVER)
     if all(option.route in (Route.PREPROCESSOR, Route.DEPENDENCIES) for option in options):
         return options
     return [Option(Route.OWN_HOST, word, "", (word,))]
@@ -198,6 +209,12 @@ class Command(NamedTuple):
             return Stage.ASSEMBLY
         only_headers = self.inputs and all(o.name.endswith("-header") for o in self.inputs)
         return Stage.OBJECT if self.has("-c", *_HALVES) or only_headers else Stage.LINK
+
+    @property
+    def missed_by_host(self) -> list[Option]:
+        """Returns the options that shape host code, and that only DPC++ has accepted."""
+        moved = self.routed(Route.DPCPP)
+        return [o for o in moved if look_up(o.words[0]).route in (Route.BOTH, Route.HOST)]
 
     @property
     def wants_colour(self) -> bool:

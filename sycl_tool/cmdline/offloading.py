@@ -10,7 +10,8 @@ from fnmatch import fnmatchcase
 # The starts of the options that only an offload compiler knows.
 _OPTIONS = (
     "-fsycl", "-fno-sycl", "-Xsycl", "-fopenmp-targets", "-fiopenmp", "-q", "-mkl", "-tbb",
-    "--offload-", "-Xoffload-", "-fno-gpu-rdc", "-Xarch_",
+    "--offload-", "-Xoffload-", "-fno-gpu-rdc", "-Xarch_", "-Wsycl-tool-", "-Wno-sycl-tool-",
+    "-Werror=sycl-tool-", "-Wno-error=sycl-tool-",
 )  # fmt: skip
 # As a shell matches them against a command with a space at each end.
 _PATTERNS = (

@@ -57,7 +57,8 @@ TABLE = {
         --sysroot^ -isysroot~ -nostdinc* -stdlib=* --gcc-toolchain=* --gcc-install-dir=* -target^
         --target=* -dumpbase^ -dumpbase-ext^ -dumpdir^ -aux-info^ -iprefix~ -iwithprefix~
         -iwithprefixbefore~ -imultilib~ -wrapper^ -save-temps* --save-temps* -MJ~ -include-pch^
-        -fmodules-ts -fmodule-mapper=* -fdeps-*
+        -fmodules-ts -fmodule-mapper=* -fdeps-* -fmodule-header* -fdump-* -fopt-info*
+        -fsave-optimization-record* -mrtd
     """,
     Route.EACH: """
         --analyzer-output^ -b^ -cxx-isystem^ -darwin-target-variant^ -darwin-target-variant-triple^
@@ -73,7 +74,8 @@ TABLE = {
         -Xclang^ -mllvm^ -ferror-limit=* -fcolor-diagnostics -fno-color-diagnostics
         -fconstexpr-steps=* -fbracket-depth=* -gline-tables-only -fstandalone-debug
         -fno-limit-debug-info -fdebug-info-for-profiling -fvectorize -fno-vectorize -fslp-vectorize
-        -fno-slp-vectorize -fhonor-* -fno-honor-* -fapprox-func -fdenormal-fp-math=* -Rpass*
+        -fno-slp-vectorize -fhonor-nans -fhonor-infinities -fno-honor-nans -fno-honor-infinities
+        -fapprox-func -fdenormal-fp-math=* -Rpass*
         -Qunused-arguments -ftime-trace* -Weverything -Wmost -Wdocumentation* -Wthread-safety*
         -Wshorten-64-to-32 -Wnewline-eof -Wcomma -Wunused-lambda-capture -Wunused-private-field
         -Wmissing-variable-declarations -Wconditional-uninitialized -Wloop-analysis -Wshadow-all
@@ -144,6 +146,7 @@ TABLE = {
         -fsycl-host-only -fsycl-host-compiler=* -fsycl-host-compiler-options=* -fsycl-link
         -fsycl-link=* --offload-new-driver --no-offload-new-driver -Xarch_host^ -Xarch_device^
         -fsycl-help* -ccc-gcc-name^ -fsycl-prelink -fsycl-prelink-from=*
+        -Wsycl-tool-* -Wno-sycl-tool-* -Werror=sycl-tool-* -Wno-error=sycl-tool-*
     """,
 }
 # The back ends of a device link follow these too.

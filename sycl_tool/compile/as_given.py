@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sycl_tool import files, process, records
-from sycl_tool.cmdline.command import Command, Stage
+from sycl_tool.cmdline.command import Command, Stage, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.formats import depfile
 from sycl_tool.settings import Settings
@@ -19,12 +19,12 @@ from sycl_tool.toolchain.host import Compiler
 
 # Only a device pass can read more than the host compiler, and it tests one of these to do so.
 _SIGNS = (b"sycl", b"__spir", b"__nvptx", b"__amdgcn")
-_INCLUDE = re.compile(rb'#[ \t]*include(?:_next)?[ \t]*(?:([<"])([^>"\n]*)|\w)')
+_INCLUDE = re.compile(rb'#[ \t]*include(?:_next)?[ \t]*([<"])([^>"\n]*)')
 _SEARCH_OPTIONS = ("-iquote", "-I", "-isystem", "-idirafter")
 # These ask for more than the host compiler's object, or hide a header from its depfile.
 _NOT_AS_GIVEN = (
     "-Xarch_device", "-Xarch_host", "-fsycl-host-compiler-options=", "-fsycl-device-only",
-    "-fsycl-host-only", "-MMD", "-Wp,", "-Xpreprocessor", "-Xclang", "-include-pch", "-imacros",
+    "-fsycl-host-only", "-Xpreprocessor", "-Xclang", "-include-pch",
 )  # fmt: skip
 
 
@@ -47,23 +47,40 @@ def try_compile(
     start, output, source = process.now(), _output(command), command.sources[0].value
     files.check_output(output, [source])
     words = [*compiler.command, *["-fdiagnostics-color=always"] * command.wants_colour, *arguments]
+    rule = command.value("-MF") or os.path.splitext(output)[0] + ".d"
     with files.removed_after(Path(f"{output}-sycl-tmp.d")) as own_rule:
-        rule = command.value("-MF") or os.path.splitext(output)[0] + ".d"
-        if not command.has("-MD"):
-            rule = str(own_rule)
-            words += ["-MD", "-MF", rule]
-        result = process.run(words, step="host pass")
-        listed = b"" if result.code else files.contents(rule)
+        listing = ["-MD", "-MF", str(own_rule)]
+        wants_rule = command.has("-MD", "-MMD")
+        result = process.run(words if wants_rule else [*words, *listing], step="host pass")
+        if command.has("-MMD") and not result.code:
+            # The user's depfile leaves out the system's headers, and SYCL's may be among those.
+            process.run(
+                [*compiler.words, *_reading(arguments), "-M", *listing[1:]], step="preprocess"
+            )
+        is_own = command.has("-MMD") or not wants_rule
+        listed = b"" if result.code else files.contents(str(own_rule) if is_own else rule)
     read = depfile.prerequisites(os.fsdecode(listed))
-    if not read or any(b"sycl" in files.contents(path).lower() for path in read):
+    if not read or any(map(_speaks_of_sycl, read)):
         with suppress(OSError):
             os.unlink(output)
         return False
     result.relay()
-    if command.has("-MD") and os.path.exists(settings.stamp):
-        files.write(rule, depfile.with_prerequisite(listed, settings.stamp))
+    if wants_rule and os.path.exists(settings.stamp):
+        files.write(rule, depfile.with_prerequisite(files.contents(rule), settings.stamp))
     records.write(settings, output, [records.of_compile(source, start)], None)
     return True
+
+
+def _reading(arguments: Sequence[str]) -> list[str]:
+    """Returns the arguments without those that name an output."""
+    options = Command.parse(arguments).without("-o", "-c").options
+    return words_of(option for option in options if option.route is not Route.DEPENDENCIES)
+
+
+def _speaks_of_sycl(path: str) -> bool:
+    text = files.contents(path)
+    # The standard library tests for GPUs too, and holds no device code.
+    return b"sycl" in text.lower() if "/c++/" in path else _has_sign(text)
 
 
 def _output(command: Command) -> str:
@@ -74,7 +91,9 @@ def _are_plain(command: Command, source: str) -> Iterator[bool]:
     """Looks at the headers that the source may include in any branch, but for libstdc++'s."""
     folders = [o.value for o in command.routed(Route.PREPROCESSOR) if o.name in _SEARCH_OPTIONS]
     folders += ["/usr/local/include", "/usr/include"]
-    waiting = [("", name) for name in (source, *command.values("-include"))]
+    waiting = [
+        ("", name) for name in (source, *command.values("-include"), *command.values("-imacros"))
+    ]
     asked, seen = set(waiting), set()
     for beside, name in waiting:
         for path in (os.path.normpath(os.path.join(f, name)) for f in (beside, *folders)):
@@ -86,7 +105,6 @@ def _are_plain(command: Command, source: str) -> Iterator[bool]:
             text = Path(path).read_bytes()
             yield not _has_sign(text)
             for opening, included in _INCLUDE.findall(text):
-                yield bool(opening)  # Otherwise, a macro names the header.
                 entry = os.path.dirname(path) if opening == b'"' else "", os.fsdecode(included)
                 waiting += [] if entry in asked else [entry]
                 asked.add(entry)

@@ -5,13 +5,15 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from sycl_tool import files
 from sycl_tool.cmdline.command import Stage
 from sycl_tool.compile.agreement import symbols
 from sycl_tool.compile.agreement.verdict import Binding
 from sycl_tool.compile.host import HostObject
+from sycl_tool.compile.passes import debug
 from sycl_tool.dpcpp import slots
 from sycl_tool.errors import FormatError, OwnLimitError
-from sycl_tool.formats import dwarf_types
+from sycl_tool.formats import dwarf_types, elf
 from sycl_tool.formats.elf import Elf
 from sycl_tool.formats.view import View
 from sycl_tool.toolchain import binutils
@@ -31,6 +33,9 @@ def bind(host: HostObject, binding: Binding) -> None:
     if not (host.data and host.host_pass.is_compared):
         return
     is_lto = host.host_pass.uses_lto
+    if host.runner.run.is_stripped and debug.is_split(host.host_pass.scan.run):
+        # g++ writes this file even with nothing to put in it, and a build system may expect it.
+        files.write(host.host_pass.unit.sibling(".dwo"), elf.empty_object())
     if binding:
         # Two objects may share a table's symbol only if their tables are the same.
         content = "" if is_lto else f"_{slots.table_digest(binding)}"

@@ -10,11 +10,12 @@ from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile import dependencies, inputs
 from sycl_tool.compile.passes.commands import Passes
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.formats import depfile
 from sycl_tool.formats.layouts import Place
+from sycl_tool.reasons import BY_ID, Why
 from sycl_tool.toolchain import probe
+from sycl_tool.toolchain.dpcpp import OWN_FOLDER
 from sycl_tool.workspace import Workspace
 
 # ccache understands these, and may rewrite their paths. The rest reach the compile behind its back.
@@ -62,9 +63,13 @@ def compile_cached(workspace: Workspace, unit: Unit) -> None:
     process.run([ccache, str(script), *workspace.shortened(arguments)], env, step="ccache").relay()
     read = depfile.prerequisites(os.fsdecode(rule.read_bytes()))
     if command.has("-MMD"):
-        system = probe.host_facts(host.words).include_folders
-        system += [str(workspace.dpcpp.prefix), str(files.PACKAGE)]
-        read = [path for path in read if not os.path.realpath(path).startswith(tuple(system))]
+        # A header that is listed needlessly costs nothing, so only the sure ones are left out.
+        top = workspace.dpcpp.prefix
+        folders = [*probe.host_facts(host.words).standard_folders, str(files.PACKAGE)]
+        folders += [f"{top}/{name}" for name in ("include", "lib", "opt", OWN_FOLDER)]
+        folders += map(os.path.realpath, command.values("-isystem"))
+        system = tuple(f"{folder}/" for folder in folders)
+        read = [path for path in read if not os.path.realpath(path).startswith(system)]
     dependencies.write(workspace, unit, read)
 
 
@@ -79,9 +84,8 @@ def stored_route(unit: Unit) -> CompileOutput:
     reason = None
     if name := next((note.fell_back for note in found if note.fell_back), ""):
         cause = "ccache restored an object whose host code DPC++ had compiled"
-        reason = Reason(
-            name, Place(unit.source, 0, 0), cause, "compile it without ccache to see why"
-        )
+        why = BY_ID.get(name, Why.OWN_LIMIT)
+        reason = why.at(Place(unit.source, 0, 0), cause, "compile it without ccache to see why")
     return CompileOutput(
         None, [], has_device_code=any(note.parts for note in found), fell_back=reason
     )

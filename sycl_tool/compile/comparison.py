@@ -11,7 +11,6 @@ from sycl_tool.compile.agreement.verdict import Binding, Comparison, is_wrapper
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.host import HostObject
 from sycl_tool.compile.other_types import OtherTypes
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.scan.compiler_macros import tested_before
 from sycl_tool.compile.syntax import SyntaxTrees
 from sycl_tool.compile.unit import Unit
@@ -20,7 +19,8 @@ from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import FormatError, SyclToolError
 from sycl_tool.formats import launches
 from sycl_tool.formats.layouts import Place
-from sycl_tool.toolchain import acceptance, hints
+from sycl_tool.reasons import Reason, Why
+from sycl_tool.toolchain import hints
 from sycl_tool.toolchain.demangle import demangle
 
 # Types are compared by recursion, and clang lets them nest a thousand deep.
@@ -40,7 +40,7 @@ def compare(device: DeviceCode, host: HostObject, *, is_in_doubt: bool = False) 
     if not device.parts:
         return {}
     if launches.without_slot(host.elf):
-        return wording.other_headers()
+        return Why.OTHER_SYCL_HEADERS.at(wording.whole_file)
     # As the user's command has it, so that g++ emits every lambda's code.
     plain = host.runner.as_text()._replace(run=host.host_pass.scan.run)
     trees = SyntaxTrees(device.runners, plain)
@@ -58,7 +58,7 @@ def compare(device: DeviceCode, host: HostObject, *, is_in_doubt: bool = False) 
     except FormatError as error:
         return wording.unreadable(error)
     except RecursionError:
-        return wording.too_deep()
+        return Why.TYPE_TOO_DEEP.at(wording.whole_file)
     return values.differing(host.host_pass.scans, unit, device) or binding
 
 
@@ -87,9 +87,7 @@ def wording_for(host: HostObject) -> Wording:
 def _before_looking(device: DeviceCode, host: HostObject, wording: Wording) -> Reason | None:
     """Returns a reason to fall back that is known without reading the host object, if any."""
     kernels, command = device.integration.kernels, host.runner.run
-    if not command.kind.is_dpcpp and (
-        missed := acceptance.missed_by_host(host.runner.unit.command)
-    ):
+    if not command.kind.is_dpcpp and (missed := host.runner.unit.command.missed_by_host):
         return wording.unknown_option(missed[0].words[0])
     if kernels is None:
         return wording.unchecked(wording.whole_file)

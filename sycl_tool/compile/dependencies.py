@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 from sycl_tool import files
+from sycl_tool.cmdline.command import BEHIND_DRIVER
 from sycl_tool.compile.unit import Unit, stem_of
 from sycl_tool.formats import depfile
 from sycl_tool.toolchain import probe
@@ -37,7 +38,11 @@ def write(workspace: Workspace, unit: Unit, read: Iterable[str]) -> None:
         paths += [workspace.settings.stamp, *compilers]
     named = command.named("-MT", "-MQ")
     targets = [o.value if o.name == "-MT" else depfile.quote(o.value) for o in named]
-    default = stem_of(unit.source) + ".o" if only_rule else unit.rule_target
+    is_unnamed = only_rule or (
+        BEHIND_DRIVER in (*command.values("-MD"), *command.values("-MMD"))
+        and not probe.takes_clang_options(workspace.host.words, workspace.cache)
+    )
+    default = stem_of(unit.source) + ".o" if is_unnamed else unit.rule_target
     phony = paths[1:] if command.has("-MP") else []
     destination = unit.output if only_rule and not command.has("-MF") else unit.rule_file
     files.write(destination, depfile.render(targets or [depfile.quote(default)], paths, phony))

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from sycl_tool import cache, files, jobserver, process
 from sycl_tool.compile import diagnostics
 from sycl_tool.compile.passes import shortcuts
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import PassResult, Runner
 from sycl_tool.compile.scan.scan import Scan
 from sycl_tool.compile.scan.scans import Scans
@@ -19,10 +18,11 @@ from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.dpcpp.integration import HostText, Integration, Kernel
 from sycl_tool.dpcpp.jobs import DeviceJob
 from sycl_tool.dpcpp.record_dump import Dump
-from sycl_tool.errors import FormatError, say
+from sycl_tool.errors import FormatError
 from sycl_tool.formats import bitcode
 from sycl_tool.formats.layouts import Place
 from sycl_tool.formats.parts import Part
+from sycl_tool.reasons import Reason, Why
 from sycl_tool.toolchain import hints
 from sycl_tool.workspace import Workspace
 
@@ -95,10 +95,9 @@ def accept(code: DeviceCode, unit: Unit) -> None:
     if code.failure:
         hints.relay(code.failure)
     for name in code.closed:
-        say(
-            "note",
+        Why.TYPE_NOT_COMPARED.tell(
             f"{unit.source}: a kernel reaches the type {name}, which is endless, too deep or not "
-            "valid, so its layout is not compared between host and device.",
+            "valid, so its layout is not compared between host and device."
         )
     if unit.command.has("-save-temps", "--save-temps"):
         files.write(unit.sibling("-header.h"), os.fsencode(code.integration.header))

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from sycl_tool.formats.layouts import Place
@@ -15,6 +16,7 @@ _LAUNCH = re.compile(
     re.MULTILINE,
 )
 _CORE_INCLUDE = re.compile(rb"(?m)^(In file included)? +from .*/sycl_core\.hpp.*\n")
+_CONTEXT = re.compile(r"In file included from| {2,}from |\S.*: (In|At) |\S.*:\d+:   \w")
 _CALLER = re.compile(r"^(.+?):(\d+):\d+: note: in instantiation", re.MULTILINE)
 
 
@@ -75,17 +77,27 @@ def without_launches(messages: str) -> str:
 def only_in(device: str, host: str) -> str:
     """Returns the device pass's warnings about lines of which the host pass said nothing."""
     seen = {headline.place for headline in headlines(host)}
+
+    def is_repeated(headline: Headline) -> bool:
+        was_seen = headline.place in seen
+        seen.add(headline.place)
+        return was_seen or headline.file == "<command line>"
+
+    return re.sub(r"(?m)^\d+ warnings? generated.*\n", "", without(device, is_repeated))
+
+
+def without(messages: str, is_unwanted: Callable[[Headline], bool]) -> str:
+    """Drops these messages, each with the lines that lead to it and its notes."""
     kept: list[str] = []
     context: list[str] = []
     showing = True
-    for line in device.splitlines(keepends=True):
-        if plain(line).startswith("In file included from"):
+    for line in messages.splitlines(keepends=True):
+        if _CONTEXT.match(plain(line)):
             context.append(line)
             continue
         if headline := _headline(line):
-            showing = headline.place not in seen
-            seen.add(headline.place)
-        if showing and not re.match(r"\d+ warnings? generated", plain(line)):
+            showing = not is_unwanted(headline)
+        if showing:
             kept += [*context, line]
         context = []
     return "".join(kept)

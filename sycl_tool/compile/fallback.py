@@ -11,9 +11,9 @@ from sycl_tool.compile.comparison import compare, wording_for
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.host import HostObject
 from sycl_tool.compile.passes import flags
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.scan.scan import Scan
-from sycl_tool.errors import StrictHostError, SyclToolError, say
+from sycl_tool.errors import StrictHostError, SyclToolError
+from sycl_tool.reasons import Reason, Why
 from sycl_tool.toolchain import hints, probe
 from sycl_tool.toolchain.dpcpp import Dpcpp
 from sycl_tool.workspace import Workspace
@@ -25,7 +25,7 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
         return _unchecked(device, own, reason), {}
     name = os.path.basename(workspace.host.program)
     note = reason.as_note(name)
-    is_rejected = reason.id == "host-compiler-error"
+    is_rejected = reason.why is Why.HOST_COMPILER_ERROR
     if not own.host_pass.is_compared and _names_its_compiler(workspace):
         # The file has no SYCL, so it fares as it would without sycl-tool.
         hints.relay(own.result._replace(stdout=b""))
@@ -41,7 +41,7 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
             hints.relay(own.runner.for_user(own.result))
         binding: Binding | Reason = wording_for(host).unchecked(reason.place)
     else:
-        binding = compare(device, host, is_in_doubt=reason.id == "layout-differs")
+        binding = compare(device, host, is_in_doubt=reason.why is Why.LAYOUT_DIFFERS)
     if workspace.settings.strict_host:
         raise StrictHostError(note)
     if isinstance(binding, Reason):
@@ -52,7 +52,9 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
         host.disputed = shared_types.disputed(own, host, reason, name, unit.source)
     elif unit.stage is Stage.OBJECT and is_rejected and host.data:
         host.disputed = rejected_types.disputed(own, host, name)
-    say("note", note + (" It gets no coverage data." if unit.command.has(*flags.COVERAGE) else ""))
+    reason.why.tell(
+        note + (" It gets no coverage data." if unit.command.has(*flags.COVERAGE) else "")
+    )
     return host, binding
 
 
@@ -67,7 +69,7 @@ def _by_dpcpp(device: DeviceCode, before: HostObject, *, with_slots: bool) -> Ho
         return before
     scans, source = before.host_pass.scans, before.runner.unit.source
     scans = replace(scans, host=Scan.of(scans.host.passes, command, source))
-    host_pass = replace(before.host_pass, scans=scans)
+    host_pass = replace(before.host_pass, scans=scans, spares_warnings=False)
     return host_pass.run(host_pass.text_for(device))
 
 
@@ -80,5 +82,5 @@ def _unchecked(device: DeviceCode, before: HostObject, reason: Reason) -> HostOb
         raise SyclToolError(reason.as_refusal())
     host = _by_dpcpp(device, before, with_slots=False)
     if not host.result.code:
-        say("warning", reason.as_warning())
+        reason.why.tell(reason.as_warning(), "warning")
     return host

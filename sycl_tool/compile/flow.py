@@ -15,11 +15,11 @@ from sycl_tool.compile.passes import project_header
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.precompiling import precompile
 from sycl_tool.compile.preprocess import preprocess
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import PartMissedError
 from sycl_tool.compile.scan import device_code
 from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import CompileOutput, Unit
+from sycl_tool.reasons import Reason
 from sycl_tool.workspace import Workspace
 
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from sycl_tool import process
 from sycl_tool.cmdline.command import Stage
+from sycl_tool.compile import leniency
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.passes import debug, shortcuts
 from sycl_tool.compile.passes.commands import Pass, Passes
 from sycl_tool.compile.passes.shortcuts import Shortcuts
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import Runner
 from sycl_tool.compile.scan.scan import Scan
 from sycl_tool.compile.scan.scans import Scans
@@ -24,6 +24,7 @@ from sycl_tool.errors import FormatError, OwnLimitError
 from sycl_tool.formats import elf
 from sycl_tool.formats.elf import Elf
 from sycl_tool.formats.view import View
+from sycl_tool.reasons import Reason
 
 BEFORE_SOURCE = ("-include", str(OVERLAY / "before_host_source.hpp"))
 _LINKED_TABLE = str(OVERLAY / "linked_table.hpp")
@@ -36,6 +37,8 @@ class HostPass:
     output: Path
     # Whether the device pass runs in any case. A device function needs no header of SYCL's.
     has_device_pass: bool = False
+    # Whether -Werror is off for warnings that only g++ gives.
+    spares_warnings: bool = False
     # What has been planned for each integration text, since a pass may run again.
     _shortcuts: dict[HostText, Shortcuts] = field(default_factory=dict, init=False)
 
@@ -117,9 +120,37 @@ class HostPass:
         copies = self.passes.edited_headers
         if copies and self.scan.run.has_slots and not copies.are_untouched():
             return self._with_own_headers(copies).run(text, describes=describes)
+        remedy = leniency.remedy_for(self.scan.run, result)
+        if remedy and self._may_apply(remedy):
+            return self._with_remedy(remedy).run(text, describes=describes)
+        result = leniency.without_permitted(result)
         made = not result.code and self.unit.stage is not Stage.CHECK
         data = self.output.read_bytes() if made else b""
         return HostObject(self, runner, result, read, data, text)
+
+    def _may_apply(self, remedy: leniency.Remedy) -> bool:
+        """A project that was written for g++ keeps its verdict on warnings and on plain files."""
+        if self.passes.workspace.settings.is_for_own_compiler:
+            return self.is_compared and not remedy.spares_warnings
+        return not remedy.spares_warnings or self._is_clean_for_dpcpp()
+
+    def _is_clean_for_dpcpp(self) -> bool:
+        """Says whether the warning options could be clang's, and DPC++ has no complaint by them."""
+        settings, run = self.passes.workspace.settings, self.passes.dpcpp_host(with_slots=False)
+        if not (self.is_compared or settings.intel_id or settings.ported):
+            return False
+        asked = {word for word in self.passes.flags.dpcpp_host().warnings if word != "-W"}
+        if not {word for word in asked if not word.startswith("-Wno-")} <= set(run.diagnostics):
+            return False
+        checked = Runner(self.passes, self.unit, run).compile(["-fsyntax-only"], "check warnings")
+        return not checked.result.code
+
+    def _with_remedy(self, remedy: leniency.Remedy) -> "HostPass":
+        run = self.scan.run._replace(diagnostics=[*self.scan.run.diagnostics, *remedy.options])
+        scans = replace(self.scans, host=self.scan.with_run(run))
+        return replace(
+            self, scans=scans, spares_warnings=self.spares_warnings or remedy.spares_warnings
+        )
 
     def _with_own_headers(self, shared: Copies) -> "HostPass":
         own = Copies.written(shared.texts, self.passes.workspace.folder("edited"))
@@ -165,8 +196,9 @@ class HostObject:
         if self.elf.mentions(".debug_info.dwo"):
             return self.elf
         path = Path(self.host_pass.unit.sibling(".dwo"))
-        is_split = debug.is_split(self.runner.run) and path.exists()
-        return Elf(View.of_bytes(path.read_bytes())) if is_split else None
+        # Under -flto, g++ splits nothing, and leaves an empty file.
+        is_split = debug.is_split(self.runner.run) and not self.host_pass.uses_lto
+        return Elf(View.of_bytes(path.read_bytes())) if is_split and path.exists() else None
 
     @cached_property
     def slots(self) -> Slots:

@@ -44,7 +44,7 @@ def run_passes(host_pass: HostPass, outlook: Outlook) -> BothPasses:
     assert code
     text = host_pass.text_for(code)
     if text != host.text and not host_pass.is_unsupported:
-        host = host_pass.run(text)
+        host = host.host_pass.run(text)
     return BothPasses(code, host)
 
 

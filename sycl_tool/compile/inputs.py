@@ -1,6 +1,5 @@
 """Defines the inputs that shape an object. Its id and ccache's key are both made from them."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -40,7 +39,7 @@ def identified(scans: Scans, unit: Unit) -> Unit:
     passes = scans.host.passes
     searched = (o for o in passes.flags.given.shared if o.route is Route.PREPROCESSOR)
     texts = cache.digest(map(files.contents, scans.device[0].project_files()))
-    places = unit.mapped(os.getcwd()), unit.mapped(unit.source)
+    places = unit.mapped(files.working_folder()), unit.mapped(unit.source)
     # The two halves of one file need one id.
     rest = "" if unit.is_half else beside_the_text(passes, unit)
     return replace(unit, id=cache.key(places, _values(unit, searched), texts, rest)[:16])

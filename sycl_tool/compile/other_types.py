@@ -56,10 +56,7 @@ class OtherTypes:
     ) -> list[_Finding]:
         if not records:
             return []
-        lines: set[int] = set()
-        for own in (record.type for record in records):
-            if own.place:
-                lines.update(range(own.place.line, (own.head_end or own.place).line + 1))
+        lines = {line for record in records for line in record.type.lines}
         # The device pass names a function's own class with no scope.
         may_be_local = bool(lines) or any(
             "::" not in r.type.name.partition("<")[0] for r in records

@@ -17,6 +17,7 @@ from sycl_tool.dpcpp.short_names import short_name
 from sycl_tool.formats import elf, fat, notes
 from sycl_tool.formats.layouts import Place
 from sycl_tool.formats.parts import BITCODE, FREE_FUNCTION
+from sycl_tool.reasons import Why
 from sycl_tool.toolchain.demangle import demangle
 
 
@@ -27,6 +28,10 @@ def pack(code: DeviceCode, host: HostObject) -> CompileOutput:
     warnings = code.warnings if code.is_needed else ""
     extra = os.fsencode(diagnostics.only_in(warnings, host.result.messages))
     host.result._replace(stdout=b"", stderr=extra + host.result.stderr).relay()
+    if host.host_pass.spares_warnings:
+        Why.GCC_ONLY_WARNING.tell(
+            f"{unit.source}: DPC++ has none of these warnings, so -Werror does not stop the build."
+        )
     not_precompiled = host.runner.shortcuts.not_precompiled or code.not_precompiled
     read = [*host.read, *(code.read or _read_by_scans(host.host_pass.scans, unit))]
     precompiled = host.runner.shortcuts.precompiled

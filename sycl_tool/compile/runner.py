@@ -230,7 +230,7 @@ class Runner(NamedTuple):
                 return [unit.source] if is_known else ["-x", unit.input.name, unit.source]
             return [f"-ffile-prefix-map={footer}={mapped}", *self._including_source(), str(footer)]
         options = [f"-fsycl-unique-prefix=uid{unit.id}", "-main-file-name", name]
-        options += [f"-fdebug-compilation-dir={os.getcwd()}", "-x", "c++"]
+        options += [f"-fdebug-compilation-dir={files.working_folder()}", "-x", "c++"]
         if not footer and mapped == unit.source:
             return [*options, unit.source]
         # Clang writes the main file's path into a module, and maps no prefix there.

@@ -13,11 +13,11 @@ from sycl_tool.cmdline.command import Command, Option, Stage
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile import ccache, plain, preprocess
 from sycl_tool.compile.flow import compile_sycl
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import HOST_PASS
 from sycl_tool.compile.unit import CompileOutput, Language, Treatment, Unit, stem_of
 from sycl_tool.errors import FormatError, OwnLimitError, SyclToolError
 from sycl_tool.formats.layouts import Place
+from sycl_tool.reasons import Why
 from sycl_tool.records import Record
 from sycl_tool.workspace import Workspace
 
@@ -93,7 +93,7 @@ def _hand_over(workspace: Workspace, unit: Unit, cause: str) -> CompileOutput:
     own_driver.announce(f"{unit.source}: {cause}", workspace.settings)
     command = plain.alone(unit)
     workspace.run(own_driver.command_for(command, workspace.settings, workspace.dpcpp)).relay()
-    reason = Reason("own-limit", Place(unit.source, 0, 0), cause, "drop the option that causes it")
+    reason = Why.OWN_LIMIT.at(Place(unit.source, 0, 0), cause)
     return CompileOutput(None, [], has_device_code=True, fell_back=reason)
 
 

@@ -135,9 +135,12 @@ def _positions(runner: Runner, closures: Collection[str]) -> dict[str, int]:
             for symbol in found.symbols
         }
     else:
-        dump = runner.workspace.folder("syntax") / "dump"
-        action = ["-w", "-O0", "-g0", "-fno-lto", f"{gimple.DUMP_OPTION}{dump}", "-S"]
-        if runner.compile([*action, "-o", f"{dump}.s"], _STEP).result.code or not dump.exists():
+        folder = runner.workspace.folder("syntax")
+        action = ["-w", "-O0", "-g0", "-fno-lto", gimple.DUMP_OPTION]
+        failed = runner.compile([*action, "-S", "-o", f"{folder}/all.s"], _STEP).result.code
+        # It lies beside the output. GCC 10 and older misread a dump's path that has a dash.
+        dump = next(folder.glob("*.omplower"), None)
+        if failed or not dump:
             return {}
         by_symbol = gimple.lambda_positions(os.fsdecode(dump.read_bytes()))
     shown = demangle(by_symbol)

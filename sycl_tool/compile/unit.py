@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sycl_tool import cache, files
 from sycl_tool.cmdline.command import Command, Option, Stage
-from sycl_tool.compile.reason import Reason
+from sycl_tool.reasons import Reason
 from sycl_tool.toolchain.host import Compiler
 
 _SUFFIXES = {Stage.ASSEMBLY: ".s", Stage.OBJECT: ".o"}
@@ -112,7 +112,8 @@ class Unit:
     @property
     def virtual_source(self) -> str:
         """Returns the name of a file that DPC++ reads in the source's place. No edit changes it."""
-        return f"sycl-{cache.key(self.mapped(os.getcwd()), self.mapped(self.source))[:16]}.cpp"
+        name = cache.key(self.mapped(files.working_folder()), self.mapped(self.source))
+        return f"sycl-{name[:16]}.cpp"
 
 
 def stem_of(path: str) -> str:

@@ -11,7 +11,6 @@ from sycl_tool.compile.agreement import tokens
 from sycl_tool.compile.agreement.tokens import Change, Differences
 from sycl_tool.compile.device import DeviceCode
 from sycl_tool.compile.passes import shortcuts
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.runner import Runner
 from sycl_tool.compile.scan.compiler_macros import tested_before
 from sycl_tool.compile.scan.scan import Scan, real_path
@@ -19,6 +18,7 @@ from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import Unit
 from sycl_tool.formats import fingerprint
 from sycl_tool.formats.layouts import Place
+from sycl_tool.reasons import Reason, Why
 from sycl_tool.toolchain.kinds import GCC
 
 _STEP = "device pass for values"
@@ -127,12 +127,12 @@ def _reason(found: Differences) -> Reason:
         place = Place(path, line, 0)
         if not tokens.is_attribute(word):
             cause = f"device code uses a value made from {word}, which each compiler spells its way"
-            return Reason("compiler-macro", place, cause, "pass that value to the kernel")
+            return Why.COMPILER_MACRO.at(place, cause, "pass that value to the kernel")
         cause = f"device code uses a type with the attribute {word}, which g++ ignores"
-        return Reason("dropped-attribute", place, cause, "use sycl::vec, or vector_size")
+        return Why.DROPPED_ATTRIBUTE.at(place, cause)
     # A difference in the source itself is the likeliest, and comes last.
     place = found.changes[-1].place
-    macro = tested_before(place)
-    cause = "device code uses a value that the two compilers read differently"
-    cause += f", after a test of the macro {macro}" if macro else ""
-    return Reason("compiler-macro", place, cause, "give it one value for both compilers")
+    reason = Why.COMPILER_MACRO.at(place)
+    if macro := tested_before(place):
+        return reason._replace(cause=f"{reason.cause}, after a test of the macro {macro}")
+    return reason

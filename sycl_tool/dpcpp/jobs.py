@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 from sycl_tool import cache, files
 from sycl_tool.cmdline.command import parse_options
-from sycl_tool.errors import OwnLimitError, SyclToolError, say
+from sycl_tool.errors import OwnLimitError, SyclToolError
 from sycl_tool.formats import elf
 from sycl_tool.formats.target import Target
+from sycl_tool.reasons import Why
 from sycl_tool.toolchain import gpu_tools, probe, targets
 from sycl_tool.toolchain.dpcpp import DEFAULT_VERSION, Dpcpp
 from sycl_tool.workspace import Workspace
@@ -165,10 +166,9 @@ def _say_if_newer(workspace: Workspace) -> None:
     has_newer_headers = (dpcpp.include / "sycl/detail/compile_time_kernel_info.hpp").exists()
     is_newer = has_newer_headers or release > DEFAULT_VERSION.split(".")[:2]
     if is_newer and workspace.cache.is_first_time(cache.key("newer", dpcpp.identity)):
-        say(
-            "note",
+        Why.NEWER_DPCPP.tell(
             f"{dpcpp.compiler} is newer than DPC++ {DEFAULT_VERSION}, the last that this sycl-tool "
-            "was tested with. It is used, and any check that does not fit it says so.",
+            "was tested with. It is used, and any check that does not fit it says so."
         )
 
 

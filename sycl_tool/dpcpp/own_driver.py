@@ -1,11 +1,12 @@
 """Hands a command to DPC++'s own driver, where only a limit of sycl-tool's would stop it."""
 
 from sycl_tool.cmdline.command import Command, Stage, words_of
-from sycl_tool.errors import StrictHostError, say
+from sycl_tool.errors import StrictHostError
+from sycl_tool.reasons import SWITCHES, Why
 from sycl_tool.settings import Settings
 from sycl_tool.toolchain.dpcpp import Dpcpp, rpath
 
-_OURS = ("-fsycl-host-compiler=", "-fsycl-host-compiler-options=", "-ccc-gcc-name")
+_OURS = ("-fsycl-host-compiler=", "-fsycl-host-compiler-options=", "-ccc-gcc-name", *SWITCHES)
 # Its objects for link-time optimization could be linked by nothing else.
 _LTO = ("-flto", "-ffat-lto-objects")
 _MATH_MODELS = ("-fp-model", "-ffp-model", "-ffast-math", "-Ofast")
@@ -15,7 +16,7 @@ def announce(cause: object, settings: Settings) -> None:
     note = f"{cause}, so DPC++'s own driver does this work, without sycl-tool's checks."
     if settings.strict_host:
         raise StrictHostError(note)
-    say("note", note)
+    Why.OWN_LIMIT.tell(note)
 
 
 def command_for(command: Command, settings: Settings, dpcpp: Dpcpp) -> list[str]:

@@ -30,6 +30,7 @@ _PATH_COLUMN, _FOLDER_COLUMN = 1, 2
 
 class _Form(IntEnum):
     STRING = 0x08
+    SIGNED = 0x0D
     STRING_OFFSET = 0x0E
     FLAG_PRESENT = 0x19
     IMPLICIT_CONSTANT = 0x21
@@ -69,8 +70,8 @@ class Dwarf:
         if version not in (4, 5):
             raise FormatError(f"its debug information is DWARF {version}, and not DWARF 4 or 5")
         self.root = 11 if version == 4 else 20 if split else 12
-        # The tables of strings and of addresses start with a header of this size.
-        self._header_size = 8 if version == 5 else 0
+        self._strings_at = _header_size(source.contents(".debug_str_offsets" + suffix))
+        self._addresses_at = _header_size(elf.contents(".debug_addr"))
         self._abbreviations = _abbreviations(source.contents(".debug_abbrev" + suffix))
         self._strings = source.contents(".debug_str" + suffix)
         self._string_places = source.relocated_values(".debug_info")
@@ -95,7 +96,7 @@ class Dwarf:
             if self._info[start] == _ADDRESS:
                 direct[key] = start + 1
             elif self._info[start] in _ADDRESS_INDICES:
-                indexed[key] = self._header_size + 8 * _leb128(self._info, start + 1)[0]
+                indexed[key] = self._addresses_at + 8 * _leb128(self._info, start + 1)[0]
         found: dict[int, int] = {}
         for section, places in ((".debug_info", direct), (".debug_addr", indexed)):
             targets = self._elf.relocation_targets(section, {*places.values()}) if places else {}
@@ -170,12 +171,14 @@ class Dwarf:
             return string_at(self._strings, self._string_places[start])
         if form in _BLOCK_FORMS:
             return range(start, end)
+        if form == _Form.SIGNED:
+            return _signed_leb128(self._info, start)[0]
         if form in _LEB128_FORMS:
             number = _leb128(self._info, start)[0]
         else:
             number = int.from_bytes(self._info[start:end], "little")
         if form in _STRING_INDEX_FORMS:
-            place = self._string_offsets[self._header_size + 4 * number]
+            place = self._string_offsets[self._strings_at + 4 * number]
             return string_at(self._strings, place)
         return number
 
@@ -187,17 +190,19 @@ def source_files(elf: Elf) -> list[str]:
     """
     data = elf.contents(".debug_line")
     is_modern = data[4] == 5
-    # Past the header's fixed fields and its table of opcodes.
-    opcodes_at = 17 if is_modern else 15
+    # Past the header's fixed fields and its table of opcodes. An assembler may write any version.
+    opcodes_at = {5: 17, 4: 15}.get(data[4], 14)
     offset = opcodes_at + data[opcodes_at]
     if not is_modern:
-        listed, _, rest = data[offset:].partition(b"\0\0")
-        folders = ["", *map(os.fsdecode, listed.split(b"\0"))]
-        names, offset = [("", 0)], 0
-        while rest[offset]:
-            name = string_at(rest, offset)
-            folder, offset = _leb128(rest, rest.index(b"\0", offset) + 1)
-            offset = _leb128(rest, _leb128(rest, offset)[1])[1]
+        folders, names = [""], [("", 0)]
+        while data[offset]:
+            folders.append(string_at(data, offset))
+            offset = data.index(b"\0", offset) + 1
+        offset += 1
+        while data[offset]:
+            name = string_at(data, offset)
+            folder, offset = _leb128(data, data.index(b"\0", offset) + 1)
+            offset = _leb128(data, _leb128(data, offset)[1])[1]
             names.append((name, folder))
     else:
         strings, places = elf.contents(".debug_line_str"), elf.relocated_values(".debug_line")
@@ -205,6 +210,11 @@ def source_files(elf: Elf) -> list[str]:
         folders = ["", *(name for name, _ in rows[1:])]
         names = _file_rows(data, offset, strings, places)[0]
     return [os.path.join(folders[folder], name) for name, folder in names]
+
+
+def _header_size(table: bytes) -> int:
+    """In DWARF 5 but for GCC 8's, a table of strings or addresses begins with its own length."""
+    return 8 if int.from_bytes(table[:4], "little") + 4 == len(table) > 4 else 0
 
 
 def _file_rows(
@@ -244,13 +254,18 @@ def _end(data: bytes, form: int, offset: int) -> int:
 
 
 def _leb128(data: bytes, offset: int) -> tuple[int, int]:
-    """Returns a number and where it ends. The signed numbers that we read are never negative."""
+    """Returns a number and where it ends."""
     value = shift = 0
     while (byte := data[offset]) & 0x80:
         value |= (byte & 0x7F) << shift
         shift += 7
         offset += 1
     return value | byte << shift, offset + 1
+
+
+def _signed_leb128(data: bytes, start: int) -> tuple[int, int]:
+    value, end = _leb128(data, start)
+    return value - ((data[end - 1] & 0x40) << 7 * (end - start) - 6), end
 
 
 def _abbreviations(data: bytes) -> dict[int, _Abbreviation]:
@@ -267,7 +282,7 @@ def _abbreviations(data: bytes) -> dict[int, _Abbreviation]:
                 break
             constant = 0
             if form == _Form.IMPLICIT_CONSTANT:
-                constant, offset = _leb128(data, offset)
+                constant, offset = _signed_leb128(data, offset)
             attributes.append((name, form, constant))
         sizes = [_FIXED_SIZES.get(form, -1) for _, form, _ in attributes]
         size = None if -1 in sizes else sum(sizes)

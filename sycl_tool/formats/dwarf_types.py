@@ -73,6 +73,9 @@ _ENCODINGS = {
 _POINTER_SIZE = 8
 _LIBRARIES = ("std", "__gnu_cxx", "sycl", "__sycl_tool")
 _LAMBDA = re.compile(r"\(lambda at .*?:(\d+):(\d+)\)")
+# DPC++ gives a lambda its mangled name, and GCC 8 its signature. Others give it none.
+_GCC_8_LAMBDA = "<lambda"
+_LAMBDA_NAMES = ("_ZTS", _GCC_8_LAMBDA)
 # A concrete function refers to an abstract one, and that to a declaration.
 _MOST_DECLARATIONS = 3
 
@@ -176,12 +179,15 @@ def classes(
                     continue
                 if entry.tag != _Tag.NAMESPACE or name not in _LIBRARIES:
                     scopes.append(entry)
-                is_lambda = not name or name.startswith("_ZTS")
-                if entry.tag in _RECORDS and (
-                    entry.attributes.get(_At.LINE) in lines
-                    if is_lambda
-                    else name.partition("<")[0] in names
-                ):
+                if entry.tag not in _RECORDS:
+                    continue
+                if name and not name.startswith(_LAMBDA_NAMES):
+                    is_wanted = name.partition("<")[0] in names
+                else:
+                    line, bounds = entry.attributes.get(_At.LINE, 0), reader.bounds(entry)
+                    own = range(bounds[0].line, bounds[1].line + 1) if bounds else [line]
+                    is_wanted = any(line in lines for line in own)
+                if is_wanted:
                     found.append(reader.type_at(entry.offset))
         return [one for one in found if one.kind is Kind.RECORD]
 
@@ -255,6 +261,15 @@ class _Reader:
         file = self._files[attributes.get(_At.FILE, 0)]
         return Place(file, attributes.get(_At.LINE, 0), attributes.get(_At.COLUMN, 0))
 
+    def bounds(self, closure: Entry) -> tuple[Place, Place] | None:
+        """Returns where a lambda of GCC 8's may begin, which is before its first capture."""
+        if not closure.attributes.get(_At.NAME, "").startswith(_GCC_8_LAMBDA):
+            return None
+        own = self._place(closure)
+        captures = map(self._place, self.dwarf.children(closure, _Tag.MEMBER))
+        first = min((place for place in captures if place.file == own.file), default=own)
+        return (own if own <= first else Place(own.file, 1, 1)), first
+
     def type_at(self, offset: int) -> Type:
         return self._whole(self._type_at(offset))
 
@@ -295,8 +310,9 @@ class _Reader:
             found = Type(Kind.POINTER, name, _POINTER_SIZE)
         elif entry.tag in _RECORDS and _At.DECLARATION not in attributes:
             place = self._place(entry)
-            # DPC++ gives a lambda its mangled name.
-            found = Type(Kind.RECORD, "" if name.startswith("_ZTS") else name, size, place=place)
+            found = Type(Kind.RECORD, name, size, place=place)
+            if name.startswith(_LAMBDA_NAMES):
+                found.name, found.bounds = "", self.bounds(entry)
         else:
             return Type(Kind.UNKNOWN, name if entry.tag in _RECORDS else "", 0)
         self._unfilled.append((found, entry))
@@ -333,7 +349,9 @@ class _Reader:
             offset = attributes.get(_At.DATA_BIT_OFFSET, 8 * attributes.get(_At.MEMBER_LOCATION, 0))
             if _At.BIT_OFFSET in attributes:
                 # The older form counts down from the top of the storage unit.
-                offset += 8 * attributes[_At.BYTE_SIZE] - attributes[_At.BIT_OFFSET] - width
+                # It is negative if a packed field crosses the unit, and clang writes it unsigned.
+                above = (attributes[_At.BIT_OFFSET] + 2**63) % 2**64 - 2**63
+                offset += 8 * attributes[_At.BYTE_SIZE] - above - width
             held = self._type_of(child)
             if held.kind is Kind.UNKNOWN and held.name:
                 raise FormatError(f"its debug information leaves out {held.name}")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from elftools.common.exceptions import ELFError
 from elftools.elf.dynamic import DynamicSegment
 from elftools.elf.elffile import ELFFile
+from elftools.elf.enums import ENUM_E_MACHINE, ENUM_E_TYPE
 
 from sycl_tool.errors import DamagedFileError, SyclToolError
 from sycl_tool.formats import elf
@@ -30,6 +31,19 @@ class Dynamic(NamedTuple):
 def is_elf(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(len(elf.MAGIC)) == elf.MAGIC
+
+
+def is_linked_for_host(path: Path) -> bool:
+    """Says whether a file is a program or library for x86-64, and no object or GPU's image."""
+    with path.open("rb") as file:
+        head = file.read(20)
+    kind, machine = (int.from_bytes(head[at : at + 2], "little") for at in (16, 18))
+    is_linked = kind in (ENUM_E_TYPE["ET_EXEC"], ENUM_E_TYPE["ET_DYN"])
+    return (
+        head.startswith(elf.MAGIC + b"\x02")
+        and is_linked
+        and machine == ENUM_E_MACHINE["EM_X86_64"]
+    )
 
 
 def read(path: Path) -> Dynamic:

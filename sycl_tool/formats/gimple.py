@@ -2,10 +2,11 @@
 
 import re
 
-DUMP_OPTION = "-fdump-tree-omplower-uid="
+DUMP_OPTION = "-fdump-tree-omplower-uid"
 _SYMBOL = re.compile(r".* \((\S+), funcdef_no=")
-_CLOSURE = r"struct \._anon_(\d+)D\.\d+"
-_OWNER = re.compile(rf"\((?:const )?{_CLOSURE} \* const __closureD")
+# A lambda's class is __lambda1 to GCC 8, and ._1 or ._anon_1 to later ones.
+_CLOSURE = r"struct (?:\._anon_|\._|__lambda)(\d+)D\.\d+"
+_OWNER = re.compile(rf"\((?:const )?{_CLOSURE} \* const (?:__closure|this)D")
 _DEFINED_HERE = re.compile(rf"^ *typedef {_CLOSURE} ", re.MULTILINE)
 _VARIABLE = re.compile(rf"^ *(?:const )?{_CLOSURE} (\w*D\.\d+);$", re.MULTILINE)
 _DECLARATION = re.compile(r" *[^=(]*D\.\d+;")
@@ -18,7 +19,7 @@ def lambda_positions(dump: str) -> dict[str, int]:
     closures: dict[str, str] = {}
     positions: dict[str, int] = {}
     for function in dump.split("\n;; Function ")[1:]:
-        if "._anon_" not in function:
+        if "struct ._" not in function and "struct __lambda" not in function:
             continue
         head, _, body = function.partition("\n{\n")
         if (symbol := _SYMBOL.match(head)) and (owner := _OWNER.search(head)):

@@ -53,6 +53,16 @@ class Type:
     head_end: Place | None = None
     # The mangled name of a kernel object, or of a lambda with several captures.
     mangled: str = ""
+    # In a template, GCC 8 gives a lambda some place in its statement. It begins between these two.
+    bounds: tuple[Place, Place] | None = None
+
+    @property
+    def lines(self) -> range:
+        """Returns the lines on which a lambda's head may be."""
+        if not self.place:
+            return range(0)
+        first, last = self.bounds or (self.place, self.head_end or self.place)
+        return range(first.line, last.line + 1)
 
     @property
     def members(self) -> list[Member]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sycl_tool.errors import SyclToolError, say
+from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import shared_tables
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.inputs import reading
@@ -29,6 +29,7 @@ from sycl_tool.link.host import HostLink
 from sycl_tool.link.resolve import Resolution, host_symbols_to_force, resolve
 from sycl_tool.link.selection import Selection, select
 from sycl_tool.link.sycl_images import GroupImage
+from sycl_tool.reasons import Why
 from sycl_tool.toolchain import targets
 
 _HUGE = ("-flink-huge-device-code", "-fsycl-link-huge-device-code")
@@ -197,7 +198,7 @@ def _for_missing_targets(code: Gathered, chooser: Chooser) -> list[Resolution]:
         cause = f"the link asks for {name}, but its objects were compiled for {others}"
         if not (generic and (is_intels or wanted.startswith("spir64_"))):
             raise SyclToolError(f"{cause}. Compile them with the same -fsycl-targets.")
-        say("note", f"{cause}, so that image is made from their code for spir64.")
+        Why.IMAGE_FROM_SPIR64.tell(f"{cause}, so that image is made from their code for spir64.")
         machine, arch = ("spir64_gen", wanted[len("intel_gpu_") :]) if is_intels else (wanted, "")
         made.append(replace(generic, target=Target(SYCL, f"{machine}-unknown-unknown", arch)))
     return made

@@ -17,6 +17,7 @@ from sycl_tool.link import (
     partial,
     runtime,
     shared_device_functions,
+    twin_symbols,
     unbound,
     verify,
 )
@@ -37,10 +38,23 @@ def link(workspace: Workspace, command: Command, labels: Mapping[str, str]) -> N
         partial.link_images_only(host)
     else:
         try:
-            _link_fully(device.with_own_names(device.gather(host._replace(is_trial_quick=True))))
+            _link_program(host._replace(is_trial_quick=True))
         except verify.MissingImageError:
             # Link-time optimization can add a call, as of malloc, that takes one more member.
-            _link_fully(device.with_own_names(device.gather(host)))
+            _link_program(host)
+
+
+def _link_program(host: HostLink) -> None:
+    code = device.gather(host)
+    if _mixes_compilers(code) and (twins := twin_symbols.find(code.selection)):
+        jumps = host.assembled(twin_symbols.jumps(twins))
+        code = device.gather(host._replace(first=(str(jumps),)))
+    _link_fully(device.with_own_names(code))
+
+
+def _mixes_compilers(code: Gathered) -> bool:
+    binaries = (*code.selection.taken, *code.selection.spare, *code.selection.shared)
+    return any(note.fell_back for binary in binaries for note in binary.notes)
 
 
 def _link_fully(code: Gathered) -> None:

@@ -26,6 +26,8 @@ class HostLink(NamedTuple):
     relocatable: bool
     # Host symbols whose members must come in because device code needs them.
     forced: tuple[str, ...] = ()
+    # Objects of ours that come before the user's, since they need symbols of those.
+    first: tuple[str, ...] = ()
     # How messages name our temporary inputs, such as the objects that this command has compiled.
     labels: Mapping[str, str] = {}
     # The user's files, in whose place the command names edited copies.
@@ -58,7 +60,7 @@ class HostLink(NamedTuple):
         compiler = self.workspace.compiler
         forced = [word for name in self.forced for word in ("-u", name)]
         bare = ["-nostdlib"] if self.relocatable else []
-        arguments = [*forced, *self._arguments, *bare, *extra]
+        arguments = [*forced, *self.first, *self._arguments, *bare, *extra]
         if self.command.linker_value("o", "output"):
             arguments += ["-Xlinker", "-o", "-Xlinker", str(output)]
         program = compiler.command if launcher else compiler.words

@@ -6,11 +6,12 @@ from functools import partial
 
 from sycl_tool import cache
 from sycl_tool.dpcpp import device_link
-from sycl_tool.errors import SyclToolError, listed, say
+from sycl_tool.errors import SyclToolError, listed
 from sycl_tool.formats import finished_images
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import JIT
 from sycl_tool.link.groups import Group
+from sycl_tool.reasons import Why
 from sycl_tool.toolchain.demangle import demangle
 from sycl_tool.workspace import Workspace
 
@@ -40,10 +41,9 @@ def accounted_for(workspace: Workspace, group: Group, image: bytes) -> bytes:
             f"them:{_listed(lost)}\nTry the link without options for the device, such as "
             "-fsycl-device-code-split=off."
         )
-    say(
-        "note",
+    Why.KERNELS_LEFT_OUT.tell(
         f"DPC++ made no {target} image of these kernels, as they need a feature that the device "
-        f"lacks. Launching one there throws.{_listed(missing)}",
+        f"lacks. Launching one there throws.{_listed(missing)}"
     )
     return finished_images.with_left_out(image, missing)
 

@@ -17,7 +17,8 @@ from sycl_tool.toolchain.host import Compiler
 # Every link reads these, and they hold thousands of members.
 _SYSTEM_ARCHIVE = re.compile(r".*/lib(gcc(_eh)?|c_nonshared|m-[\d.]+|mvec|stdc\+\+\w*)\.a")
 # The symbols of the run times for SYCL and for OpenMP offload, and of Intel's compiler.
-_OURS_TO_ADD = re.compile(r"sycl::|4sycl|__tgt_|__kmpc_|_intel_|__svml_")
+# The last two are in those that link/twin_symbols.py may define.
+_OURS_TO_ADD = re.compile(r"sycl::|4sycl|__tgt_|__kmpc_|_intel_|__svml_|enable_if|decltype")
 
 
 def may_hold_device_code(path: str) -> bool:

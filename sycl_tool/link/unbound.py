@@ -3,11 +3,12 @@
 import os
 from collections.abc import Collection, Iterator, Mapping
 
-from sycl_tool.errors import SyclToolError, listed, say
+from sycl_tool.errors import SyclToolError, listed
 from sycl_tool.formats import elf, finished_images, inputs, kernel_tags, launches, notes
 from sycl_tool.formats.fat import Binary
 from sycl_tool.link.plain import may_hold_device_code
 from sycl_tool.link.selection import Selection
+from sycl_tool.reasons import Why
 from sycl_tool.toolchain.demangle import demangle
 
 _FIX = (
@@ -56,4 +57,6 @@ def _refuse(source: str, found: Collection[str]) -> None:
         raise SyclToolError(f"{start} launches kernels that do not exist:{listed(shown)}\n{_FIX}")
     if found:
         # Whether it runs depends on the device and on the arguments, so the program may be right.
-        say("warning", f"{start} fills or copies memory by a call that may need a kernel. {_FIX}")
+        Why.MAY_NEED_KERNEL.tell(
+            f"{start} fills or copies memory by a call that may need a kernel. {_FIX}", "warning"
+        )

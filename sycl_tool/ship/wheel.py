@@ -40,8 +40,11 @@ def bundle(paths: Sequence[Path], folder: Path, setting: str) -> list[str]:
                 _wheel(path, "unpack", str(path.absolute()), "--dest", temporary)
                 (tree,) = Path(temporary).iterdir()
                 required = _repair(path, tree, setting)
-                _wheel(path, "pack", str(tree), "--dest-dir", str(stage))
-            report.append(f"{folder / path.name} requires {'; '.join(required)}")
+                _wheel(path, "pack", str(tree), "--dest-dir", temporary)
+                # Its name follows its metadata, and may list the tags in another order.
+                (packed,) = Path(temporary).glob("*.whl")
+                packed.rename(stage / packed.name)
+            report.append(f"{folder / packed.name} requires {'; '.join(required)}")
     return [*report, "None of Intel's files was copied. Its wheels come under their own licences."]
 
 
@@ -96,7 +99,7 @@ def _add_adapters(toolchain: Dpcpp, users: Sequence[Dynamic], folder: Path) -> N
 
 
 def _is_linked(path: Path) -> bool:
-    return path.is_file() and path.suffix not in (".o", ".a") and dynamic.is_elf(path)
+    return path.is_file() and dynamic.is_linked_for_host(path)
 
 
 def _refuse_outside_libraries(path: Path, files: Sequence[Dynamic], toolchain: Dpcpp) -> None:

@@ -8,19 +8,20 @@ from pathlib import Path
 
 from sycl_tool import cache, process
 from sycl_tool.cmdline.command import Command, Option, words_of
-from sycl_tool.cmdline.table import Route, look_up
-from sycl_tool.errors import SyclToolError, say
+from sycl_tool.cmdline.table import Route
+from sycl_tool.errors import SyclToolError
 from sycl_tool.formats.target import JIT, SYCL, Target
+from sycl_tool.reasons import Why
 from sycl_tool.toolchain import probe
 from sycl_tool.toolchain.dpcpp import Dpcpp
 from sycl_tool.toolchain.host import Compiler
 
-_SHAPING = (Route.BOTH, Route.HOST)
-_FOR_HOST = (*_SHAPING, Route.OWN_HOST, Route.EACH, Route.WARNING)
+_FOR_HOST = (Route.BOTH, Route.HOST, Route.OWN_HOST, Route.EACH, Route.WARNING)
 # Asked about these, a compiler would write a file, or would answer by a file that they name.
 _NEVER_ASKED = (
     "-save-temps", "--save-temps", "-aux-info", "-MJ", "-gsplit-dwarf", "--coverage", "-specs",
-    "-specs=", "-B", "-wrapper", "-fmodule-mapper=", "-fdeps-",
+    "-specs=", "-B", "-wrapper", "-fmodule-mapper=", "-fdeps-", "-fdump-",
+    "-dumpdir", "-dumpbase", "-dumpbase-ext", "-fmodule-header", "-fopt-info", "-fsave-optimization-record",
 )  # fmt: skip
 # It has a call, a loop and arithmetic, so that an option which instruments code shows in it.
 _DEVICE_SOURCE = """\
@@ -45,19 +46,15 @@ def rerouted(
             if _driver_accepts(dpcpp(), option, store):
                 routes[option] = Route.DPCPP
             elif option.name == "-W":
-                say("warning", f"unknown warning option {option.words[0]} is ignored.")
+                Why.UNKNOWN_WARNING.tell(
+                    f"unknown warning option {option.words[0]} is ignored.", "warning"
+                )
                 routes[option] = Route.DPCPP
         elif option.route is Route.EACH and command.sycl and command.sources:
             is_safe = _device_pass_accepts(dpcpp(), option, store)
             routes[option] = Route.EACH if is_safe else Route.OWN_HOST
     options = tuple(o._replace(route=routes.get(o, o.route)) for o in command.options)
     return command if options == command.options else Command(options, command.given, None)
-
-
-def missed_by_host(command: Command) -> list[Option]:
-    """Returns the options that shape host code, and that only DPC++ has accepted."""
-    moved = command.routed(Route.DPCPP)
-    return [option for option in moved if look_up(option.words[0]).route in _SHAPING]
 
 
 def _refused_by(host: Compiler, options: Sequence[Option], store: cache.Cache) -> list[Option]:

@@ -10,6 +10,7 @@ from sycl_tool.toolchain import binutils
 
 # Well under the kernel's limit for a command.
 _BATCH_BYTES = 100_000
+_UNLIMITED = "--no-recurse-limit"
 _LAMBDA = re.compile(r"Ul.*?E\d*_")
 # A template's parameter, or a substitution that only looks like one.
 _PARAMETER = re.compile(r"S[0-9A-Z]*_|T(\d*)_")
@@ -63,9 +64,12 @@ def _filtered(names: Sequence[str]) -> dict[str, str]:
         room -= len(name) + 1
     found: dict[str, str] = {}
     for batch in batches:
-        # Without its limit on recursion, which refuses any name of over 1,024 characters.
-        command = [binutils.find("c++filt"), "--no-recurse-limit", *batch]
-        lines = process.run(command).check("c++filt").output.splitlines()
+        # From binutils 2.32, it refuses any name of over 1,024 characters without this option.
+        command = [binutils.find("c++filt"), _UNLIMITED, *batch]
+        result = process.run(command)
+        if result.code and _UNLIMITED in result.messages:
+            result = process.run([command[0], *batch])
+        lines = result.check("c++filt").output.splitlines()
         if len(lines) != len(batch):
             raise SyclToolError(
                 f"{command[0]} gave {len(lines)} lines for {len(batch)} names. "

@@ -19,7 +19,7 @@ from sycl_tool.toolchain.kinds import CompilerKind
 # What a driver adds for itself, and DPC++'s does too.
 _IMPLIED = ("-D_GNU_SOURCE", "-D__GCC_HAVE_DWARF2_CFI_ASM=1", "-mtune=generic", "-march=x86-64")
 _CODE_ROUTES = (Route.BOTH, Route.HOST, Route.OWN_HOST, Route.EACH)
-_GCC_OPTIONS = re.compile(r"^COLLECT_GCC_OPTIONS=('.*)", re.MULTILINE)
+_GCC_OPTIONS = re.compile(r"^COLLECT_GCC_OPTIONS= *('.*)", re.MULTILINE)
 # Clang's compiler proper has these, whose values must not be read as options.
 _CC1_PAIRS = ("-record-command-line", "-dwarf-debug-flags", "-mllvm")
 

@@ -42,7 +42,9 @@ def options_for_plain_file(dpcpp: Dpcpp) -> list[str]:
 
 
 def real(folder: str) -> str:
-    """Returns a folder's real path, or the toolchain's `include` for the folder of links to it."""
-    path = os.path.realpath(folder)
-    prefix = path.removesuffix(f"/{OWN_FOLDER}/headers")
-    return path if prefix == path else f"{prefix}/include"
+    """Returns a folder's real path. One that only has links into a toolchain's stands for that."""
+    if os.path.islink(f"{folder}/sycl"):
+        targets = {Path(entry.path).resolve().parent for entry in os.scandir(folder)}
+        if len(targets) == 1:
+            return str(targets.pop())
+    return os.path.realpath(folder)

@@ -3,7 +3,7 @@
 import re
 
 from sycl_tool import process
-from sycl_tool.errors import say
+from sycl_tool.reasons import Why
 
 _FILES = {
     "mkl": r"oneapi/mkl|mkl\w*\.h|(-l|lib)mkl",
@@ -28,8 +28,10 @@ def relay(result: process.Result) -> None:
         missed = "\n".join(_NOT_FOUND.findall(result.messages) if result.code else [])
         for name, pattern in _FILES.items():
             if re.search(rf"[ '`]({pattern})", missed):
-                say("note", f"the toolchain lacks a library; {how_to_get(name)}.")
+                Why.MISSING_LIBRARY.tell(f"the toolchain lacks a library; {how_to_get(name)}.")
         if re.search(rf"[ '`]({_OPENMP})", missed):
             version = re.search(r"clang(?:\+\+)?(-\d+)", " ".join(result.command[:2]))
             package = f"libomp{version[1] if version else ''}-dev"
-            say("note", f"clang's OpenMP library is missing. On Debian, install {package}.")
+            Why.MISSING_LIBRARY.tell(
+                f"clang's OpenMP library is missing. On Debian, install {package}."
+            )

@@ -165,7 +165,9 @@ async def _install(
             f"Installing DPC++ {version} and its CPU device in {prefix}: {size:.0f} MB from "
             f"{source}, about 3 GB on disk, under {LICENCE}."
         )
-        await rattler.install(records, prefix, cache_dir=downloads / "packages")
+        await rattler.install(
+            records, prefix, downloads / "packages", client=rattler.Client.default_client()
+        )
         _keep_licences(downloads, prefix)
 
 
@@ -183,7 +185,13 @@ async def _update(packages: Sequence[str], prefix: Path, source: Source) -> None
         ]
         # Somewhere else first, so that a failed download leaves the prefix as it was.
         cache = downloads / "packages"
-        await rattler.install(fetched, downloads / "trial", cache_dir=cache, show_progress=False)
+        await rattler.install(
+            fetched,
+            downloads / "trial",
+            cache,
+            show_progress=False,
+            client=rattler.Client.default_client(),
+        )
         present = [rattler.PrefixRecord.from_path(p) for p in prefix.glob("conda-meta/*.json")]
         changed = [r for r, p in zip(wanted, packages, strict=True) if not _is_installed(p, prefix)]
         await rattler.install(_joined(changed, present), prefix, cache, show_progress=False)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sycl_tool import process
 from sycl_tool.cmdline.command import Command
-from sycl_tool.errors import say
+from sycl_tool.reasons import Why
 from sycl_tool.toolchain import targets
 from sycl_tool.toolchain.dpcpp import Dpcpp
 
@@ -94,5 +94,5 @@ def replaced(names: Collection[str], chosen: Collection[str]) -> list[str]:
 
 @cache
 def _announced(dpcpp: Dpcpp) -> tuple[str, ...]:
-    say("note", choose(dpcpp))
+    Why.NATIVE.tell(choose(dpcpp))
     return choose(dpcpp).targets

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -103,6 +104,15 @@ def kind_of(words: Sequence[str], store: cache.Cache) -> CompilerKind | None:
 def takes_clang_options(words: Sequence[str], store: cache.Cache) -> bool:
     kind = kind_of(words, store)
     return bool(kind and kind.takes_clang_options)
+
+
+def keeps_quoted_backslash(words: Sequence[str]) -> bool:
+    """Says whether a compiler keeps a backslash within single quotes in a response file."""
+    with tempfile.NamedTemporaryFile(prefix="sycl-tool-") as file:
+        file.write(b"'-DQUOTED=\"a\\b\"'")
+        file.flush()
+        said = process.run([*words, f"@{file.name}", "-x", "c++", "-E", "-dM", os.devnull])
+    return '"a\\b"' in said.output
 
 
 def processor() -> str:

@@ -48,7 +48,7 @@ class Channel:
 
     async def records(self, packages: Sequence[str], scratch: Path) -> list[RepoDataRecord]:
         specs = [package.replace(" ", " ==", 1) for package in packages]
-        gateway = rattler.Gateway(cache_dir=scratch / "index")
+        gateway = rattler.Gateway(scratch / "index", client=rattler.Client.default_client())
         answers = await gateway.query(
             [self.address], ["linux-64", "noarch"], specs, recursive=False
         )
@@ -56,7 +56,7 @@ class Channel:
         return _picked(packages, offered, f"{self} does not offer", "Check that mirror.")
 
     async def solved(self, spec: str, scratch: Path) -> list[RepoDataRecord]:
-        gateway = rattler.Gateway(cache_dir=scratch / "index")
+        gateway = rattler.Gateway(scratch / "index", client=rattler.Client.default_client())
         machine = rattler.VirtualPackage.detect()
         return await rattler.solve(
             [self.address], [spec], gateway=gateway, virtual_packages=machine
@@ -117,7 +117,7 @@ async def fill(
         if record.url.startswith("file:"):
             shutil.copyfile(unquote(urlparse(record.url).path), path)
         elif not wanted or _sha256(path) != wanted:
-            await download_to_path(rattler.Client(), record.url, path)
+            await download_to_path(rattler.Client.default_client(), record.url, path)
         hashes[path.name] = _sha256(path)
         if wanted and hashes[path.name] != wanted:
             raise SyclToolError(f"{path} has the wrong checksum. Run the download again.")

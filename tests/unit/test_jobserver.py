@@ -32,5 +32,12 @@ def test_jobs_stay_within_makes_jobserver(monkeypatch, tokens):
     assert os.read(reader, 9) == b"+" * tokens + b"."
 
 
+def test_two_unrelated_pipes_are_no_jobserver(monkeypatch):
+    (reader, writer), (_, other) = os.pipe(), os.pipe()
+    os.write(writer, b"data")
+    monkeypatch.setenv("MAKEFLAGS", f" -j2 --jobserver-auth={reader},{other}")
+    assert (most_at_once(8), os.read(reader, 9)) == (4, b"data")
+
+
 def test_jobs_stay_within_the_setting():
     assert most_at_once(2) == 2

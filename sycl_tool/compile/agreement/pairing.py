@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from sycl_tool.compile.agreement import type_names
 from sycl_tool.compile.agreement.members import counterparts
-from sycl_tool.formats.layouts import Kind, Place, Type
+from sycl_tool.formats.layouts import Kind, Type
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,8 +91,13 @@ def _by_places(group: Tie, same_file: SameFile) -> Pairing:
     index = _by_line(group.kernels) if group.launches else {}
     candidates = {}
     for launch in group.launches:
-        lines = {0, *(t.place.line for t in launch.object.reachable() if t.place and not t.name)}
-        near = dict.fromkeys(kernel for line in sorted(lines) for kernel in index.get(line, ()))
+        lines = {0}
+        for held in launch.object.reachable():
+            if not held.name:
+                lines.update(held.lines)
+        near: dict[Launch, None] = {}
+        for line in sorted(lines):
+            near.update(dict.fromkeys(index.get(line, ())))
         fitting = [kernel for kernel in near if _same_places(kernel, launch, same_file)]
         candidates[launch] = _closest(launch, fitting)
     paired: dict[Launch, Launch] = {}
@@ -136,10 +141,7 @@ def _by_line(kernels: Sequence[Launch]) -> dict[int, list[Launch]]:
     index = defaultdict(list)
     for kernel, held in lambdas.items():
         rarest = min(held, key=lambda found: counts[found.place], default=None)
-        first = rarest.place.line if rarest and rarest.place else 0
-        for line in range(
-            first, (rarest.head_end.line if rarest and rarest.head_end else first) + 1
-        ):
+        for line in rarest.lines if rarest else [0]:
             index[line].append(kernel)
     return index
 
@@ -169,28 +171,29 @@ def _closest(launch: Launch, kernels: list[Launch]) -> list[Launch]:
 
 
 def _same_places(kernel: Launch, launch: Launch, same_file: SameFile) -> bool:
-    return all(
-        _is_within(theirs, ours.place, ours.head_end) and same_file(ours.place.file, theirs.file)
-        for ours, theirs in _lambdas_of_both(kernel.object, launch.object, set())
-        if ours.place
-    )
+    both = _lambdas_of_both(kernel.object, launch.object, set())
+    return all(_is_within(theirs, ours, same_file) for ours, theirs in both)
 
 
-def _is_within(host: Place, start: Place, head_end: Place | None) -> bool:
+def _is_within(host: Type, device: Type, same_file: SameFile) -> bool:
     """Says whether the host's place for a lambda is in the head of the device's lambda.
 
     A clang host gives no column, and outside a template g++ gives the end of the capture
     list.
     """
-    if not host.column:
-        return host.line == start.line
-    if not head_end:
-        return host.line == start.line and host.column >= start.column
-    return start[1:] <= host[1:] <= head_end[1:]
+    assert host.place and device.place
+    start, (earliest, latest) = device.place, host.bounds or (host.place, host.place)
+    if not earliest.column:
+        is_there = earliest.line == start.line
+    elif not device.head_end:
+        is_there = earliest.line <= start.line and start[1:] <= latest[1:]
+    else:
+        is_there = start[1:] <= latest[1:] and earliest[1:] <= device.head_end[1:]
+    return is_there and same_file(start.file, earliest.file)
 
 
-def _lambdas_of_both(device: Type, host: Type, seen: set[Type]) -> Iterator[tuple[Type, Place]]:
-    """Yields each lambda that both objects hold or point to, with the host's place for it."""
+def _lambdas_of_both(device: Type, host: Type, seen: set[Type]) -> Iterator[tuple[Type, Type]]:
+    """Yields each lambda that both objects hold or point to, as each side describes it."""
     if device in seen or device.kind is not host.kind:
         return
     seen.add(device)
@@ -199,7 +202,7 @@ def _lambdas_of_both(device: Type, host: Type, seen: set[Type]) -> Iterator[tupl
             yield from _lambdas_of_both(device.target, host.target, seen)
         return
     if device.place and host.place:
-        yield device, host.place
+        yield device, host
     for ours, theirs in counterparts(device, host):
         if theirs:
             yield from _lambdas_of_both(ours.type, theirs.type, seen)

@@ -12,12 +12,12 @@ from typing import Protocol
 
 from sycl_tool.compile.agreement import layouts
 from sycl_tool.compile.agreement.layouts import Difference
-from sycl_tool.compile.reason import Reason
 from sycl_tool.errors import FormatError, shortened
 from sycl_tool.formats import dwarf_types
 from sycl_tool.formats.dwarf_types import Signature
 from sycl_tool.formats.elf import STB_LOCAL, Elf, ElfSymbol
 from sycl_tool.formats.layouts import Kind, Place, Type
+from sycl_tool.reasons import Reason
 
 # Libraries keep their own types alike for both compilers. Lambdas' symbols are not shared.
 _NOT_THE_USERS = re.compile(r"__|_Z(n[wa]|d[la])|_Z(T[VIS]|GV)?Z?(NK?)?(S[absiodt]|4sycl|\d+__)")

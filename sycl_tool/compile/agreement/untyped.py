@@ -50,7 +50,7 @@ def namesakes(
     own, found = record.type, []
     for other in host:
         if own.place and other.place and not other.name:
-            is_there = own.place.line <= other.place.line <= (own.head_end or own.place).line
+            is_there = any(line in own.lines for line in other.lines)
         else:
             is_there = bool(record.name) and other.name.partition("<")[0] == record.name
         if is_there and other.place and any(same_file(f, other.place.file) for f in record.files):

@@ -7,13 +7,13 @@ from typing import NamedTuple, Protocol
 from sycl_tool.compile.agreement import layouts, pairing, type_names
 from sycl_tool.compile.agreement.layouts import Difference
 from sycl_tool.compile.agreement.pairing import Launch, SameFile, Tie
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.wording import Wording
 from sycl_tool.dpcpp import names
 from sycl_tool.dpcpp.integration import Integration
 from sycl_tool.dpcpp.record_dump import Dump
 from sycl_tool.dpcpp.slots import NO_KERNEL, Arrangement, Filling, Slots, kernel_names
 from sycl_tool.formats.layouts import Type
+from sycl_tool.reasons import Reason
 from sycl_tool.toolchain.demangle import is_mangled
 
 # What include/sycl_tool/marks.hpp puts in place of a kernel's name.

@@ -101,7 +101,7 @@ class Passes(NamedTuple):
         return self._with_slots(run) if with_slots else run
 
     def for_file_without_sycl(self, run: Pass) -> Pass:
-        """Returns the pass without the headers that only SYCL needs.
+        """Returns the pass without the headers and options that only SYCL needs.
 
         DPC++'s <cmath> needs C++17, and a project's own compiler has no zstd.h of the toolchain's.
         """
@@ -118,7 +118,12 @@ class Passes(NamedTuple):
                 options.append(str(headers.folder(self.workspace.dpcpp)))
             else:
                 options.append(word)
-        return run._replace(options=options)
+        if not self.workspace.settings.is_for_own_compiler:
+            return run._replace(options=options)
+        quiet = run.kind.quiet_options(self.flags.facts.gcc_version)
+        warnings = self.flags.own_host().warnings
+        diagnostics = [word for word in run.diagnostics if word in warnings or word not in quiet]
+        return run._replace(options=options, diagnostics=diagnostics)
 
     def _with_slots(self, run: Pass) -> Pass:
         if not self.edited_headers:

@@ -1,7 +1,7 @@
 """Makes a host pass write the debug information from which we read its launches and layouts."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from sycl_tool.compile.passes import flags
 from sycl_tool.compile.passes.commands import Pass
@@ -16,9 +16,10 @@ _HIDING = {
 }  # fmt: skip
 
 
-def is_asked_for(words: Iterable[str]) -> bool:
+def is_asked_for(words: Collection[str]) -> bool:
     levels = [word for word in words if _LEVEL.fullmatch(word)]
-    return bool(levels) and not levels[-1].endswith("0")
+    is_on = bool(levels) and not levels[-1].endswith("0")
+    return is_on != ("-gtoggle" in words)
 
 
 def lists_macros(run: Pass) -> bool:
@@ -28,7 +29,7 @@ def lists_macros(run: Pass) -> bool:
 
 
 def optimizes_at_link(run: Pass) -> bool:
-    choices = [word for word in _words(run) if word.startswith(("-flto", "-fno-lto"))]
+    choices = [word for word in _words(run) if word.partition("=")[0] in ("-flto", "-fno-lto")]
     return bool(choices) and choices[-1] != "-fno-lto"
 
 
@@ -63,6 +64,7 @@ def readable(run: Pass, *, lto: bool) -> Pass:
         return run._replace(options=[*options, *unhiding, *run.kind.debug_whole_classes])
     describing = [*unhiding, *run.kind.debug_types, *run.kind.debug_whole_classes]
     describing += ["-gno-split-dwarf"] if is_split(run) else []
+    describing += ["-gno-toggle"] if "-gtoggle" in words else []
     return run._replace(options=options, describing=describing, is_stripped=True)
 
 

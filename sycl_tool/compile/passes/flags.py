@@ -10,7 +10,7 @@ from sycl_tool.cmdline.command import Command, Option, parse_options, words_of
 from sycl_tool.cmdline.table import LEVELS, Route
 from sycl_tool.toolchain.effective import Effective
 from sycl_tool.toolchain.host import INCLUDE_VARIABLES
-from sycl_tool.toolchain.kinds import CompilerKind
+from sycl_tool.toolchain.kinds import GCC, CompilerKind
 from sycl_tool.toolchain.probe import HostFacts
 
 # What is left to respell is Intel's own spelling, for a host compiler of Intel's.
@@ -20,6 +20,8 @@ _MATH_MODELS = ("-fp-model", "-fp-model=", "-ffp-model=")
 _FAST_MATH = (("-ffast-math",), ("-Ofast",))
 _PRECISE, _FUSED = "-fp-model=precise", "-ffp-contract=fast-honor-pragmas"
 _STANDARDS = ("-std=", "-ansi")
+# Before this GCC, -gsplit-dwarf implies -g.
+_SPLIT_NEEDS_G = 11
 # DPC++'s coverage data is not in the format of the gcov that goes with g++.
 COVERAGE = ("--coverage", "-fprofile-arcs", "-ftest-coverage")
 _SEARCH_OPTIONS = (
@@ -89,6 +91,9 @@ class Flags(NamedTuple):
         shared, extra = self.given.shared, self.given.host_only
         kind = self.facts.kind
         code = _parse(kind.default_options) + _routed(shared, *_own_routes(kind)) + _code_of(extra)
+        is_split = any(option.name == "-gsplit-dwarf" for option in code)
+        if is_split and kind is GCC and self.facts.gcc_version < _SPLIT_NEEDS_G:
+            code = _parse(["-g"]) + code
         # Clang's LTO objects are bare bitcode, which cannot hold device code.
         if not kind.keeps_lto and not any(option.name == "-ffat-lto-objects" for option in code):
             code += _parse(["-fno-lto"])

@@ -19,13 +19,13 @@ from sycl_tool.cmdline.command import Option, words_of
 from sycl_tool.compile import diagnostics
 from sycl_tool.compile.passes import debug
 from sycl_tool.compile.passes.commands import Pass
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.scan.preamble import NAME, Preamble
 from sycl_tool.compile.scan.scan import Origin, Scan, written_words
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.formats import depfile, preprocessed
 from sycl_tool.formats.layouts import Place
+from sycl_tool.reasons import Reason, Why
 
 _KIND = "headers"
 _ROOM_NEEDED = 300 << 20
@@ -34,7 +34,6 @@ _SEARCH_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter")
 _EDIT_LOOP = 3
 # After a failure, every so many compiles try again.
 _RETRY = 32
-_WAIT = "nothing; a later compile makes or uses it"
 
 
 class Precompiled(NamedTuple):
@@ -71,27 +70,24 @@ class _Survey(NamedTuple):
 def find_or_make(scan: Scan, run: Pass, unit: Unit, before: Preamble) -> Precompiled | Reason:
     store, place = scan.passes.workspace.cache, Place(unit.source, 0, 0)
     if not store.enabled:
-        cause = "the cache is off or cannot be written"
-        return Reason("cache-off", place, cause, "turn it on, in a writable folder")
+        return Why.CACHE_OFF.at(place)
     if run.kind.shows_precompiled_header and debug.is_asked_for(run.options):
         cause = "clang's debug information would show whether a header was precompiled"
-        return Reason("needs-text", place, cause, "nothing, or build without -g")
+        return Why.NEEDS_TEXT.at(place, cause, "nothing, or build without -g")
     if run.kind.keeps_lto and debug.optimizes_at_link(run):
         cause = "under -flto, g++ would write the precompiled header's path into the object"
-        return Reason(
-            "needs-text", place, cause, "nothing, or have the project precompile a header"
-        )
+        return Why.NEEDS_TEXT.at(place, cause, "nothing, or have the project precompile a header")
     try:
         header = _Header.of(scan, run, before)
         is_ready = bool(header and header.is_ready())
         store.count(_KIND, hit=is_ready)
         if not header:
-            return _not_made(place)
+            return Why.NOT_MADE.at(place)
         if not is_ready and (reason := header.make_if_due(place)):
             return reason
     except OSError as error:
         cause = f"the cache cannot be written ({error.strerror})"
-        return Reason("cache-off", place, cause, "free disk space")
+        return Why.CACHE_OFF.at(place, cause, "free disk space")
     store.touch(header.folder)
     options = run.kind.precompiled_header_options(str(header.folder / NAME))
     options += ["-include", str(OVERLAY / "after_precompiled_device.hpp")] if run.device else []
@@ -143,18 +139,18 @@ class _Header(NamedTuple):
         self.folder.mkdir(exist_ok=True)
         asked = _appended(self.folder / "asked", cache.key(os.path.abspath(place.file)))
         if len(set(asked)) == 1 and len(asked) < _EDIT_LOOP:
-            return Reason("first-use", place, "no other file has had these options yet", _WAIT)
+            return Why.FIRST_USE.at(place)
         if (self.folder / "failed").exists() and len(asked) % _RETRY:
-            return _not_made(place)
+            return Why.NOT_MADE.at(place)
         if min(shutil.disk_usage(self.folder).free, store.limit) < _ROOM_NEEDED:
             cause = f"the cache or its disk has under {_ROOM_NEEDED >> 20} MB for the header"
-            return Reason("cache-full", place, cause, "raise SYCL_TOOL_CACHE_SIZE, or free space")
+            return Why.CACHE_FULL.at(place, cause)
         with store.lock(self.folder, wait=False) as is_ours:
             if not is_ours:
-                return Reason("being-made", place, "another job was precompiling it", _WAIT)
+                return Why.BEING_MADE.at(place)
             if not (self.is_ready() or self._compile()):
                 (self.folder / "failed").touch()
-                return _not_made(place)
+                return Why.NOT_MADE.at(place)
             store.trim()
         return None
 
@@ -253,12 +249,6 @@ def _appended(path: Path, word: str) -> list[bytes]:
     with path.open("ab", buffering=0) as file:
         file.write(word[:8].encode() + b"\n")
         return path.read_bytes()[: file.tell()].split()
-
-
-def _not_made(place: Place) -> Reason:
-    cause = "the compiler could not precompile SYCL's core, or warned while it did"
-    fix = "rebuild with SYCL_TOOL_VERBOSE=1, then run the precompile command that it prints"
-    return Reason("not-made", place, cause, fix)
 
 
 def _checksum(path: Path) -> str:

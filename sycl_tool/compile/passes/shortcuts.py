@@ -8,7 +8,6 @@ from typing import NamedTuple
 from sycl_tool.compile.passes import debug, precompiled, project_header
 from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.passes.precompiled import Precompiled
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.scan import preamble
 from sycl_tool.compile.scan.scan import Scan, real_path
 from sycl_tool.compile.scan.scans import Scans
@@ -17,6 +16,7 @@ from sycl_tool.dpcpp.header_index.index import Index
 from sycl_tool.dpcpp.integration import HostText
 from sycl_tool.formats import preprocessed
 from sycl_tool.formats.layouts import Place
+from sycl_tool.reasons import Reason, Why
 from sycl_tool.workspace import Workspace
 
 
@@ -89,7 +89,7 @@ def _obstacle(run: Pass, unit: Unit, launcher: Sequence[str]) -> Reason | None:
 
 
 def _needs_text(unit: Unit, cause: str, fix: str) -> Reason:
-    return Reason("needs-text", Place(unit.source, 0, 0), cause, fix)
+    return Why.NEEDS_TEXT.at(Place(unit.source, 0, 0), cause, fix)
 
 
 def _linked(workspace: Workspace, index: Index, names: Iterable[str]) -> Path:

@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import cache, files
-from sycl_tool.compile.reason import Reason
 from sycl_tool.compile.scan.scan import Origin, Scan, real_path, written_words
 from sycl_tool.dpcpp.header_index.index import ALL, Index
 from sycl_tool.formats import preprocessed
 from sycl_tool.formats.layouts import Place
 from sycl_tool.formats.preprocessed import File, Text
+from sycl_tool.reasons import Reason, Why
 
 NAME = "sycl_core.hpp"
 _HARMLESS = re.compile(r"#include|#pragma (once|(GCC|clang) (diagnostic|system_header))")
@@ -27,7 +27,6 @@ _ANGLED = re.compile(r"#include(?:_next)? *<(.*?)>")
 _MACRO_USE = re.compile(
     rb"^[ \t]*#[ \t]*(?:if|elif|define[ \t]+\w+|pragma|include[ \t]+(?=\w))((?:\\\r?\n|.)*)", re.M
 )
-_MOVE_DOWN = "include <sycl/sycl.hpp> above it"
 
 
 class Preamble(NamedTuple):
@@ -76,24 +75,25 @@ class _Before:
 
 
 class _ObstacleError(Exception):
-    def __init__(self, name: str, place: Place, cause: str, fix: str = _MOVE_DOWN) -> None:
-        self.reason = Reason(name, place, cause, fix)
+    def __init__(self, reason: Reason) -> None:
+        self.reason = reason
 
 
 def of(scan: Scan, index: Index, source: str) -> Preamble | Reason:
     if not scan.all_of_sycl:
         cause = "the source includes some of SYCL's headers, and not <sycl/sycl.hpp>"
-        return Reason("code-before-sycl", Place(source, 0, 0), cause, "include that first")
+        return Why.CODE_BEFORE_SYCL.at(Place(source, 0, 0), cause, "include that first")
     try:
         before = _read(scan, scan.all_of_sycl)
         found = Preamble(_includes(scan, index), before.macros, before.given)
         seen = written_words(file.path for file in before.standard) if before.late else set()
         for name in (name for name in before.late if name in seen):
             cause = f"the macro {name} is set after a standard header that has that name"
-            raise _ObstacleError("order-matters", before.late[name], cause, "set it above them")
+            raise _ObstacleError(
+                Why.ORDER_MATTERS.at(before.late[name], cause, "set it above them")
+            )
         if not _keeps_its_meaning(found, scan, before, source):
-            cause = "a test or a macro above this include has another value once SYCL is read"
-            raise _ObstacleError("order-matters", before.last, cause)
+            raise _ObstacleError(Why.ORDER_MATTERS.at(before.last))
     except _ObstacleError as obstacle:
         return obstacle.reason
     return found
@@ -113,7 +113,7 @@ def _read(scan: Scan, sycl: File) -> _Before:
         # A folder of the user's can have a header with the name of a standard one.
         if scan.origins[file] is Origin.USER and not _is_toolchains(scan, file):
             cause = f"{file.path} is read in the place of a standard header"
-            raise _ObstacleError("code-before-sycl", before.last, cause)
+            raise _ObstacleError(Why.CODE_BEFORE_SYCL.at(before.last, cause))
     return before
 
 
@@ -142,7 +142,7 @@ def _read_lines(text: Text, before: _Before) -> None:
             if before.included:
                 before.late[name] = before.last
         elif not _HARMLESS.match(line):
-            raise _ObstacleError("code-before-sycl", before.last, "code comes before SYCL")
+            raise _ObstacleError(Why.CODE_BEFORE_SYCL.at(before.last))
         before.included.update(_ANGLED.findall(line))
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache, cached_property
 
@@ -24,6 +24,7 @@ _HEADERS_RECORDED = 8
 # These change nothing in a compile, and would change what the preprocessor shows.
 _HIDING = (
     "-P", "-Wp,-P", "-C", "-CC", "-dM", "-dN", "-dU", "-fpch-preprocess", "-fdirectives-only",
+    "-fdebug-cpp", "-fno-debug-cpp",
 )  # fmt: skip
 _NOT_CODE = re.compile(r"\n#(?!pragma (?!GCC diagnostic)).*")
 _IN_STD = re.compile(r"std::(?<![\w:]std::)")
@@ -67,6 +68,10 @@ class Scan:
                 "an option keeps the preprocessor from showing which files it reads"
             )
         return cls(passes, run, said.output, bool(said.code))
+
+    def with_run(self, run: Pass) -> "Scan":
+        """Returns the scan for other options that give the same text."""
+        return self if run is self.run else replace(self, run=run)
 
     @cached_property
     def tree(self) -> File:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from sycl_tool import jobserver
+from sycl_tool.compile import leniency
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.scan import compiler_macros
 from sycl_tool.compile.scan.scan import Scan
@@ -21,6 +22,8 @@ class Scans:
         tasks = [partial(compiler_macros.scan_for_host, passes, passes.host(), source)]
         tasks += [partial(Scan.of, passes, run, source) for run in passes.device()]
         host, *device = jobserver.run_all(tasks, passes.workspace.settings.jobs)
+        if host.includes_sycl:
+            host = host.with_run(leniency.with_sycls_exceptions(host.run))
         return cls(host, device)
 
     @cached_property

@@ -125,3 +125,13 @@ def test_an_adapter_is_added_only_if_it_fits_and_then_reaches_programs(tools, de
     adapters.add(toolchain, linked(name, TABLE))
     assert runtime.lay_out(toolchain)
     assert adapters.is_in(toolchain.runtime, "cuda")
+
+
+def test_a_wheel_may_hold_an_image_for_another_machine(devices, run_time):
+    module = Path(linked("k.so", run_time / "libsycl.so.8", "-rpath", run_time))
+    write({"tree/k-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: k\n"})
+    for_amd = module.read_bytes()[:18] + b"\xe0\0" + module.read_bytes()[20:]
+    Path("tree/k.hsaco").write_bytes(for_amd)
+    shutil.move(module, "tree")
+    assert wheel._repair(Path("k.whl"), Path("tree"), "")
+    assert Path("tree/k.hsaco").read_bytes() == for_amd
