@@ -23,10 +23,6 @@ def names_us_as_sycl_compiler() -> bool:
     return "sycl-c++" in os.environ.get("SYCLCXX", "")
 
 
-def is_probe(command: Command) -> bool:
-    return any(given.value == _SYCL_ID or _ABI.fullmatch(given.value) for given in command.inputs)
-
-
 def answer(command: Command, compiler: Compiler, dpcpp: Callable[[], "Dpcpp"]) -> list[str] | None:
     """Returns the command that answers one of CMake's probes, or None for any other command."""
     for given in command.inputs:

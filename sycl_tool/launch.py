@@ -21,7 +21,9 @@ def main() -> int:
     words = sys.argv[1:]
     launcher, count = [], 1
     if words[0] != "--":
-        end = next(index for index, word in enumerate(words) if word.startswith(_COUNT))
+        end = next((at for at, word in enumerate(words) if word.startswith(_COUNT)), None)
+        if end is None:
+            sys.exit("sycl-tool: error: another release configured this folder. Run cmake again.")
         launcher, count, words = words[:end], int(words[end][len(_COUNT) :]), words[end + 1 :]
     command = words[1:]
     # Options after the compiler, as in "icpx -fsycl", are arguments like any other.

@@ -44,19 +44,26 @@ def of_compile(source: str, start: process.Moment) -> Record:
     return {"source": source, **route, "largest_headers": {}, "ccache_hit": False, **timed(start)}
 
 
+def of_link(start: process.Moment, hits: list[bool]) -> Record:
+    """`hits` says of each image whether the cache had it."""
+    return {**timed(start), "images": len(hits), "cached_images": sum(hits)}
+
+
 def write(chosen: Settings, output: str, compiles: list[Record], link: Record | None) -> None:
     output = _real(output)
-    if not os.path.isfile(output):
+    if not chosen.records or not os.path.isfile(output):
         return
     record = {"format": FORMAT, "output": output, "size": os.path.getsize(output)}
     data = json.dumps({**record, "compiles": compiles, "link": link}).encode()
     for folder in folders(chosen):
         with suppress(OSError):
-            _replace(_path(folder, output), data)
+            _replace(_path(folder, output), data, chosen.records_size // _SHARDS)
             return
 
 
 def of(chosen: Settings, output: str) -> Record | None:
+    if not chosen.records:
+        return None
     found = (_read(_path(folder, _real(output))) for folder in folders(chosen))
     return next(filter(None, found), None)
 
@@ -112,11 +119,12 @@ def _path(folder: str, output: str) -> str:
     return os.path.join(folder, f"{first % _SHARDS:02x}", f"{first:08x}{second:08x}")
 
 
-def _replace(path: str, data: bytes) -> None:
+def _replace(path: str, data: bytes, room: int) -> None:
     shard = os.path.dirname(path)
     os.makedirs(shard, mode=0o700, exist_ok=True)
     if not os.path.exists(path):
         _prune(shard, os.path.basename(path))
+        _make_room(shard, room - len(data))
     draft = f"{path}.{os.urandom(4).hex()}"
     with open(draft, "wb") as file:
         file.write(data)
@@ -135,4 +143,18 @@ def _prune(shard: str, newcomer: str) -> None:
             is_old = os.path.getmtime(path) < process.now().time - 60
             record = _read(path)
             if not os.path.exists(record["output"]) if record else is_old:
+                os.unlink(path)
+
+
+def _make_room(shard: str, limit: int) -> None:
+    """Removes the oldest records of the folder `shard`, until the rest fit the limit."""
+    found = []
+    for entry in os.scandir(shard):
+        with suppress(OSError):
+            found.append((entry.stat().st_mtime, entry.stat().st_size, entry.path))
+    total = 0
+    for _, size, path in sorted(found, reverse=True):
+        total += size
+        if total > limit:
+            with suppress(OSError):
                 os.unlink(path)

@@ -130,6 +130,8 @@ class Settings(NamedTuple):
     cache_size: Annotated[int, Setting(
         _parse_size, "5G", "The least recently used entries go first"
     )]  # fmt: skip
+    records: Annotated[bool, Setting(parse_switch, "on", "Keep records for `sycl-tool report`")]
+    records_size: Annotated[int, Setting(_parse_size, "100M", "The oldest records go first")]
     records_dir: Annotated[str, Setting(
         _parse_folder, "", "Where [the report's records](report.md#where-the-records-are) are kept",
         "`sycl-tool/records` in `XDG_STATE_HOME` or `~/.local/state`",

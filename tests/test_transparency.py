@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-import option_oracle
 import pytest
-import scons_idioms
 
 from sycl_tool.formats import depfile
 
+import option_oracle
+import scons_idioms
 from support import FUNCTION, HOSTS, TOOLCHAIN, TOOLS, cxx, need, run, write
 
 

@@ -28,13 +28,13 @@ _NOT_AS_GIVEN = (
 )  # fmt: skip
 
 
-def is_worth_trying(command: Command, settings: Settings) -> bool:
+def is_worth_trying(command: Command) -> bool:
     if command.stage is not Stage.OBJECT or command.openmp_offload or command.has(*_NOT_AS_GIVEN):
         return False
     if [option.name for option in command.inputs] != ["c++"]:
         return False
     source, output = command.sources[0].value, _output(command)
-    if not os.path.isfile(source) or files.is_stream(output) or settings.device_flags:
+    if not os.path.isfile(source) or files.is_stream(output):
         return False
     macros = "".join(option.value for option in command.named("-D", "-U"))
     return not _has_sign(os.fsencode(macros)) and all(_are_plain(command, source))

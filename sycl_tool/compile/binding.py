@@ -30,19 +30,19 @@ def bind(host: HostObject, binding: Binding) -> None:
 
     It also strips the debug information that the user did not ask for.
     """
-    if not (host.data and host.host_pass.is_compared):
+    if not (host.data and host.is_compared):
         return
-    is_lto = host.host_pass.uses_lto
-    if host.runner.run.is_stripped and debug.is_split(host.host_pass.scan.run):
+    is_lto = host.uses_lto
+    if host.run.is_stripped and debug.is_split(host.host_pass.scan.run):
         # g++ writes this file even with nothing to put in it, and a build system may expect it.
-        files.write(host.host_pass.unit.sibling(".dwo"), elf.empty_object())
+        files.write(host.unit.sibling(".dwo"), elf.empty_object())
     if binding:
         # Two objects may share a table's symbol only if their tables are the same.
         content = "" if is_lto else f"_{slots.table_digest(binding)}"
         host.table = host.host_pass.table_symbol + content
         host.entries = slots.entry_offsets(binding, lto=is_lto)
     try:
-        if host.host_pass.unit.stage is Stage.ASSEMBLY:
+        if host.unit.stage is Stage.ASSEMBLY:
             host.data = _bound_assembly(host, binding)
         elif is_lto:
             host.data = _bound_for_lto(host, binding)
@@ -54,15 +54,15 @@ def bind(host: HostObject, binding: Binding) -> None:
 
 def _bound_object(host: HostObject, binding: Binding) -> bytes:
     data = slots.fill_object(host.data, host.slots, binding) if binding else host.data
-    options = ["--strip-debug", "--keep-file-symbols"] if host.runner.run.is_stripped else []
-    facts = host.host_pass.passes.flags.facts
-    suffix = host.runner.run.kind.symbol_suffix(facts.gcc_version)
+    options = ["--strip-debug", "--keep-file-symbols"] if host.run.is_stripped else []
+    facts = host.passes.host_facts
+    suffix = host.kind.symbol_suffix(facts.gcc_version)
     renamed = {name: f"{name}.{suffix}" for name in _private_symbols(host, binding)}
     if binding:
         renamed[slots.PLACEHOLDER] = host.table
         options.append(f"--weaken-symbol={host.table}")  # A link may override it.
     if renamed:
-        pairs = host.runner.workspace.folder("symbols") / "renamed"
+        pairs = host.workspace.folder("symbols") / "renamed"
         pairs.write_bytes(os.fsencode("".join(f"{old} {new}\n" for old, new in renamed.items())))
         options.append(f"--redefine-syms={pairs}")
     # objcopy would spoil clang's table of symbols whose addresses matter.
@@ -72,7 +72,7 @@ def _bound_object(host: HostObject, binding: Binding) -> bytes:
 def _private_symbols(host: HostObject, binding: Binding) -> list[str]:
     listed = host.elf.symbols()
     private = symbols.of_lambdas(listed)
-    has_left = host.runner.run.kind is not host.host_pass.passes.flags.facts.kind
+    has_left = host.kind is not host.passes.host_facts.kind
     if has_left or any(filling.arrangement for filling in binding.values()):
         # Other objects may lay out this one's lambdas differently.
         with suppress(FormatError):  # The file has been reported as unchecked.
@@ -84,7 +84,7 @@ def _private_symbols(host: HostObject, binding: Binding) -> list[str]:
 
 def _bound_assembly(host: HostObject, binding: Binding) -> bytes:
     text = os.fsdecode(host.data)
-    if host.runner.run.is_stripped:
+    if host.run.is_stripped:
         text = _DEBUG_SECTION.sub("", _DEBUG_DIRECTIVE.sub("", text))
     if binding:
         text = slots.fill_assembly(text, host.table, binding)
@@ -96,8 +96,8 @@ def _bound_for_lto(host: HostObject, binding: Binding) -> bytes:
 
     The join is a partial link, which leaves both unoptimized.
     """
-    workspace, data = host.runner.workspace, host.data
-    if host.runner.run.is_stripped:
+    workspace, data = host.workspace, host.data
+    if host.run.is_stripped:
         # The intermediate code refers to its own debug sections, so those stay. -g0 keeps them out
         # of a program that is linked without -g.
         recorded = host.elf.contents(_LTO_OPTIONS)
@@ -110,9 +110,9 @@ def _bound_for_lto(host: HostObject, binding: Binding) -> bytes:
     source, table, own, joined = (folder / name for name in ("table.cpp", "t.o", "h.o", "j.o"))
     source.write_text(slots.table_source(host.table, binding))
     own.write_bytes(data)
-    compiler, seed = host.runner.run.program, f"{host.host_pass.unit.id}-table"
+    compiler, seed = host.run.program, f"{host.unit.id}-table"
     options = ["-flto", "-ffat-lto-objects", "-fPIC", "-w", "-g0", "-c"]
-    options += host.runner.run.kind.reproducible_options({str(folder): "sycl-tool"}, seed)
+    options += host.kind.reproducible_options({str(folder): "sycl-tool"}, seed)
     # The main file's path goes into the intermediate code, and no prefix map reaches it.
     options += ["-include", str(source), "-x", "c++", os.devnull]
     workspace.run([*compiler, *options, "-o", str(table)]).check(compiler[0])
@@ -124,7 +124,7 @@ def _bound_for_lto(host: HostObject, binding: Binding) -> bytes:
 
 
 def _objcopy(host: HostObject, data: bytes, options: list[str]) -> bytes:
-    workspace = host.runner.workspace
+    workspace = host.workspace
     path = Path(workspace.folder("objcopy"), "host.o")
     path.write_bytes(data)
     workspace.run([binutils.find("objcopy"), *options, str(path)]).check("objcopy")

@@ -29,12 +29,12 @@ _RECURSION_LIMIT = 10_000
 
 def compare(device: DeviceCode, host: HostObject, *, is_in_doubt: bool = False) -> Binding | Reason:
     """A file is in doubt once a layout has differed, and then no class is taken on trust."""
-    unit, wording = host.host_pass.unit, wording_for(host)
+    unit, wording = host.unit, wording_for(host)
     if reason := _before_looking(device, host, wording):
         return reason
     if host.result.code:
         return rejection(host)
-    if unit.stage is Stage.CHECK or not host.host_pass.is_compared:
+    if unit.stage is Stage.CHECK or not host.is_compared:
         return {}
     _refuse_debug_containers(host)
     if not device.parts:
@@ -59,7 +59,7 @@ def compare(device: DeviceCode, host: HostObject, *, is_in_doubt: bool = False) 
         return wording.unreadable(error)
     except RecursionError:
         return Why.TYPE_TOO_DEEP.at(wording.whole_file)
-    return values.differing(host.host_pass.scans, unit, device) or binding
+    return values.differing(host.scans, unit, device) or binding
 
 
 def _refuse_debug_containers(host: HostObject) -> None:
@@ -71,23 +71,23 @@ def _refuse_debug_containers(host: HostObject) -> None:
         not symbol.defined and "4sycl" in symbol.name for symbol in host.elf.symbols()
     ):
         raise SyclToolError(
-            f"{host.host_pass.unit.source}: _GLIBCXX_DEBUG changes the layout of the containers "
+            f"{host.unit.source}: _GLIBCXX_DEBUG changes the layout of the containers "
             "that this file hands to the SYCL run time, so the program would crash. "
             "Use _GLIBCXX_ASSERTIONS, which checks without changing them."
         )
 
 
 def wording_for(host: HostObject) -> Wording:
-    workspace = host.runner.workspace
-    name = "DPC++" if host.runner.run.kind.is_dpcpp else os.path.basename(workspace.host.program)
+    workspace = host.workspace
+    name = "DPC++" if host.kind.is_dpcpp else os.path.basename(workspace.host.program)
     folders = str(OVERLAY), str(workspace.dpcpp.include / "sycl")
-    return Wording(host.host_pass.unit.source, name, folders)
+    return Wording(host.unit.source, name, folders)
 
 
 def _before_looking(device: DeviceCode, host: HostObject, wording: Wording) -> Reason | None:
     """Returns a reason to fall back that is known without reading the host object, if any."""
-    kernels, command = device.integration.kernels, host.runner.run
-    if not command.kind.is_dpcpp and (missed := host.runner.unit.command.missed_by_host):
+    kernels, command = device.integration.kernels, host.run
+    if not command.kind.is_dpcpp and (missed := host.unit.command.missed_by_host):
         return wording.unknown_option(missed[0].words[0])
     if kernels is None:
         return wording.unchecked(wording.whole_file)
@@ -113,7 +113,7 @@ def rejection(host: HostObject) -> Reason:
     wording, said = wording_for(host), diagnostics.plain(host.result.messages)
     lines = re.findall(rf"{re.escape(wording.source)}:(\d+)", said)
     place = Place(errors[0].file, errors[0].line, 0)
-    is_users = not place.file.startswith(("<", *host.runner.run.folders))
+    is_users = not place.file.startswith(("<", *host.run.folders))
     return wording.rejected(errors[0], lines, tested_before(place) if is_users else "")
 
 

@@ -74,13 +74,13 @@ class _DevicePass(NamedTuple):
 
 
 def compile_all(scans: Scans, unit: Unit) -> DeviceCode:
-    passes = scans.host.passes
+    passes = scans.passes
     tasks = [
         partial(_run, scans, scan, unit, job)
         for scan, job in zip(scans.device, passes.plan.device, strict=True)
     ]
     # One of the jobs that the user allows is the host pass's.
-    jobs = passes.workspace.settings.jobs
+    jobs = passes.settings.jobs
     done = jobserver.run_all(tasks, jobs and max(1, jobs - 1))
     for one in done:
         if one.ran.result.code:
@@ -107,7 +107,7 @@ def accept(code: DeviceCode, unit: Unit) -> None:
 
 
 def _run(scans: Scans, scan: Scan, unit: Unit, job: DeviceJob) -> _DevicePass:
-    folder = scan.passes.workspace.folder("device")
+    folder = scan.workspace.folder("device")
     short = shortcuts.plan(scans, scan, scan.run, unit, text=HostText())
     runner = Runner(scan.passes, unit, scan.run, short, before=_DESCRIBING)
 

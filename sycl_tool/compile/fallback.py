@@ -20,13 +20,13 @@ from sycl_tool.workspace import Workspace
 
 
 def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[HostObject, Binding]:
-    workspace, unit = own.runner.workspace, own.runner.unit
-    if own.runner.run.kind.is_dpcpp:
+    workspace, unit = own.workspace, own.unit
+    if own.kind.is_dpcpp:
         return _unchecked(device, own, reason), {}
     name = os.path.basename(workspace.host.program)
     note = reason.as_note(name)
     is_rejected = reason.why is Why.HOST_COMPILER_ERROR
-    if not own.host_pass.is_compared and _names_its_compiler(workspace):
+    if not own.is_compared and _names_its_compiler(workspace):
         # The file has no SYCL, so it fares as it would without sycl-tool.
         hints.relay(own.result._replace(stdout=b""))
         raise SyclToolError(f"{reason}.")
@@ -64,11 +64,11 @@ def _names_its_compiler(workspace: Workspace) -> bool:
 
 
 def _by_dpcpp(device: DeviceCode, before: HostObject, *, with_slots: bool) -> HostObject:
-    command = before.host_pass.passes.dpcpp_host(with_slots=with_slots)
-    if before.runner.run.kind.is_dpcpp and before.data and not before.runner.run.has_slots:
+    command = before.passes.dpcpp_host(with_slots=with_slots)
+    if before.kind.is_dpcpp and before.data and not before.run.has_slots:
         return before
-    scans, source = before.host_pass.scans, before.runner.unit.source
-    scans = replace(scans, host=Scan.of(scans.host.passes, command, source))
+    scans, source = before.scans, before.unit.source
+    scans = replace(scans, host=Scan.of(scans.passes, command, source))
     host_pass = replace(before.host_pass, scans=scans, spares_warnings=False)
     return host_pass.run(host_pass.text_for(device))
 
@@ -78,7 +78,7 @@ def _unchecked(device: DeviceCode, before: HostObject, reason: Reason) -> HostOb
 
     It raises an error instead if the check has found a real fault.
     """
-    if reason.is_fault and not before.result.code and before.runner.run.has_slots:
+    if reason.is_fault and not before.result.code and before.run.has_slots:
         raise SyclToolError(reason.as_refusal())
     host = _by_dpcpp(device, before, with_slots=False)
     if not host.result.code:

@@ -62,7 +62,7 @@ def _compile_scanned(scans: Scans, unit: Unit) -> CompileOutput:
     unit = inputs.identified(scans, unit)
     if unit.command.has("-fsycl-device-only"):
         return compile_device_only(scans, unit)
-    scratch = scans.host.passes.workspace.scratch / "host.o"
+    scratch = scans.passes.workspace.scratch / "host.o"
     with files.removed_after(scratch if files.is_stream(unit.named_after) else unit.draft) as draft:
         is_header = unit.input.name.endswith("-header")
         return precompile(scans, unit, draft) if is_header else compile_object(scans, unit, draft)

@@ -25,6 +25,8 @@ from sycl_tool.formats import elf
 from sycl_tool.formats.elf import Elf
 from sycl_tool.formats.view import View
 from sycl_tool.reasons import Reason
+from sycl_tool.toolchain.kinds import CompilerKind
+from sycl_tool.workspace import Workspace
 
 BEFORE_SOURCE = ("-include", str(OVERLAY / "before_host_source.hpp"))
 _LINKED_TABLE = str(OVERLAY / "linked_table.hpp")
@@ -126,17 +128,19 @@ class HostPass:
         result = leniency.without_permitted(result)
         made = not result.code and self.unit.stage is not Stage.CHECK
         data = self.output.read_bytes() if made else b""
-        return HostObject(self, runner, result, read, data, text)
+        is_assembly = data and self.is_compared and self.unit.stage is Stage.ASSEMBLY
+        assembled = runner.assemble(data) if is_assembly else b""
+        return HostObject(self, runner, result, read, data, text, assembled)
 
     def _may_apply(self, remedy: leniency.Remedy) -> bool:
         """A project that was written for g++ keeps its verdict on warnings and on plain files."""
-        if self.passes.workspace.settings.is_for_own_compiler:
+        if self.passes.settings.is_for_own_compiler:
             return self.is_compared and not remedy.spares_warnings
         return not remedy.spares_warnings or self._is_clean_for_dpcpp()
 
     def _is_clean_for_dpcpp(self) -> bool:
         """Says whether the warning options could be clang's, and DPC++ has no complaint by them."""
-        settings, run = self.passes.workspace.settings, self.passes.dpcpp_host(with_slots=False)
+        settings, run = self.passes.settings, self.passes.dpcpp_host(with_slots=False)
         if not (self.is_compared or settings.intel_id or settings.ported):
             return False
         asked = {word for word in self.passes.flags.dpcpp_host().warnings if word != "-W"}
@@ -171,6 +175,8 @@ class HostObject:
     data: bytes
     # The integration text that it was compiled with.
     text: HostText = field(default_factory=HostText)
+    # Where `data` is assembly, the object that it gives.
+    assembled: bytes = b""
     # Why this compiler stands in for the project's, if it does.
     fell_back: Reason | None = None
     # The symbols that g++'s objects must not share with this one, each with the reason.
@@ -180,12 +186,44 @@ class HostObject:
     entries: list[int] = field(default_factory=list)
 
     @property
+    def unit(self) -> Unit:
+        return self.host_pass.unit
+
+    @property
+    def scans(self) -> Scans:
+        return self.host_pass.scans
+
+    @property
+    def passes(self) -> Passes:
+        return self.runner.passes
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.runner.workspace
+
+    @property
+    def run(self) -> Pass:
+        return self.runner.run
+
+    @property
+    def kind(self) -> CompilerKind:
+        return self.run.kind
+
+    @property
+    def is_compared(self) -> bool:
+        return self.host_pass.is_compared
+
+    @property
+    def uses_lto(self) -> bool:
+        return self.host_pass.uses_lto
+
+    @property
     def is_described(self) -> bool:
-        return bool(self.runner.run.describing) or not self.runner.run.is_stripped
+        return bool(self.run.describing) or not self.run.is_stripped
 
     @cached_property
     def elf(self) -> Elf:
-        data = self._assembled() if self.host_pass.unit.stage is Stage.ASSEMBLY else self.data
+        data = self.assembled or self.data
         if not data.startswith(elf.MAGIC + b"\x02"):
             raise OwnLimitError("the host compiler wrote no 64-bit ELF object to hold device code")
         return Elf(View.of_bytes(data))
@@ -195,9 +233,9 @@ class HostObject:
         """Returns the file that holds the debug information, under -gsplit-dwarf."""
         if self.elf.mentions(".debug_info.dwo"):
             return self.elf
-        path = Path(self.host_pass.unit.sibling(".dwo"))
+        path = Path(self.unit.sibling(".dwo"))
         # Under -flto, g++ splits nothing, and leaves an empty file.
-        is_split = debug.is_split(self.runner.run) and not self.host_pass.uses_lto
+        is_split = debug.is_split(self.run) and not self.uses_lto
         return Elf(View.of_bytes(path.read_bytes())) if is_split and path.exists() else None
 
     @cached_property
@@ -208,14 +246,5 @@ class HostObject:
     def check_lto(self) -> None:
         """Launches that exist only as intermediate code would go unseen."""
         has_lto, is_slim = self.elf.mentions(".gnu.lto_", ".llvm.lto"), b"__gnu_lto_slim\0"
-        if has_lto != self.host_pass.uses_lto or is_slim in self.elf.contents(".strtab"):
+        if has_lto != self.uses_lto or is_slim in self.elf.contents(".strtab"):
             raise FormatError("a compiler wrapper seems to have added or changed an -flto option")
-
-    def _assembled(self) -> bytes:
-        workspace, command = self.runner.workspace, self.runner.run
-        folder = workspace.folder("assembled")
-        (folder / "host.s").write_bytes(self.data)
-        driver = [word for word in command.program if word != "-cc1"]
-        words = ["-c", str(folder / "host.s"), "-o", str(folder / "host.o")]
-        workspace.run([*driver, *words]).check("the assembler")
-        return (folder / "host.o").read_bytes()

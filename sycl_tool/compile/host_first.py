@@ -23,7 +23,7 @@ class BothPasses(NamedTuple):
 
 def run_passes(host_pass: HostPass, outlook: Outlook) -> BothPasses:
     """The outlook's guesses decide what starts first, and never what is returned."""
-    jobs = host_pass.passes.workspace.settings.jobs
+    jobs = host_pass.passes.settings.jobs
     run_device = partial(_run_device_passes, host_pass, is_needed=outlook.is_certain)
     code = None
     if outlook.is_likely:
@@ -64,7 +64,7 @@ def _start(host_pass: HostPass, outlook: Outlook) -> HostObject | None:
 
 def _shows_launch(host: HostObject) -> bool:
     """An object that is missing or cannot be read may have had one."""
-    scans = host.host_pass.scans
+    scans = host.scans
     if not host.data:
         return any(scan.includes_sycl for scan in (scans.host, *scans.device))
     if not scans.host.includes_sycl:

@@ -36,7 +36,7 @@ def identified(scans: Scans, unit: Unit) -> Unit:
 
     The id tells one object's file-local device variables from another's.
     """
-    passes = scans.host.passes
+    passes = scans.passes
     searched = (o for o in passes.flags.given.shared if o.route is Route.PREPROCESSOR)
     texts = cache.digest(map(files.contents, scans.device[0].project_files()))
     places = unit.mapped(files.working_folder()), unit.mapped(unit.source)

@@ -1,8 +1,8 @@
 """Gathers the facts for agreement/untyped.py, and asks the compilers for more where it must."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from typing import NamedTuple
 
 from sycl_tool.compile.agreement import untyped
@@ -33,8 +33,7 @@ class OtherTypes:
     same_file: SameFile
 
     def first_difference(self, *, is_in_doubt: bool) -> Difference | None:
-        host_pass = self.host.host_pass
-        folders = (*host_pass.passes.own_folders, *host_pass.passes.plan.folders)
+        folders = self.host.passes.library_folders
         standard = (folder for folder in self.device.run.folders if "/c++/" in folder + "/")
         found = device_records.read(self.dump.text, (*folders, *standard))
         typed = {one for root in self.dump.objects.values() for one in root.reachable()}
@@ -43,13 +42,17 @@ class OtherTypes:
         findings = self._findings(records, stored, self.host.elf, self.host.split_debug)
         unseen = [one.record for one in findings if not one.namesakes]
         doubtful = [one.record for one in findings if one.difference]
-        if is_in_doubt or not self.host.runner.run.kind.is_dpcpp:
+        if is_in_doubt or not self.host.kind.is_dpcpp:
             doubtful += [r for r in unseen if is_in_doubt or not untyped.is_predictable(r, stored)]
         if doubtful:
             # The object describes only the classes that its own code uses.
             fuller = Elf(View.of_bytes(self.host.runner.describing_all_types()))
             findings = self._findings(doubtful, stored, fuller, None)
-        return next((one.difference for one in findings if self._counts(one)), None)
+        made_on_the_device = cache(self._made_on_the_device)
+        for finding in findings:
+            if self._counts(finding, made_on_the_device):
+                return finding.difference
+        return None
 
     def _findings(
         self, records: Sequence[Record], stored: Collection[Place], elf: Elf, split: Elf | None
@@ -68,18 +71,17 @@ class OtherTypes:
             findings.append(_Finding(record, others, untyped.difference(record, others, stored)))
         return findings
 
-    def _counts(self, finding: _Finding) -> bool:
+    def _counts(self, finding: _Finding, made_on_the_device: Callable[[], set[str]]) -> bool:
         """A source may give each side a class of its own, if each side makes its own objects."""
         record, others, difference = finding
         if not difference:
             return False
-        is_dpcpp = self.host.runner.run.kind.is_dpcpp
+        is_dpcpp = self.host.kind.is_dpcpp
         if record.type.place:
             return not is_dpcpp
         is_chosen = is_dpcpp or not untyped.has_same_members(record, others)
-        return not (is_chosen and record.name in self._made_on_the_device)
+        return not (is_chosen and record.name in made_on_the_device())
 
-    @cached_property
     def _made_on_the_device(self) -> set[str]:
         """Returns the bare names of the classes of which device code has local variables."""
         output = self.device.workspace.folder("types") / "part.bc"

@@ -23,7 +23,7 @@ from sycl_tool.toolchain.demangle import demangle
 
 def pack(code: DeviceCode, host: HostObject) -> CompileOutput:
     """Returns the fat object, and prints the messages of both passes without repeats."""
-    passes, unit = host.host_pass.passes, host.host_pass.unit
+    passes, unit = host.passes, host.unit
     # A file with no device code says the same whether or not it has had a device pass.
     warnings = code.warnings if code.is_needed else ""
     extra = os.fsencode(diagnostics.only_in(warnings, host.result.messages))
@@ -33,13 +33,13 @@ def pack(code: DeviceCode, host: HostObject) -> CompileOutput:
             f"{unit.source}: DPC++ has none of these warnings, so -Werror does not stop the build."
         )
     not_precompiled = host.runner.shortcuts.not_precompiled or code.not_precompiled
-    read = [*host.read, *(code.read or _read_by_scans(host.host_pass.scans, unit))]
+    read = [*host.read, *(code.read or _read_by_scans(host.scans, unit))]
     precompiled = host.runner.shortcuts.precompiled
     largest = (
         {} if precompiled and not precompiled.is_ours else host.host_pass.scan.largest_headers()
     )
     made = CompileOutput(None, read, bool(code.parts), host.fell_back, not_precompiled, largest)
-    if unit.stage is not Stage.OBJECT or not host.host_pass.is_compared:
+    if unit.stage is not Stage.OBJECT or not host.is_compared:
         return made if unit.stage is Stage.CHECK else made._replace(output=host.data)
     fell_back = host.fell_back.id if host.fell_back else ""
     note = _note(passes, unit, code)._replace(
@@ -58,11 +58,11 @@ def _read_by_scans(scans: Scans, unit: Unit) -> list[str]:
     """An edit of a header that only the device pass reads can give the file device code."""
     system = unit.lists_system_headers
     read = (path for scan in scans.device for path in scan.headers(system_headers=system))
-    return shortcuts.with_originals(read, scans.host.passes.header_index, shortcuts.NONE)
+    return shortcuts.with_originals(read, scans.passes.header_index, shortcuts.NONE)
 
 
 def compile_device_only(scans: Scans, unit: Unit) -> CompileOutput:
-    passes, code = scans.host.passes, device.compile_all(scans, unit)
+    passes, code = scans.passes, device.compile_all(scans, unit)
     device.accept(code, unit)
     sys.stderr.write(code.warnings)
     made = CompileOutput(None, code.read, True, not_precompiled=code.not_precompiled)
@@ -76,7 +76,7 @@ def compile_device_only(scans: Scans, unit: Unit) -> CompileOutput:
 
 def _note(passes: Passes, unit: Unit, code: DeviceCode) -> notes.Note:
     digests, launches = [part.digest for part in code.parts], _launches(passes, unit, code)
-    named = [[f"-fsycl-targets={name}"] for name in passes.workspace.settings.targets]
+    named = [[f"-fsycl-targets={name}"] for name in passes.settings.targets]
     return notes.Note(digests, [*named, *passes.flags.device_link()], launches=launches)
 
 
@@ -101,7 +101,7 @@ def _places(unit: Unit, code: DeviceCode) -> dict[str, tuple[str, str]]:
 
 def _launches(passes: Passes, unit: Unit, code: DeviceCode) -> dict[str, tuple[str, str, int]]:
     """Gives each kernel a short name and a place in the user's code, for `sycl-tool inspect`."""
-    libraries = (*passes.own_folders, *passes.plan.folders)
+    libraries = passes.library_folders
     shown = demangle(kernel.name for kernel in code.integration.kernels or ())
     source, found = os.path.normpath(unit.source), {}
     for kernel in code.integration.kernels or ():

@@ -17,7 +17,7 @@ def precompile(scans: Scans, unit: Unit, draft: Path) -> CompileOutput:
 
     Clang numbers lambdas afresh after a precompiled header, so two kernels could get one name.
     """
-    passes = scans.host.passes
+    passes = scans.passes
     runner = HostPass(scans, unit, draft, True).runner._replace(before=BEFORE_SOURCE, launcher=())
     if runner.run.kind.reads_projects_header and unit.stage is Stage.OBJECT:
         result, read = runner.compile(["-o", str(draft)], "precompile")

@@ -67,7 +67,7 @@ def disputed(own: HostObject, dpcpp: HostObject, compiler: str) -> dict[str, str
 def _classes(own: HostObject, headers: Collection[str], wanted: dict[Type, Place]) -> list[Type]:
     if not headers:
         return []
-    folder, unit = own.runner.workspace.folder("types"), own.runner.unit
+    folder, unit = own.workspace.folder("types"), own.unit
     includes = "".join(f'#include "{os.path.abspath(header)}"\n' for header in headers)
     (folder / "headers.cpp").write_bytes(os.fsencode(includes))
     unit = replace(unit, input=unit.input._replace(value=str(folder / "headers.cpp")))

@@ -159,6 +159,14 @@ class Runner(NamedTuple):
 
         return self.compile(action, HOST_PASS, undefined)
 
+    def assemble(self, text: bytes) -> bytes:
+        folder = self.workspace.folder("assembled")
+        (folder / "host.s").write_bytes(text)
+        driver = [word for word in self.run.program if word != "-cc1"]
+        words = ["-c", str(folder / "host.s"), "-o", str(folder / "host.o")]
+        self.workspace.run([*driver, *words]).check("the assembler")
+        return (folder / "host.o").read_bytes()
+
     def describing_all_types(self) -> bytes:
         """Returns an object whose debug information has the unused classes too, or b""."""
         output = self.workspace.folder("types") / "types.o"

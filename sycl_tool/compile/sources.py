@@ -3,15 +3,15 @@
 import os
 import sys
 import time
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import files, process, records
+from sycl_tool.cmdline import modules
 from sycl_tool.cmdline.command import Command, Option, Stage
 from sycl_tool.cmdline.table import Route
-from sycl_tool.compile import ccache, plain, preprocess
+from sycl_tool.compile import ccache, languages, plain, preprocess
 from sycl_tool.compile.flow import compile_sycl
 from sycl_tool.compile.runner import HOST_PASS
 from sycl_tool.compile.unit import CompileOutput, Language, Treatment, Unit, stem_of
@@ -30,9 +30,9 @@ class Compiled(NamedTuple):
     records: list[Record]
 
 
-def compile_sources(
-    workspace: Workspace, command: Command, treatments: Mapping[Option, Treatment]
-) -> Compiled:
+def compile_sources(workspace: Workspace, command: Command) -> Compiled:
+    command = languages.with_c_files_as_cxx(workspace, modules.without_idle_options(command))
+    treatments = {one: languages.treatment_of(workspace, command, one) for one in command.sources}
     if command.stage is not Stage.LINK:
         if len(command.sources) > 1 and command.has("-o") and command.stage is not Stage.CHECK:
             raise SyclToolError("-o names one output for several sources. Compile one at a time.")

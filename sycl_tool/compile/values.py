@@ -3,7 +3,6 @@
 import os
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from sycl_tool import files
 from sycl_tool.compile import diagnostics
@@ -33,13 +32,13 @@ NONE = Differences([], {})
 
 def suspects(scans: Scans, source: str) -> Differences:
     """Compares the user's lines, as the project's compiler and as DPC++ read them for the host."""
-    seen, passes = scans.host, scans.host.passes
+    seen, passes = scans.host, scans.passes
     if seen.run.kind.is_dpcpp:
         return NONE
     # If the device pass reads what the project's compiler does, DPC++'s host view is of no account.
     theirs = scans.device[-1]
     if theirs.bare_code != seen.bare_code:
-        limits = (item for item in passes.flags.facts.macros.items() if _LIMIT.fullmatch(item[0]))
+        limits = (item for item in passes.host_facts.macros.items() if _LIMIT.fullmatch(item[0]))
         alike = [f"-D{name}={value}" for name, value in limits]
         theirs = Scan.of(passes, passes.dpcpp_host(with_slots=False), source, first=alike)
     toolchain = tuple(f"{folder}/" for folder in passes.plan.folders)
@@ -55,31 +54,33 @@ def suspects(scans: Scans, source: str) -> Differences:
 class _Trial:
     runner: Runner
     bitcode: bytes
+    # The device pass's preprocessed text.
+    text: str
+    # Its code, once that is known. Preprocessing alone can change it, as by a lambda's column.
+    unedited: bytes | None = None
     # Where DPC++ has rejected the last text.
     errors: set[tuple[str, int]] = field(default_factory=set)
 
+    @classmethod
+    def of(cls, runner: Runner, bitcode: bytes) -> "_Trial":
+        text = runner.compile(["-w", "-E"], "preprocess").result.output
+        return cls(runner, bitcode, _UNEXPANDED_HINT.sub("", text))
+
     def changes_code(self, found: Differences) -> bool | None:
         """Returns None if DPC++ rejects the host compiler's tokens."""
-        text = tokens.as_on_the_host(self._text, found)
-        if text == self._text:
+        text = tokens.as_on_the_host(self.text, found)
+        if text == self.text:
             return False
         if not (other := self._compiled(text)):
             return None
-        return not (_is_same(other, self.bitcode) or _is_same(other, self._unedited))
+        if _is_same(other, self.bitcode):
+            return False
+        if self.unedited is None:
+            self.unedited = self._compiled(self.text)
+        return not _is_same(other, self.unedited)
 
     def is_rejected(self, change: Change) -> bool:
         return not change.is_plain and any(key[:2] in self.errors for key in change.keys)
-
-    @cached_property
-    def _text(self) -> str:
-        return _UNEXPANDED_HINT.sub(
-            "", self.runner.compile(["-w", "-E"], "preprocess").result.output
-        )
-
-    @cached_property
-    def _unedited(self) -> bytes:
-        """Preprocessing alone can change code, as by the column in a lambda's name."""
-        return self._compiled(self._text)
 
     def _compiled(self, text: str) -> bytes:
         folder, run = self.runner.workspace.folder("values"), self.runner.run
@@ -102,7 +103,7 @@ def differing(scans: Scans, unit: Unit, code: DeviceCode) -> Reason | None:
     """Returns a reason to fall back if the host compiler's tokens give other device code."""
     if not code.is_needed or (found := suspects(scans, unit.source)) == NONE:
         return None
-    trial = _Trial(code.runners[-1].as_text(), code.bitcode)
+    trial = _Trial.of(code.runners[-1].as_text(), code.bitcode)
     while (outcome := trial.changes_code(found)) is None:
         # Some branch is in the host compiler's own dialect.
         rest = [change for change in found.changes if not trial.is_rejected(change)]

@@ -49,7 +49,6 @@ class HostLink(NamedTuple):
     def makes_program(self) -> bool:
         return not (self.relocatable or self.static or self.command.has("-shared"))
 
-    @property
     def _arguments(self) -> list[str]:
         clang = probe.takes_clang_options(self.workspace.compiler.words, self.workspace.cache)
         # Flags for the device compiler may be on the line even where -fsycl is not.
@@ -60,7 +59,7 @@ class HostLink(NamedTuple):
         compiler = self.workspace.compiler
         forced = [word for name in self.forced for word in ("-u", name)]
         bare = ["-nostdlib"] if self.relocatable else []
-        arguments = [*forced, *self.first, *self._arguments, *bare, *extra]
+        arguments = [*forced, *self.first, *self._arguments(), *bare, *extra]
         if self.command.linker_value("o", "output"):
             arguments += ["-Xlinker", "-o", "-Xlinker", str(output)]
         program = compiler.command if launcher else compiler.words

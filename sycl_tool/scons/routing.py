@@ -20,7 +20,7 @@ from sycl_tool.toolchain import headers, native, probe
 # A shell takes its command as one argument, of at most 128 kB.
 _LONGEST_COMMAND = 130_000
 # What a link in an environment without the tool takes from one that has it.
-_LENT = ("OPENMP_COMPILER", "CACHE", "CACHE_DIR", "CACHE_SIZE", "RECORDS_DIR", "JOBS", "VERBOSE")
+_LENT = ("OPENMP_COMPILER", *(n for n, one in settings.PUBLIC.items() if not one.shapes_output))
 
 
 def shown(call: Call, line: list[Any]) -> list[Any]:

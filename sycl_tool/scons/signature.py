@@ -54,7 +54,8 @@ def _of_host(words: tuple[str, ...], environment: dict[str, str]) -> object:
 
 
 def _of_dpcpp(found: Dpcpp, environment: dict[str, str]) -> object:
-    version = process.run([str(found.compiler), "--version"]).output.partition("\n")[0]
+    # Two releases never have programs of the same sizes, and asking for the version takes longer.
+    programs = filter(os.path.exists, (str(found.compiler), str(found.tool("clang"))))
     named = (environment.get(name, "") for name in _CONFIGURATION_VARIABLES)
     headers = (
         "sycl/version.hpp",
@@ -69,7 +70,7 @@ def _of_dpcpp(found: Dpcpp, environment: dict[str, str]) -> object:
         *named,
         *(f"{p}/include/{h}" for p in prefixes for h in headers),
     ]
-    return version, [_of_file(path) for path in files]
+    return [*map(os.path.getsize, programs)], [_of_file(path) for path in files]
 
 
 def _of_file(path: str) -> str:

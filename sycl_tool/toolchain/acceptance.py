@@ -20,8 +20,8 @@ _FOR_HOST = (Route.BOTH, Route.HOST, Route.OWN_HOST, Route.EACH, Route.WARNING)
 # Asked about these, a compiler would write a file, or would answer by a file that they name.
 _NEVER_ASKED = (
     "-save-temps", "--save-temps", "-aux-info", "-MJ", "-gsplit-dwarf", "--coverage", "-specs",
-    "-specs=", "-B", "-wrapper", "-fmodule-mapper=", "-fdeps-", "-fdump-",
-    "-dumpdir", "-dumpbase", "-dumpbase-ext", "-fmodule-header", "-fopt-info", "-fsave-optimization-record",
+    "-specs=", "-B", "-wrapper", "-fmodule-mapper=", "-fdeps-", "-fdump-", "-dumpdir", "-dumpbase",
+    "-dumpbase-ext", "-fmodule-header", "-fopt-info", "-fsave-optimization-record",
 )  # fmt: skip
 # It has a call, a loop and arithmetic, so that an option which instruments code shows in it.
 _DEVICE_SOURCE = """\

@@ -12,6 +12,7 @@ from sycl_tool.dpcpp.edited_headers import Copies
 from sycl_tool.dpcpp.header_index import index
 from sycl_tool.dpcpp.header_index.index import Index
 from sycl_tool.dpcpp.hooks import OVERLAY
+from sycl_tool.settings import Settings
 from sycl_tool.toolchain import effective, headers, probe
 from sycl_tool.toolchain.kinds import DPCPP, CompilerKind
 from sycl_tool.workspace import Workspace
@@ -83,6 +84,19 @@ class Passes(NamedTuple):
     def own_folders(self) -> list[str]:
         """Returns the folders of our headers and of the edited copies of SYCL's."""
         return [str(OVERLAY), *([str(self.edited_headers.folder)] if self.edited_headers else [])]
+
+    @property
+    def library_folders(self) -> tuple[str, ...]:
+        """Returns the folders of our headers and of DPC++'s."""
+        return *self.own_folders, *self.plan.folders
+
+    @property
+    def settings(self) -> Settings:
+        return self.workspace.settings
+
+    @property
+    def host_facts(self) -> probe.HostFacts:
+        return self.flags.facts
 
     def host(self, *, with_slots: bool = True) -> Pass:
         """Returns the pass of the project's compiler, which may be DPC++."""

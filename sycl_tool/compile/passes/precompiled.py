@@ -68,7 +68,7 @@ class _Survey(NamedTuple):
 
 
 def find_or_make(scan: Scan, run: Pass, unit: Unit, before: Preamble) -> Precompiled | Reason:
-    store, place = scan.passes.workspace.cache, Place(unit.source, 0, 0)
+    store, place = scan.workspace.cache, Place(unit.source, 0, 0)
     if not store.enabled:
         return Why.CACHE_OFF.at(place)
     if run.kind.shows_precompiled_header and debug.is_asked_for(run.options):
@@ -104,7 +104,7 @@ class _Header(NamedTuple):
 
     @classmethod
     def of(cls, scan: Scan, run: Pass, before: Preamble) -> "_Header | None":
-        store = scan.passes.workspace.cache
+        store = scan.workspace.cache
         name = cache.key("survey", _command(run), run.identity, os.getcwd(), before.includes)
         stored = store.get("probes", name)
         survey = _Survey(*json.loads(stored)) if stored else None
@@ -135,7 +135,7 @@ class _Header(NamedTuple):
         return False
 
     def make_if_due(self, place: Place) -> Reason | None:
-        store = self.scan.passes.workspace.cache
+        store = self.scan.workspace.cache
         self.folder.mkdir(exist_ok=True)
         asked = _appended(self.folder / "asked", cache.key(os.path.abspath(place.file)))
         if len(set(asked)) == 1 and len(asked) < _EDIT_LOOP:
@@ -188,7 +188,7 @@ def _holds(survey: _Survey, scan: Scan, before: Preamble) -> bool:
 
 
 def _survey(scan: Scan, run: Pass, before: Preamble) -> _Survey | None:
-    folder = scan.passes.workspace.folder("survey")
+    folder = scan.workspace.folder("survey")
     before.written(folder, device=run.device)
     action = ["-E", "-dD", *run.kind.depfile_options(folder / "rule", system_headers=True)]
     said = _run(scan, run, before, folder, "preprocess", action)
@@ -217,7 +217,7 @@ def _run(
     arguments = [*_command(run)[len(run.program) :], *map(_as_option, before.given.values())]
     arguments += ["-include", str(OVERLAY / "precompiled_device.hpp")] if run.device else []
     arguments += [*action, "-x", "c++-header", str(folder / NAME)]
-    workspace = scan.passes.workspace
+    workspace = scan.workspace
     command = [*run.program, *workspace.shortened(arguments)]
     return workspace.run(command, own_includes=True, step=step)
 

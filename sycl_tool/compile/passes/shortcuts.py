@@ -50,7 +50,7 @@ def plan(
     scans: Scans, scan: Scan, run: Pass, unit: Unit, *, text: HostText, launcher: Sequence[str] = ()
 ) -> Shortcuts:
     """`scan` is that of this pass, and `text` is what DPC++ has generated for it to read."""
-    workspace, index = scan.passes.workspace, scan.passes.header_index
+    workspace, index = scan.workspace, scan.passes.header_index
     if text.header:
         cause = "DPC++'s integration header for this file must be read before any other header"
         fix = "if the file has free function kernels, move them to a small file of their own"

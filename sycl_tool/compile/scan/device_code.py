@@ -67,14 +67,14 @@ def _host_object_can_tell(scans: Scans, unit: Unit) -> bool:
     if any(scan.failed for scan in (scans.host, *scans.device)) or not scans.host.run.has_slots:
         return False
     is_whole = not unit.is_half and unit.stage is not Stage.CHECK
-    return is_whole and scans.host.passes.workspace.settings.shortcuts
+    return is_whole and scans.passes.settings.shortcuts
 
 
 def _guess(scans: Scans, unit: Unit) -> tuple[bool, bool]:
     """Returns whether a launch is possible, and whether it is likely."""
     is_named = not scans.words.isdisjoint(_LAUNCHES)
     is_written = is_named and bool(_LIKE_A_LAUNCH.search(scans.host.code[scans.host.tree]))
-    record = records.of(scans.host.passes.workspace.settings, unit.output)
+    record = records.of(scans.passes.settings, unit.output)
     if not record or record["link"] or not record["compiles"]:
         return is_named, is_written
     had_device_code = record["compiles"][0]["has_device_code"]
@@ -83,7 +83,7 @@ def _guess(scans: Scans, unit: Unit) -> tuple[bool, bool]:
 
 def _has_device_functions(scan: Scan) -> bool:
     # SYCL's own headers only declare them, or define inline ones.
-    toolchain = real_path(scan.passes.workspace.dpcpp.include) + "/sycl/"
+    toolchain = real_path(scan.workspace.dpcpp.include) + "/sycl/"
     attributes = scan.words.intersection(_ATTRIBUTES)
     for file, code in scan.code.items() if attributes else ():
         if not f"{real_path(os.path.dirname(file.path))}/".startswith(toolchain):
@@ -121,7 +121,7 @@ def _needs_generated_text(scans: Scans) -> bool:
         return True
     host = scans.host
     # With no optimization, a compiler emits the variables that nothing uses.
-    is_optimized = "__OPTIMIZE__" in host.passes.flags.facts.macros
+    is_optimized = "__OPTIMIZE__" in host.passes.host_facts.macros
     if _VARIABLE in scans.words and (_VARIABLE in host.code[host.tree] or not is_optimized):
         return True
     codes = host.code.values() if "pipe" in scans.words else ()

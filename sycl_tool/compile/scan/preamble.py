@@ -181,7 +181,7 @@ def _keeps_its_meaning(preamble: Preamble, scan: Scan, before: _Before, source: 
     # Then only the toolchain's headers bear on the answer.
     read = (os.fsencode(text) for f, text in toolchain.items() if f.start < scan.all_of_sycl.end)
     name = cache.key("in any order", scan.run.identity, scan.run.options, cache.digest(read))
-    return scan.passes.workspace.cache.remember(name, is_same)
+    return scan.workspace.cache.remember(name, is_same)
 
 
 def _has_other_c_header(before: _Before, toolchain: str) -> bool:
@@ -231,6 +231,6 @@ def _lines_read(file: File, position: int) -> int | None:
 
 
 def _is_same_after(preamble: Preamble, scan: Scan, source: str) -> bool:
-    path = preamble.written(scan.passes.workspace.folder("preamble"), device=True)
+    path = preamble.written(scan.workspace.folder("preamble"), device=True)
     other = Scan.of(scan.passes, scan.run, source, first=["-include", str(path)])
     return not other.failed and other.meaning == scan.meaning

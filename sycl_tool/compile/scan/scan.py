@@ -14,6 +14,7 @@ from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import OwnLimitError
 from sycl_tool.formats import preprocessed
 from sycl_tool.formats.preprocessed import File
+from sycl_tool.workspace import Workspace
 
 _ALL_OF_SYCL = "/sycl/sycl.hpp"
 # One of these is read by whatever can launch a kernel.
@@ -72,6 +73,10 @@ class Scan:
     def with_run(self, run: Pass) -> "Scan":
         """Returns the scan for other options that give the same text."""
         return self if run is self.run else replace(self, run=run)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.passes.workspace
 
     @cached_property
     def tree(self) -> File:

@@ -21,10 +21,14 @@ class Scans:
     def of(cls, passes: Passes, source: str) -> "Scans":
         tasks = [partial(compiler_macros.scan_for_host, passes, passes.host(), source)]
         tasks += [partial(Scan.of, passes, run, source) for run in passes.device()]
-        host, *device = jobserver.run_all(tasks, passes.workspace.settings.jobs)
+        host, *device = jobserver.run_all(tasks, passes.settings.jobs)
         if host.includes_sycl:
             host = host.with_run(leniency.with_sycls_exceptions(host.run))
         return cls(host, device)
+
+    @property
+    def passes(self) -> Passes:
+        return self.host.passes
 
     @cached_property
     def words(self) -> set[str]:
