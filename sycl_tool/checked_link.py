@@ -13,7 +13,7 @@ import sys
 def link(script: str, arguments: list[str]) -> None:
     from sycl_tool import process
     from sycl_tool.cmdline.command import Command
-    from sycl_tool.link import verify
+    from sycl_tool.link import image_check
 
     # g++ lists its own folders in COMPILER_PATH.
     listed = os.pathsep.join(os.environ.get(name, "") for name in ("COMPILER_PATH", "PATH"))
@@ -22,7 +22,7 @@ def link(script: str, arguments: list[str]) -> None:
     linker = shutil.which(name, path=os.pathsep.join(others)) or f"/usr/bin/{name}"
     process.run([linker, *arguments]).relay()
     if not os.environ.get(process.INSIDE):
-        verify.after_plain_link(Command.parse(arguments))
+        image_check.after_plain_link(Command.parse(arguments))
 
 
 def main() -> int:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sycl_tool.cmdline.command import Command, Stage, words_of
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 
 if TYPE_CHECKING:
     from sycl_tool.toolchain.dpcpp import Dpcpp

@@ -34,7 +34,7 @@ def configure(folder: Path, link_targets: str | None) -> None:
     from sycl_tool.cmdline import offloading
     from sycl_tool.errors import SyclToolError
     from sycl_tool.toolchain import dpcpp, headers, native, targets
-    from sycl_tool.toolchain.host import Compiler
+    from sycl_tool.toolchain.host_compiler import Compiler
 
     chosen = settings.load()
     values = {name: os.environ.get(settings.PREFIX + name, "") for name in settings.PUBLIC}

@@ -12,7 +12,7 @@ from sycl_tool.cmdline.command import Stage
 from sycl_tool.decision import Action, Decision, decide
 from sycl_tool.errors import OwnLimitError
 from sycl_tool.request import Request
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 
 HELP = """\
 usage: sycl-c++ [g++ options] [-fsycl] [-fsycl-targets=LIST] [-fopenmp-targets=LIST] FILE...
@@ -80,10 +80,10 @@ def _try_as_given(request: Request) -> bool:
 
 def _link_plainly(request: Request) -> None:
     from sycl_tool import records
-    from sycl_tool.link import plain
+    from sycl_tool.link import plain_link
 
     (command, settings, compiler), start = request, process.now()
-    if plain.try_link(command, compiler, request.plain_arguments(), settings):
+    if plain_link.try_link(command, compiler, request.plain_arguments(), settings):
         records.write(settings, command.link_output, [], records.of_link(start, []))
         receipt.write(settings, receipt.PLAIN)
     else:
@@ -103,7 +103,7 @@ def _offload(request: Request) -> None:
 
             command, labels, compiles = compile_sources(workspace, command)
         if command.stage is Stage.LINK:
-            from sycl_tool.link.flow import link
+            from sycl_tool.link.pipeline import link
 
             start = process.now()
             link(workspace, command, labels)

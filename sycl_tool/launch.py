@@ -16,7 +16,7 @@ _COUNT = "--compiler-words="
 def main() -> int:
     sys.path.insert(0, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     from sycl_tool import driver, process
-    from sycl_tool.toolchain.host import Compiler
+    from sycl_tool.toolchain.host_compiler import Compiler
 
     words = sys.argv[1:]
     launcher, count = [], 1

@@ -14,7 +14,7 @@ from sycl_tool.cmdline.command import Command
 from sycl_tool.cmdline.table import Route
 from sycl_tool.errors import OwnLimitError
 from sycl_tool.settings import Settings, percent_decoded
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 from sycl_tool.toolchain.kinds import CLANG, GCC, CompilerKind
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Request(NamedTuple):
         return dpcpp.find(self.settings.compiler, self.compiler.program)
 
     def kind_of(self, compiler: Compiler) -> CompilerKind | None:
-        from sycl_tool.cache import Cache
+        from sycl_tool.disk_cache import Cache
         from sycl_tool.toolchain import probe
 
         return probe.kind_of(compiler.words, Cache(self.settings))
@@ -105,7 +105,7 @@ class Request(NamedTuple):
         command = self.command
         if not (command.sycl or self.settings.intel_id or command.has(*_GCC_FOLDERS)):
             return self
-        from sycl_tool.cache import Cache
+        from sycl_tool.disk_cache import Cache
         from sycl_tool.toolchain import acceptance
 
         host = self.host()

@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 
 from sycl_tool import process
-from sycl_tool.cache import Cache
 from sycl_tool.cmdline import response
+from sycl_tool.disk_cache import Cache
 from sycl_tool.settings import Settings
 from sycl_tool.toolchain import binutils, dpcpp
-from sycl_tool.toolchain.host import INCLUDE_VARIABLES, Compiler
+from sycl_tool.toolchain.host_compiler import INCLUDE_VARIABLES, Compiler
 
 # Well under the kernel's limit for a command and its environment.
 _LONG_COMMAND = 100_000

@@ -14,7 +14,7 @@ if __name__ == "__main__":
 with atheris.instrument_imports() if __name__ == "__main__" else nullcontext():
     from sycl_tool.cmdline import response
     from sycl_tool.cmdline.command import Command
-    from sycl_tool.compile import diagnostics
+    from sycl_tool.compile.passes import diagnostics
     from sycl_tool.dpcpp import device_records, integration, record_dump, slots
     from sycl_tool.errors import SyclToolError
     from sycl_tool.formats import (

@@ -14,9 +14,9 @@ from sycl_tool.dpcpp import jobs
 from sycl_tool.formats import elf
 from sycl_tool.formats.notes import Note
 from sycl_tool.link import device_options
-from sycl_tool.link.host import HostLink
+from sycl_tool.link.host_side import HostLink
 from sycl_tool.toolchain import probe, targets
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 from sycl_tool.workspace import open_workspace
 
 from support import (

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from sycl_tool import settings
-from sycl_tool.cache import Cache
 from sycl_tool.cmdline.command import Command
 from sycl_tool.cmdline.table import Route, look_up
+from sycl_tool.disk_cache import Cache
 from sycl_tool.toolchain import acceptance
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 
 from support import (
     FUNCTION,

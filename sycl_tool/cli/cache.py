@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from sycl_tool import settings
-from sycl_tool.cache import KINDS, Cache
+from sycl_tool.disk_cache import KINDS, Cache
 
 EXAMPLE = "sycl-tool cache --clear"
 _COUNTED = ("headers", "images")

@@ -7,10 +7,10 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sycl_tool import files, process, settings
-from sycl_tool.cache import Cache
+from sycl_tool.disk_cache import Cache
 from sycl_tool.errors import ReportedError, SyclToolError
 from sycl_tool.toolchain import dpcpp, probe, versions
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 
 EXAMPLE = "sycl-tool doctor build/app"
 # One target of each family. Any in SYCL_TOOL_TARGETS are tried too.
@@ -23,12 +23,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from sycl_tool.formats.fat import Binary
-    from sycl_tool.link import verify
+    from sycl_tool.link import image_check
     from sycl_tool.ship.diagnosis import diagnose
 
     if arguments.file:
         print(diagnose(arguments.file))
-        verify.on_its_own(Binary.at(arguments.file))
+        image_check.on_its_own(Binary.at(arguments.file))
         return
     chosen = settings.load()
     host = Compiler.parse(chosen.host_compiler)

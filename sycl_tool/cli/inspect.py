@@ -25,7 +25,10 @@ def run(arguments: Namespace) -> None:
         _print_kernels(arguments.file, as_json=arguments.json)
         return
     members = [_member(item) for item in inputs.open_inputs(arguments.file)]
-    kernels = [kernel for m in members for part in m["parts"] for kernel in part["kernels"]]
+    kernels = []
+    for member in members:
+        for part in member["parts"]:
+            kernels += part["kernels"]
     shown = demangle(kernel["symbol"] for kernel in kernels)
     for kernel in kernels:
         kernel["name"] = shown[kernel["symbol"]]

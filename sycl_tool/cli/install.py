@@ -28,8 +28,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     # The other commands should not wait for the installer's libraries to be imported.
-    from sycl_tool.dpcpp import adapters, runtime
-    from sycl_tool.toolchain import install, mirrors, sources
+    from sycl_tool.dpcpp import adapters, runtime_layout
+    from sycl_tool.toolchain import installer, mirrors, package_sources
 
     wanted, version = libraries.parse(",".join(arguments.extras)), arguments.version
     found, adds = _found(), bool(wanted or arguments.adapter)
@@ -37,15 +37,15 @@ def run(arguments: Namespace) -> None:
     if found and arguments.if_missing and not is_ours and not adds:
         print(f"DPC++ is at {found.compiler}")
         return
-    source: sources.Source
+    source: package_sources.Source
     if arguments.folder:
-        source = folder = sources.Folder(arguments.folder)
+        source = folder = package_sources.Folder(arguments.folder)
         wanted, version = _held_by(folder.path, folder.version, folder.extras, version, wanted)
     else:
-        source = sources.Channel(mirrors.channel(arguments.channel))
+        source = package_sources.Channel(mirrors.channel(arguments.channel))
     if arguments.download:
         path = arguments.download.expanduser().absolute()
-        install.download(version or dpcpp.DEFAULT_VERSION, wanted, path, print, source)
+        installer.download(version or dpcpp.DEFAULT_VERSION, wanted, path, print, source)
         print(f"To install it, run: sycl-tool install --from {shlex.quote(str(path))}")
         return
 
@@ -58,18 +58,18 @@ def run(arguments: Namespace) -> None:
     # What is only to be kept or added to is the toolchain that builds use.
     if found and is_ours and not prefix and not version:
         prefix = found.prefix if arguments.if_missing or adds else None
-    version = version or (prefix and install.installed_version(prefix)) or dpcpp.DEFAULT_VERSION
+    version = version or (prefix and installer.installed_version(prefix)) or dpcpp.DEFAULT_VERSION
     prefix = prefix or dpcpp.installs_folder() / f"dpcpp-{version}"
-    with install.locked(prefix):
-        made = install.install(version, prefix, print, source, libraries.conda_packages(wanted))
-        exact = install.installed_version(prefix) or version
+    with installer.locked(prefix):
+        made = installer.install(version, prefix, print, source, libraries.conda_packages(wanted))
+        exact = installer.installed_version(prefix) or version
         libraries.install_wheels(wanted, exact, prefix, print, source.pip_options)
         gpu_tools.lay_out(made)
         try:
             for adapter in arguments.adapter:
                 print(f"Added {adapters.add(made, adapter.expanduser())}")
         finally:
-            if runtime.lay_out(made):
+            if runtime_layout.lay_out(made):
                 print(f"Programs find the run time in {made.runtime}")
     _index_headers(made)
     if _found() != made:
@@ -79,7 +79,7 @@ def run(arguments: Namespace) -> None:
 def _index_headers(made: dpcpp.Dpcpp) -> None:
     """Spares the first build the wait."""
     from sycl_tool.dpcpp.header_index import index
-    from sycl_tool.toolchain.host import Compiler
+    from sycl_tool.toolchain.host_compiler import Compiler
     from sycl_tool.workspace import open_workspace
 
     with open_workspace(settings.load({"COMPILER": str(made.compiler)}), Compiler.parse("")) as own:

@@ -14,7 +14,7 @@ from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.kernel_code import KernelCode
 from sycl_tool.formats.target import SYCL
 from sycl_tool.toolchain.demangle import demangle
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 from sycl_tool.workspace import Workspace, open_workspace
 
 Row = dict[str, Any]

@@ -6,7 +6,7 @@ import tempfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sycl_tool import cache, files, settings
+from sycl_tool import disk_cache, files, settings
 from sycl_tool.toolchain import dpcpp
 
 EXAMPLE = "g++ main.cpp libblur-prelinked.a $(sycl-tool libs) -o app"
@@ -22,14 +22,16 @@ def run(arguments: Namespace) -> None:
     from sycl_tool.link import plain_users
 
     chosen = settings.load()
-    found, store = dpcpp.find(chosen.compiler), cache.Cache(chosen)
+    found, store = dpcpp.find(chosen.compiler), disk_cache.Cache(chosen)
     if not arguments.pkg_config_path:
         words = found.runtime_arguments(intel_host_code=True)
         print(shlex.join([*words, *plain_users.checking_option(store)]))
         return
     text = plain_users.run_time_package(found)
     folder = (
-        store.root / "pkgconfig" / cache.key(text) if store.enabled else Path(tempfile.mkdtemp())
+        store.root / "pkgconfig" / disk_cache.key(text)
+        if store.enabled
+        else Path(tempfile.mkdtemp())
     )
     folder.mkdir(parents=True, exist_ok=True)
     files.write(folder / "sycl-tool.pc", os.fsencode(text))

@@ -14,11 +14,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from sycl_tool.link import verify
+    from sycl_tool.link import image_check
 
     for path in arguments.files:
         binaries = [Binary.open(item) for item in inputs.open_inputs(path)]
         if inputs.is_archive(path) or binaries[0].elf.type == elf.ET_REL:
             raise SyclToolError(f"{path} is not linked yet. Verify the program or shared library.")
-        verify.on_its_own(binaries[0])
+        image_check.on_its_own(binaries[0])
         print(f"{path}: every kernel that it launches has an image")

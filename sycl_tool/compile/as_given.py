@@ -15,7 +15,7 @@ from sycl_tool.cmdline.command import Command, Stage, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.formats import depfile
 from sycl_tool.settings import Settings
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 
 # Only a device pass can read more than the host compiler, and it tests one of these to do so.
 _SIGNS = (b"sycl", b"__spir", b"__nvptx", b"__amdgcn")

@@ -5,10 +5,10 @@ import shlex
 import sys
 from pathlib import Path
 
-from sycl_tool import cache, files, process, settings
+from sycl_tool import disk_cache, files, process, settings
 from sycl_tool.cmdline.command import Stage, words_of
 from sycl_tool.cmdline.table import Route
-from sycl_tool.compile import dependencies, inputs
+from sycl_tool.compile.output import dependencies, identity
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.formats import depfile
@@ -97,8 +97,8 @@ def _identity(workspace: Workspace, unit: Unit) -> str:
     It depends on no timestamp and on no path of the toolchain.
     """
     programs = (workspace.dpcpp.tool("clang"), probe.locate(workspace.host.program))
-    return cache.key(
+    return disk_cache.key(
         [os.path.getsize(program) for program in programs],
-        inputs.beside_the_text(Passes.ask(workspace, unit.command), unit),
+        identity.beside_the_text(Passes.ask(workspace, unit.command), unit),
         workspace.settings.strict_host,
     )

@@ -4,13 +4,12 @@ import os
 from dataclasses import replace
 
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import rejected_types
-from sycl_tool.compile.agreement import shared_types
+from sycl_tool.compile.agreement import rejected_types, shared_types
+from sycl_tool.compile.agreement.comparison import compare, wording_for
 from sycl_tool.compile.agreement.verdict import Binding
-from sycl_tool.compile.comparison import compare, wording_for
-from sycl_tool.compile.device import DeviceCode
-from sycl_tool.compile.host import HostObject
 from sycl_tool.compile.passes import flags
+from sycl_tool.compile.passes.device import DeviceCode
+from sycl_tool.compile.passes.host import HostObject
 from sycl_tool.compile.scan.scan import Scan
 from sycl_tool.errors import StrictHostError, SyclToolError
 from sycl_tool.reasons import Reason, Why

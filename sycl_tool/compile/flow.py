@@ -4,18 +4,18 @@ from pathlib import Path
 
 from sycl_tool import files, process
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import dependencies, inputs
-from sycl_tool.compile.binding import bind
-from sycl_tool.compile.comparison import compare
+from sycl_tool.compile.agreement.comparison import compare
 from sycl_tool.compile.fallback import fall_back
-from sycl_tool.compile.host import HostPass
 from sycl_tool.compile.host_first import run_passes
-from sycl_tool.compile.packing import compile_device_only, pack
+from sycl_tool.compile.output import dependencies, identity
+from sycl_tool.compile.output.binding import bind
+from sycl_tool.compile.output.packing import compile_device_only, pack
 from sycl_tool.compile.passes import project_header
 from sycl_tool.compile.passes.commands import Passes
+from sycl_tool.compile.passes.host import HostPass
+from sycl_tool.compile.passes.runner import PartMissedError
 from sycl_tool.compile.precompiling import precompile
 from sycl_tool.compile.preprocess import preprocess
-from sycl_tool.compile.runner import PartMissedError
 from sycl_tool.compile.scan import device_code
 from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import CompileOutput, Unit
@@ -59,7 +59,7 @@ def _compile(passes: Passes, unit: Unit) -> CompileOutput:
 
 
 def _compile_scanned(scans: Scans, unit: Unit) -> CompileOutput:
-    unit = inputs.identified(scans, unit)
+    unit = identity.identified(scans, unit)
     if unit.command.has("-fsycl-device-only"):
         return compile_device_only(scans, unit)
     scratch = scans.passes.workspace.scratch / "host.o"

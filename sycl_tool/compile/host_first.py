@@ -4,9 +4,9 @@ from functools import partial
 from typing import NamedTuple
 
 from sycl_tool import jobserver, process
-from sycl_tool.compile import device
-from sycl_tool.compile.device import NO_DEVICE_CODE, DeviceCode
-from sycl_tool.compile.host import HostObject, HostPass
+from sycl_tool.compile.passes import device
+from sycl_tool.compile.passes.device import NO_DEVICE_CODE, DeviceCode
+from sycl_tool.compile.passes.host import HostObject, HostPass
 from sycl_tool.compile.scan.device_code import Outlook
 from sycl_tool.dpcpp import slots
 from sycl_tool.dpcpp.integration import HostText

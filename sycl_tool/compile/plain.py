@@ -7,7 +7,7 @@ from pathlib import Path
 from sycl_tool import files
 from sycl_tool.cmdline.command import Command, Option, Stage, parse_options, words_of
 from sycl_tool.cmdline.table import Route
-from sycl_tool.compile.runner import HOST_PASS
+from sycl_tool.compile.passes.runner import HOST_PASS
 from sycl_tool.compile.unit import Language, Treatment, Unit
 from sycl_tool.errors import OwnLimitError
 from sycl_tool.formats import depfile

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import dependencies
-from sycl_tool.compile.host import BEFORE_SOURCE, HostPass
+from sycl_tool.compile.output import dependencies
 from sycl_tool.compile.passes import project_header
+from sycl_tool.compile.passes.host import BEFORE_SOURCE, HostPass
 from sycl_tool.compile.preprocess import preprocess
 from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import CompileOutput, Unit

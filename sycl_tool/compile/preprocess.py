@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sycl_tool import files
 from sycl_tool.compile.passes.commands import Passes
-from sycl_tool.compile.runner import Runner
+from sycl_tool.compile.passes.runner import Runner
 from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.errors import ReportedError
 from sycl_tool.formats import notes, preprocessed

@@ -13,7 +13,7 @@ from sycl_tool.cmdline.command import Command, Option, Stage
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile import ccache, languages, plain, preprocess
 from sycl_tool.compile.flow import compile_sycl
-from sycl_tool.compile.runner import HOST_PASS
+from sycl_tool.compile.passes.runner import HOST_PASS
 from sycl_tool.compile.unit import CompileOutput, Language, Treatment, Unit, stem_of
 from sycl_tool.errors import FormatError, OwnLimitError, SyclToolError
 from sycl_tool.formats.layouts import Place

@@ -7,10 +7,10 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import cache, files
+from sycl_tool import disk_cache, files
 from sycl_tool.cmdline.command import Command, Option, Stage
 from sycl_tool.reasons import Reason
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 
 _SUFFIXES = {Stage.ASSEMBLY: ".s", Stage.OBJECT: ".o"}
 
@@ -47,7 +47,7 @@ class Unit:
     output: str
     # The file that coverage notes and split DWARF are named after.
     named_after: str
-    # Tells this compile's file-local names from another's. compile/inputs.py makes it.
+    # Tells this compile's file-local names from another's. compile/output/identity.py makes it.
     id: str = ""
 
     @classmethod
@@ -112,7 +112,7 @@ class Unit:
     @property
     def virtual_source(self) -> str:
         """Returns the name of a file that DPC++ reads in the source's place. No edit changes it."""
-        name = cache.key(self.mapped(files.working_folder()), self.mapped(self.source))
+        name = disk_cache.key(self.mapped(files.working_folder()), self.mapped(self.source))
         return f"sycl-{name[:16]}.cpp"
 
 

@@ -74,7 +74,10 @@ def read(dump: str, libraries: tuple[str, ...]) -> Records:
             )
             found.parts = _parts([*map(_ROW.fullmatch, rows.splitlines())], sizes)
             records.append(Record(found, bare, own_files))
-    casts = (line for tree in generated if "(lambda" in tree for line in _CAST.findall(tree))
+    casts = []
+    for tree in generated:
+        if "(lambda" in tree:
+            casts += _CAST.findall(tree)
     return Records(records, set(_lambdas_in("".join(casts))), made)
 
 

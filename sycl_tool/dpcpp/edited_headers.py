@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import cache, files
+from sycl_tool import disk_cache, files
 from sycl_tool.workspace import Workspace
 
 _HEADERS = (
@@ -112,14 +112,14 @@ class Copies(NamedTuple):
 def prepare(workspace: Workspace) -> Copies | None:
     """Returns the copies, or None if this version of SYCL's headers is unknown."""
     include, store = workspace.dpcpp.include, workspace.cache
-    name = cache.key("edited", _EDITS, [files.stamp(include / header) for header in _HEADERS])
+    name = disk_cache.key("edited", _EDITS, [files.stamp(include / header) for header in _HEADERS])
     texts = store.remember(name, lambda: _copies(include))
     if not texts:
         return None
     if store.enabled:
         # Without the lock, two first jobs would each take the other's writing for damage.
         with suppress(OSError), store.lock(store.root / "probes", wait=True):
-            return Copies.written(texts, store.root / "edited" / cache.key(texts))
+            return Copies.written(texts, store.root / "edited" / disk_cache.key(texts))
     return Copies.written(texts, workspace.folder("edited"))
 
 

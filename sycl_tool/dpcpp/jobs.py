@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from sycl_tool import cache, files
+from sycl_tool import disk_cache, files
 from sycl_tool.cmdline.command import parse_options
 from sycl_tool.errors import OwnLimitError, SyclToolError
 from sycl_tool.formats import elf
@@ -59,7 +59,7 @@ def ask(workspace: Workspace, words: Sequence[str], optional: Sequence[str]) -> 
     names = workspace.settings.targets or (targets.DEFAULT,)
     native = re.search("native|-x[Hh]ost", " ".join(words)) and os.uname().nodename
     words = [*words, *gpu_tools.options_for(workspace.dpcpp, [f"-fsycl-targets={names}", *words])]
-    name = cache.key("plan", workspace.dpcpp.identity, names, words, native, _environment())
+    name = disk_cache.key("plan", workspace.dpcpp.identity, names, words, native, _environment())
     stored = workspace.cache.remember(name, lambda: _ask(workspace, names, words, optional))
     device = [DeviceJob(Target(*target), *commands) for target, *commands in stored["device"]]
     return Plan(**{**stored, "device": device})
@@ -85,9 +85,9 @@ def ask_for_link(workspace: Workspace, target: str, words: Sequence[str]) -> Lin
         gpu_tools.require_fitting_cuda(said)
         varying = re.compile(rf"{re.escape(str(workspace.scratch))}/[^,]*|unique-prefix=\w+")
         jobs = [[varying.sub("", word) for word in job] for job in probe.parse_jobs(said)]
-        return LinkPlan(options, cache.key([job for job in jobs if "-cc1" not in job]))
+        return LinkPlan(options, disk_cache.key([job for job in jobs if "-cc1" not in job]))
 
-    name = cache.key("link plan", dpcpp.identity, target, words, _environment())
+    name = disk_cache.key("link plan", dpcpp.identity, target, words, _environment())
     return LinkPlan(*workspace.cache.remember(name, ask))
 
 
@@ -165,7 +165,7 @@ def _say_if_newer(workspace: Workspace) -> None:
     # A build of intel/llvm has no number, but this header came with 2026.
     has_newer_headers = (dpcpp.include / "sycl/detail/compile_time_kernel_info.hpp").exists()
     is_newer = has_newer_headers or release > DEFAULT_VERSION.split(".")[:2]
-    if is_newer and workspace.cache.is_first_time(cache.key("newer", dpcpp.identity)):
+    if is_newer and workspace.cache.is_first_time(disk_cache.key("newer", dpcpp.identity)):
         Why.NEWER_DPCPP.tell(
             f"{dpcpp.compiler} is newer than DPC++ {DEFAULT_VERSION}, the last that this sycl-tool "
             "was tested with. It is used, and any check that does not fit it says so."

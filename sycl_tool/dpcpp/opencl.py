@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from sycl_tool import cache, files, process
+from sycl_tool import disk_cache, files, process
 from sycl_tool.toolchain import patchelf
 from sycl_tool.toolchain.dpcpp import Dpcpp
 
@@ -26,7 +26,7 @@ def is_opened_by(library: Path) -> bool:
 
 
 def sources_digest() -> str:
-    return cache.digest((files.PACKAGE / "dpcpp" / name).read_bytes() for name in _SOURCES)
+    return disk_cache.digest((files.PACKAGE / "dpcpp" / name).read_bytes() for name in _SOURCES)
 
 
 def build_lister(dpcpp: Dpcpp, output: Path, cpu_device: str, *, in_wheel: bool = False) -> None:

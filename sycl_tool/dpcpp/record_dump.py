@@ -66,7 +66,7 @@ def parse(dump: str) -> Dump:
         found.mangled = spelled.get(name, "")
         found.head_end = head_ends.get(found.place) if found.place else None
     _drop_unread_captures(types.values(), generated)
-    used = {match[1] for text in generated if (match := _GENERATED_NAME.match(text))}
+    used = {match[1] for match in map(_GENERATED_NAME.match, generated) if match}
     return Dump(objects, used, dump)
 
 

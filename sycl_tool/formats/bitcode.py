@@ -42,13 +42,13 @@ class Module:
 
     def inline_code(self) -> list[str]:
         """Returns the functions and constants that each module which uses them has a copy of."""
-        return [
-            symbol.name
-            for symbol, record in zip(self.symbols, self.records, strict=True)
-            if record.values[_LINKAGE] == DISCARDABLE
-            and symbol.role in (Role.FUNCTION, Role.CONSTANT)
-            and not symbol.name.startswith("_ZT")
-        ]
+        found = []
+        for symbol, record in zip(self.symbols, self.records, strict=True):
+            is_code = symbol.role in (Role.FUNCTION, Role.CONSTANT)
+            describes_class = symbol.name.startswith("_ZT")
+            if record.values[_LINKAGE] == DISCARDABLE and is_code and not describes_class:
+                found.append(symbol.name)
+        return found
 
     def edited(self, names: Mapping[str, str] = {}, linkages: Mapping[str, int] = {}) -> bytes:
         """Returns the module with other names and linkages for some symbols, by their old names.

@@ -86,7 +86,11 @@ class Stream:
 
     def records_in(self, blocks: Iterable[Block], block_id: int) -> list[Record]:
         """Returns the records of those blocks that are of one kind."""
-        return [record for b in blocks if b.id == block_id for record in self.records(b)]
+        found: list[Record] = []
+        for block in blocks:
+            if block.id == block_id:
+                found += self.records(block)
+        return found
 
 
 def corrupt() -> FormatError:

@@ -110,13 +110,10 @@ def variables(
         dwarf = reader.dwarf
         # g++ defines them in the unit itself, and clang in their namespace.
         entries = list(dwarf.children(dwarf.entry(dwarf.root), _Tag.NAMESPACE, _Tag.VARIABLE))
-        entries += [
-            entry
-            for outer in entries
-            if outer.attributes.get(_At.NAME) == namespace
-            for inner in dwarf.children(outer, _Tag.NAMESPACE)
-            for entry in dwarf.children(inner, _Tag.VARIABLE)
-        ]
+        for outer in list(entries):
+            if outer.attributes.get(_At.NAME) == namespace:
+                for inner in dwarf.children(outer, _Tag.NAMESPACE):
+                    entries += dwarf.children(inner, _Tag.VARIABLE)
         placed = dwarf.addresses({e.offset: e.attributes.get(_At.LOCATION) for e in entries})
         found = {
             position: reader.declared_type(dwarf.entry(offset))

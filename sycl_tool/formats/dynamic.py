@@ -59,7 +59,10 @@ def read(path: Path) -> Dynamic:
                 raise SyclToolError(f"{path} is not a linked file for x86-64. Link it first.")
             if any(s["p_offset"] + s["p_filesz"] > path.stat().st_size for s in segments):
                 raise DamagedFileError(str(path), "it is cut short")
-            tags = [t for s in segments if isinstance(s, DynamicSegment) for t in s.iter_tags()]
+            tags = []
+            for segment in segments:
+                if isinstance(segment, DynamicSegment):
+                    tags += segment.iter_tags()
     except (ELFError, ValueError, OverflowError, AssertionError) as error:
         raise DamagedFileError(str(path), f"it is corrupt ({error})") from None
 

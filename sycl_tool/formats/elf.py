@@ -59,6 +59,10 @@ class ElfSymbol(NamedTuple):
     def weak(self) -> bool:
         return self.binding not in (STB_LOCAL, STB_GLOBAL)
 
+    @property
+    def is_inline_function(self) -> bool:
+        return self.defined and self.weak and self.type == STT_FUNC
+
 
 class SymbolRow(NamedTuple):
     name: str

@@ -84,6 +84,10 @@ class Binary:
                     raise FormatError(f"its device part for {part.target.name} is damaged")
         return [replace(part, note=by_part.get(part.digest)) for part in found]
 
+    @property
+    def sycl_parts(self) -> list[Part]:
+        return [part for part in self.parts if part.target.language == SYCL]
+
     def with_parts(self, parts: list[Part]) -> "Binary":
         """Returns the same file, as a link sees it that has renamed kernels."""
         changed = replace(self)
@@ -159,7 +163,10 @@ def device_sections(parts: Sequence[Part], host_triple: str = HOST_TRIPLE) -> li
         sections.append(
             elf.NewSection(OFFLOADING_SECTION, wrapped, elf.SHF_EXCLUDE, kind, alignment)
         )
-    listed = [(p.target, name) for p in parts if p.target.language == SYCL for name in p.defines]
+    listed = []
+    for part in parts:
+        if part.target.language == SYCL:
+            listed += [(part.target, name) for name in part.defines]
     return [*sections, symbols_section(listed)] if listed else sections
 
 

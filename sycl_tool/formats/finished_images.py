@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sycl_tool.errors import FormatError
-from sycl_tool.formats import elf, kernel_tags, offload_binary
+from sycl_tool.formats import elf, image_table, kernel_tags, offload_binary
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.inputs import BUNDLE_PREFIX, OFFLOADING_SECTION, reading
 from sycl_tool.formats.parts import FREE_FUNCTION, OPENMP_KERNEL_PREFIX
@@ -21,7 +21,6 @@ _OPENMP_NAME = re.compile(OPENMP_KERNEL_PREFIX.encode() + rb"\w+_l\d+(?:_\d+)?(?
 # Names the kernels that DPC++ left out, as the target lacks a feature that they use.
 _LEFT_OUT = ".sycl_left_out"
 _CONSTANTS = (".rodata", ".lrodata")
-_R_X86_64_RELATIVE = 8
 
 
 class Image(NamedTuple):
@@ -86,13 +85,13 @@ def kernel_strings(file: elf.Elf) -> set[str]:
 
     Some may be only pieces of a name, which g++ makes too.
     """
-    return {
-        os.fsdecode(match[0])
-        for _, _, data in _loaded(file, _CONSTANTS)
-        for match in _SYCL_NAME.finditer(data)
-        # A name within the properties of an image follows other text.
-        if match.start() == 0 or not data[match.start() - 1 : match.start()].isalnum()
-    }
+    found = set()
+    for _, _, data in _loaded(file, _CONSTANTS):
+        for match in _SYCL_NAME.finditer(data):
+            # A name within the properties of an image follows other text.
+            if match.start() == 0 or not data[match.start() - 1 : match.start()].isalnum():
+                found.add(os.fsdecode(match[0]))
+    return found
 
 
 def openmp_regions(binary: Binary) -> set[str]:
@@ -130,13 +129,7 @@ def _entry_addresses(binary: Binary) -> Iterator[int]:
 
     It finds entries by scanning the constant data for the 64-bit words {0, name, 0, 0}.
     """
-    relocated = {
-        offset: addend
-        for _, section in binary.elf.sections
-        if section.type == elf.SHT_RELA and section.size % elf.RELOCATION.size == 0
-        for offset, kind, addend in elf.RELOCATION.iter_unpack(binary.elf.data(section))
-        if kind == _R_X86_64_RELATIVE
-    }
+    relocated = image_table.loaded_pointers(binary.elf)
     for _, section, data in _loaded(binary.elf, (".data.rel.ro", ".rodata")):
         skip = -section.address % 8
         stored = struct.iter_unpack("<Q", data[skip : skip + (len(data) - skip) // 8 * 8])

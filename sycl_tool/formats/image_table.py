@@ -44,13 +44,7 @@ class _Memory:
             for name, section in loaded
             if section.type == elf.SHT_PROGBITS and not section.flags & elf.SHF_EXECINSTR
         ]
-        self._relocated = {
-            offset: addend
-            for _, section in file.sections
-            if section.type == elf.SHT_RELA and section.size % elf.RELOCATION.size == 0
-            for offset, kind, addend in elf.RELOCATION.iter_unpack(file.data(section))
-            if kind == _R_X86_64_RELATIVE
-        }
+        self._relocated = loaded_pointers(file)
 
     def images(self) -> Iterator[Image]:
         """Yields each image.
@@ -112,3 +106,14 @@ class _Memory:
 
     def _text(self, address: int) -> str:
         return string_at(*(self._holder(address) or (b"", 0)))
+
+
+def loaded_pointers(file: Elf) -> dict[int, int]:
+    """Returns the pointers that the dynamic loader fills in, by their addresses."""
+    pointers = {}
+    for _, section in file.sections:
+        if section.type == elf.SHT_RELA and section.size % elf.RELOCATION.size == 0:
+            for address, kind, value in elf.RELOCATION.iter_unpack(file.data(section)):
+                if kind == _R_X86_64_RELATIVE:
+                    pointers[address] = value
+    return pointers

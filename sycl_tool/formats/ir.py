@@ -203,11 +203,14 @@ def variables_with_image_scope(module: Module) -> set[str]:
 def local_structs(module: Module) -> set[str]:
     """Returns the names of the structs that lie in the local variables of any function."""
     code = Ir(module)
+    allocated = set()
     try:
-        bodies = (code.body(index).instructions for index in code.bodies)
-        types = list({one.types[0] for body in bodies for one in body if one.code == _ALLOCA})
+        for index in code.bodies:
+            instructions = code.body(index).instructions
+            allocated |= {one.types[0] for one in instructions if one.code == _ALLOCA}
     except (UnknownCodeError, LookupError, ValueError):
         return set()
+    types = list(allocated)
     for number in types:
         types += set(code.types[number].inner).difference(types)
     return {code.types[number].name for number in types}

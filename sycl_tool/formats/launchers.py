@@ -52,13 +52,13 @@ def find(file: Elf, tables: Container[str]) -> list[str]:
     for section in reached:
         reached += users.pop(section, ())
     inline = set(reached).difference(tables_at) & {m for _, own in _groups(file) for m in own}
-    return [
-        symbol.name
-        for number, symbol in enumerate(symbols)
-        if symbol.section in inline
-        and symbol.binding != elf.STB_LOCAL
-        and (number not in addressed or symbol.name.startswith(_LIBRARIES))
-    ]
+    found = []
+    for number, symbol in enumerate(symbols):
+        if symbol.section not in inline or symbol.binding == elf.STB_LOCAL:
+            continue
+        if number not in addressed or symbol.name.startswith(_LIBRARIES):
+            found.append(symbol.name)
+    return found
 
 
 def made_own(file: Elf, names: Collection[str], suffix: str, yielded: Container[str]) -> bytes:

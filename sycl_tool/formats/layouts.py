@@ -1,6 +1,6 @@
 """A C++ type as one compiler lays it out, whichever format told of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
@@ -97,3 +97,11 @@ class Type:
                 if inner and inner not in seen:
                     seen.add(inner)
                     found.append(inner)
+
+
+def reachable(roots: Iterable[Type]) -> set[Type]:
+    """Returns these types, and all that they hold or point to."""
+    found: set[Type] = set()
+    for root in roots:
+        found.update(root.reachable())
+    return found

@@ -12,7 +12,7 @@ from sycl_tool.formats import finished_images, notes
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import FREE_FUNCTION, Part
 from sycl_tool.formats.symbols import Linkage, Role
-from sycl_tool.formats.target import SYCL
+from sycl_tool.formats.target import SYCL, Target
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain.demangle import demangle
 
@@ -33,47 +33,56 @@ def undefined_variables(parts: Sequence[Part]) -> list[str]:
     Reserved names belong to the back ends.
     """
     defined = {name for part in parts for name in part.defines}
-    return [
-        symbol.name
-        for part in parts
-        for symbol in part.symbols
-        if symbol.binding is Linkage.UNDEFINED
-        and symbol.role in (Role.VARIABLE, Role.CONSTANT)
-        and symbol.name not in defined
-        and not symbol.name.startswith(("__", "_ZTV", "_ZTI"))
-    ]
+    undefined = []
+    for part in parts:
+        for symbol in part.symbols:
+            is_variable = symbol.role in (Role.VARIABLE, Role.CONSTANT)
+            if not is_variable or symbol.binding is not Linkage.UNDEFINED:
+                continue
+            if symbol.name not in defined and not symbol.name.startswith(("__", "_ZTV", "_ZTI")):
+                undefined.append(symbol.name)
+    return undefined
 
 
 def refuse_undefined(undefined: Iterable[str], parts: Sequence[Part], selection: Selection) -> None:
     lines = []
     for name, shown in demangle(undefined).items():
-        callers = [part for part in parts if name in part.needs]
-        # A host linker names the function as C++.
-        callers = callers or [p for p in parts if name in demangle(p.needs).values()] or [*parts]
+        callers = _callers(name, parts)
         target = callers[0].target
         users = ", ".join(dict.fromkeys(part.origin for part in callers))
-        everything = (p for binary in selection.taken + selection.spare for p in binary.parts)
-        if other := next((p for p in everything if name in p.defines), None):
-            fix = (
-                f"{other.origin} has it for {other.target.name} only. Compile both for one target."
-            )
-        elif library := next(
-            (b for b in selection.shared if name in b.listed_device_symbols), None
-        ):
-            fix = (
-                f"{library.label} has it, but not its device code. Link that library with sycl-c++."
-            )
-        elif target.language == SYCL:
-            fix = "Define it with SYCL_EXTERNAL in a file compiled as SYCL, and link that file."
-        else:
-            fix = "Define it under `omp declare target`, and link that file."
         lines.append(
             f"nothing defines {shortened(shown)} for {target.name}; device code in "
-            f"{shortened(users)} uses it. {fix}"
+            f"{shortened(users)} uses it. {_how_to_define(name, target, selection)}"
         )
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES:] = [f"{len(lines) - _MOST_LINES} more are undefined."]
     if lines:
-        more = [f"{len(lines) - _MOST_LINES} more are undefined."] * (len(lines) > _MOST_LINES)
-        raise SyclToolError("\n".join(lines[:_MOST_LINES] + more))
+        raise SyclToolError("\n".join(lines))
+
+
+def _callers(name: str, parts: Sequence[Part]) -> Sequence[Part]:
+    if by_symbol := [part for part in parts if name in part.needs]:
+        return by_symbol
+    # A host linker names the function as C++.
+    return [part for part in parts if name in demangle(part.needs).values()] or parts
+
+
+def _how_to_define(name: str, target: Target, selection: Selection) -> str:
+    for binary in selection.taken + selection.spare:
+        for part in binary.parts:
+            if name in part.defines:
+                return (
+                    f"{part.origin} has it for {part.target.name} only. "
+                    "Compile both for one target."
+                )
+    for library in selection.shared:
+        if name in library.listed_device_symbols:
+            return (
+                f"{library.label} has it, but not its device code. Link that library with sycl-c++."
+            )
+    if target.language == SYCL:
+        return "Define it with SYCL_EXTERNAL in a file compiled as SYCL, and link that file."
+    return "Define it under `omp declare target`, and link that file."
 
 
 def refuse_unless_inline(name: str, first: Held, second: Held) -> None:
@@ -141,7 +150,8 @@ def _share_host_code(first: Binary, second: Binary) -> bool:
 
 
 def _weak(binary: Binary, containing: str) -> set[str]:
-    return {s.name for s in binary.host_symbols if s.defined and s.weak and containing in s.name}
+    weak = (symbol.name for symbol in binary.host_symbols if symbol.defined and symbol.weak)
+    return {name for name in weak if containing in name}
 
 
 def refuse_merged_host_code(selection: Selection) -> None:
@@ -151,9 +161,10 @@ def refuse_merged_host_code(selection: Selection) -> None:
     """
     namesakes: dict[str, dict[str, Binary]] = defaultdict(dict)
     for binary in selection.taken:
-        for name in (name for part in binary.parts if not part.note for name in part.kernels):
-            if local := _LOCAL_NAME.fullmatch(name):
-                namesakes[local[1]].setdefault(name, binary)
+        for part in binary.parts:
+            for name in () if part.note else part.kernels:
+                if local := _LOCAL_NAME.fullmatch(name):
+                    namesakes[local[1]].setdefault(name, binary)
     for ending, kernels in namesakes.items():
         for (name, first), (_, second) in combinations(kernels.items(), 2):
             merged = _weak(first, f"I{ending}E") & _weak(second, f"I{ending}E")

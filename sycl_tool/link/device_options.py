@@ -13,7 +13,7 @@ from sycl_tool.cmdline.command import parse_options
 from sycl_tool.cmdline.table import LEVELS, Route
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import GPU_TRIPLES, JIT, Target
-from sycl_tool.link.host import HostLink
+from sycl_tool.link.host_side import HostLink
 from sycl_tool.toolchain import probe, targets
 
 Words = tuple[str, ...]
@@ -81,7 +81,11 @@ class Chooser(NamedTuple):
 
         A triple may stand for several GPUs, and this link is for one of them.
         """
-        named = {o: m[1] for o in options if (m := _ARCHITECTURE.fullmatch(o[-1])) and o[1:]}
+        named = {}
+        for option in options:
+            architecture = _ARCHITECTURE.fullmatch(option[-1])
+            if architecture and len(option) > 1:
+                named[option] = architecture[1]
         if self.canonical(name) != target.machine:
             return [option for option in options if option not in named]
         own = [option for option in options if named.get(option, target.arch) == target.arch]

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from sycl_tool.errors import SyclToolError, shortened
 from sycl_tool.formats import elf, inputs
 from sycl_tool.formats.fat import Binary
-from sycl_tool.link.host import HostLink
-from sycl_tool.link.plain import may_hold_device_code
+from sycl_tool.link.host_side import HostLink
+from sycl_tool.link.plain_link import may_hold_device_code
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain.demangle import demangle
 

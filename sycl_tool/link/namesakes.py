@@ -10,14 +10,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import product
 
-from sycl_tool import cache
+from sycl_tool import disk_cache
 from sycl_tool.formats import fingerprint, kernel_tags
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.finished_images import kernel_strings, listed_kernels, tagged_kernels
 from sycl_tool.formats.inputs import reading
 from sycl_tool.formats.kernel_table import Table
 from sycl_tool.formats.parts import BITCODE, Part
-from sycl_tool.formats.target import SYCL, Target
+from sycl_tool.formats.target import Target
 from sycl_tool.link import audit
 from sycl_tool.link.resolve import Resolution, resolve
 from sycl_tool.link.selection import Selection
@@ -52,7 +52,7 @@ class Source:
 _Holders = dict[str, list[Source]]
 
 
-def settle(selection: Selection, store: cache.Cache, *, is_library: bool) -> list[Source]:
+def settle(selection: Selection, store: disk_cache.Cache, *, is_library: bool) -> list[Source]:
     """Returns the link's sources, each with the names that its kernels get."""
     sources = [source for binary in selection.taken for source in _sources_of(binary)]
     holders, prelinked = _holders(sources)
@@ -90,18 +90,16 @@ def settle(selection: Selection, store: cache.Cache, *, is_library: bool) -> lis
 
 def renamed(selection: Selection, sources: Sequence[Source]) -> Selection:
     """Returns the selection with the new names in its parts."""
-    changed = {
-        part: replace(part, new_names=source.new_names, is_apart=bool(source.rivals))
-        for source in sources
-        for part in source.parts
-        if source.new_names
-    }
+    changed = {}
+    for source in sources:
+        for part in source.parts if source.new_names else ():
+            changed[part] = replace(part, new_names=source.new_names, is_apart=bool(source.rivals))
     taken = [b.with_parts([changed.get(part, part) for part in b.parts]) for b in selection.taken]
     return selection._replace(taken=taken) if changed else selection
 
 
 def _sources_of(binary: Binary) -> Iterator[Source]:
-    parts = [part for part in binary.parts if part.target.language == SYCL]
+    parts = binary.sycl_parts
     for note in binary.notes:
         with reading(binary.label):
             table = Table.of(binary.elf, note)
@@ -137,12 +135,12 @@ def _asked_by_host_code(sources: Sequence[Source]) -> dict[str, Binary]:
     for source in sources:
         if source.table and source.binary in closed:  # A partial link has joined both kinds.
             closed[source.binary].update(map(kernel_tags.as_compiled, source.table.names.values()))
-    return {
-        name: binary
-        for binary, in_tables in closed.items()
-        for name in kernel_strings(binary.elf)
-        if kernel_tags.as_compiled(name) not in in_tables
-    }
+    asked = {}
+    for binary, in_tables in closed.items():
+        for name in kernel_strings(binary.elf):
+            if kernel_tags.as_compiled(name) not in in_tables:
+                asked[name] = binary
+    return asked
 
 
 def _redirect_queries(sources: Sequence[Source], holders: _Holders) -> None:
@@ -155,7 +153,7 @@ def _redirect_queries(sources: Sequence[Source], holders: _Holders) -> None:
 
 
 class _Fingerprints:
-    def __init__(self, store: cache.Cache, shared: set[str]) -> None:
+    def __init__(self, store: disk_cache.Cache, shared: set[str]) -> None:
         self._store = store
         self._shared = shared
         self._known: dict[str, dict[str, str]] = {}
@@ -177,7 +175,7 @@ class _Fingerprints:
             if part.encoding != BITCODE:
                 compute = partial(dict.fromkeys, names, part.digest)
             with reading(part.origin):
-                key = cache.key("fingerprints", part.digest, names)
+                key = disk_cache.key("fingerprints", part.digest, names)
                 self._known[part.digest] = self._store.remember(key, compute)
         return self._known[part.digest]
 
@@ -190,13 +188,11 @@ class _Tags:
     def of(self, source: Source) -> str:
         """Returns a digest of a source's device code, and of all that this calls in other files."""
         if source not in self._known:
-            reached = [
-                other.digest
-                for part in source.parts
-                if part.target in self._resolutions
-                for other in self._resolutions[part.target].reachable(part)
-            ]
-            self._known[source] = cache.key(reached)
+            reached = []
+            for part in source.parts:
+                if resolution := self._resolutions.get(part.target):
+                    reached += [other.digest for other in resolution.reachable(part)]
+            self._known[source] = disk_cache.key(reached)
         return self._known[source]
 
     @cached_property

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from functools import partial
 
-from sycl_tool import cache
+from sycl_tool import disk_cache
 from sycl_tool.dpcpp import device_link
 from sycl_tool.errors import SyclToolError, listed
 from sycl_tool.formats import finished_images
@@ -24,12 +24,11 @@ def accounted_for(workspace: Workspace, group: Group, image: bytes) -> bytes:
     """
     if group.target.machine == JIT:
         return image
-    missing = {
-        name: member.part
-        for member in group.members
-        for name in member.part.kernels
-        if name not in member.linkages and os.fsencode(name) + b"\0" not in image
-    }
+    missing = {}
+    for member in group.members:
+        for name in member.part.kernels:
+            if name not in member.linkages and os.fsencode(name) + b"\0" not in image:
+                missing[name] = member.part
     if not missing:
         return image
     target = group.target.name
@@ -49,7 +48,7 @@ def accounted_for(workspace: Workspace, group: Group, image: bytes) -> bytes:
 
 
 def _unfit(workspace: Workspace, part: Part) -> list[str]:
-    name = cache.key("unfit", workspace.dpcpp.identity, part.target, part.digest)
+    name = disk_cache.key("unfit", workspace.dpcpp.identity, part.target, part.digest)
     return workspace.cache.remember(name, partial(device_link.unfit_kernels, workspace, part))
 
 

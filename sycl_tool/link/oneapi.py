@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sycl_tool.cmdline.command import Command
 from sycl_tool.errors import SyclToolError
-from sycl_tool.link import runtime
+from sycl_tool.link import runtime_libraries
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain import hints, library_options
 from sycl_tool.toolchain.dpcpp import Dpcpp, rpath
@@ -25,11 +25,12 @@ def arguments(command: Command, dpcpp: Dpcpp, selection: Selection, *, sycl: boo
         domains.append(_required(dpcpp, "tbb", "tbb"))
     # Also for what the user's own -l has found in the toolchain.
     used = {path.parent for path in (*domains, *always, *map(Path, selection.read))}
-    return [
-        *runtime.as_needed([*map(str, domains)]),
-        *runtime.always_needed([*map(str, always)]),
-        *(word for folder in dpcpp.link_folders if folder in used for word in rpath(folder)),
-    ]
+    words = runtime_libraries.as_needed([*map(str, domains)])
+    words += runtime_libraries.always_needed([*map(str, always)])
+    for folder in dpcpp.link_folders:
+        if folder in used:
+            words += rpath(folder)
+    return words
 
 
 def _mkl(command: Command, dpcpp: Dpcpp, *, sycl: bool) -> list[Path]:

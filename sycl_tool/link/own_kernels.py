@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from sycl_tool import cache
+from sycl_tool import disk_cache
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import elf, fat, launchers
 from sycl_tool.formats.elf import Elf
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.inputs import reading
 from sycl_tool.formats.view import View
-from sycl_tool.link.host import HostLink, with_visibility
+from sycl_tool.link.host_side import HostLink, with_visibility
 from sycl_tool.link.namesakes import Source
 from sycl_tool.link.selection import Selection
 
@@ -34,7 +34,7 @@ def separated(
     for binary, symbols in tables.items():
         names = _launchers(binary, symbols)
         if any(everything or definitions[name] > 1 for name in names):
-            data = launchers.made_own(binary.elf, names, cache.key(symbols)[:12], unedited)
+            data = launchers.made_own(binary.elf, names, disk_cache.key(symbols)[:12], unedited)
             # Only its machine code has been edited.
             edited[binary] = Elf(View.of_bytes(data)).without(_is_intermediate_code)
     return edited
@@ -66,13 +66,11 @@ def tables_object(link: HostLink, selection: Selection, sources: Sequence[Source
         text += f".type {symbol},@object\n.size {symbol},{len(data)}\n"
         text += f"{symbol}: .byte {','.join(map(str, data))}\n"
     path = link.assembled(text + _bound_locally(link, selection, changed))
-    listed = [
-        (part.target, source.new_names[name])
-        for source in changed
-        for part in source.parts
-        for name in part.kernels
-        if name in source.new_names
-    ]
+    listed = []
+    for source in changed:
+        for part in source.parts:
+            renamed = [name for name in part.kernels if name in source.new_names]
+            listed += [(part.target, source.new_names[name]) for name in renamed]
     path.write_bytes(elf.with_sections(path.read_bytes(), [fat.symbols_section(listed)]))
     return [str(path)]
 

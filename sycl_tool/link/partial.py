@@ -10,14 +10,14 @@ from sycl_tool.formats import elf, fat, inputs, notes
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.target import OPENMP
-from sycl_tool.link import device
-from sycl_tool.link.host import HostLink
+from sycl_tool.link import device_side
+from sycl_tool.link.host_side import HostLink
 from sycl_tool.toolchain import binutils
 from sycl_tool.workspace import Workspace
 
 
 def link_partly(host: HostLink) -> None:
-    code = device.gather(host, whole=True)
+    code = device_side.gather(host, whole=True)
     with code.link.draft() as draft:
         code.link.run([], draft).relay()
         if code.selection.taken:
@@ -25,7 +25,9 @@ def link_partly(host: HostLink) -> None:
 
 
 def link_images_only(host: HostLink) -> None:
-    images = device.link_sycl(device.with_own_names(device.gather(host)), is_final=False)
+    images = device_side.link_sycl(
+        device_side.with_own_names(device_side.gather(host)), is_final=False
+    )
     empty = host.workspace.folder("empty") / "empty.o"
     empty.write_bytes(elf.empty_object())
     joined = HostLink.of(host.workspace, Command.parse(["-r", str(empty), "-o", host.output]))
@@ -47,13 +49,13 @@ def prelink(workspace: Workspace, command: Command) -> None:
     output = host.output
     items = (item for path in lenders for item in inputs.open_inputs(path))
     lent = [Binary.open(item) for item in items if inputs.is_offload_object(item)]
-    code = device.with_own_names(device.gather(host, lent, whole=True), is_prelink=True)
+    code = device_side.with_own_names(device_side.gather(host, lent, whole=True), is_prelink=True)
     if openmp := code.of(OPENMP):
         raise SyclToolError(
             f"{openmp[0].roots[0].origin} has OpenMP offload code, whose images a program can "
             "register only once, so it cannot be prelinked. Link it with sycl-c++."
         )
-    images = device.link_sycl(code, is_final=False)
+    images = device_side.link_sycl(code, is_final=False)
     with host.draft() as draft:
         member = workspace.folder("prelinked") / f"{Path(output).stem.removeprefix('lib')}.o"
         code.link.run(images, member).relay()
@@ -71,7 +73,7 @@ def _as_prelinked(name: str, section: elf.Section) -> str | None:
     return fat.PRELINKED_PREFIX + name if fat.is_device_section(name, section) else None
 
 
-def _complete(path: Path, code: device.Gathered, added: Iterable[Part]) -> None:
+def _complete(path: Path, code: device_side.Gathered, added: Iterable[Part]) -> None:
     """Adds to a partly linked object the device parts and notes that the linker dropped.
 
     Link-time optimization drops the sections that it does not know.

@@ -8,17 +8,17 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from sycl_tool import cache, files
+from sycl_tool import disk_cache, files
 from sycl_tool.toolchain.dpcpp import Dpcpp, rpath
 
 _LINKERS = ("ld", "ld.bfd", "ld.gold", "ld.lld", "ld.mold")
 
 
-def checking_option(store: cache.Cache) -> list[str]:
+def checking_option(store: disk_cache.Cache) -> list[str]:
     """Returns the option under which a compiler runs its linker through checked_link.py."""
     words = [sys.executable, "-I", "-S", str(files.PACKAGE / "checked_link.py")]
     script = os.fsencode(f'#!/bin/sh\nexec {shlex.join(words)} "$0" "$@"\n')
-    folder = store.root / "linkers" / cache.key(words)
+    folder = store.root / "linkers" / disk_cache.key(words)
     # In `$(sycl-tool libs)`, the shell would split a path with a space.
     if store.enabled and shlex.quote(str(folder)) == str(folder):
         with suppress(OSError):

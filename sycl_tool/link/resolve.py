@@ -67,7 +67,9 @@ def _roots(parts: Sequence[Part], asked: Sequence[str]) -> Iterator[Part]:
     def is_asked(part: Part) -> bool:
         return part.target.language != SYCL or not asked or any(map(part.target.answers_to, asked))
 
-    covered = {name for part in parts if is_asked(part) for name in part.defines}
+    covered: set[str] = set()
+    for part in filter(is_asked, parts):
+        covered.update(part.defines)
     # A part for another target stays in if it is all that a kernel or function has.
     return (p for p in parts if p.defines and (is_asked(p) or not covered.issuperset(_own(p))))
 
@@ -78,7 +80,9 @@ def _own(part: Part) -> list[str]:
 
 def _resolve(resolution: Resolution, selection: Selection) -> Resolution:
     target = resolution.target
-    holders = {p: b for b in selection.taken for p in b.parts if p.target == target}
+    holders = {}
+    for binary in selection.taken:
+        holders.update({part: binary for part in binary.parts if part.target == target})
     for part in holders:
         resolution.admit(part, may_override=True)
     lenders = selection.shared + selection.spare
@@ -127,11 +131,10 @@ def host_symbols_to_force(resolutions: Sequence[Resolution], whole: Container[Bi
 
     Such a member's host code registers its device variables.
     """
-    needed = (
-        holder
-        for resolution in resolutions
-        for part, holder in resolution.added.items()
-        if holder.elf.type == ET_REL
-        and (holder in whole or part.has_state or part.target.language != SYCL)
-    )
-    return list(dict.fromkeys(name for holder in needed for name in holder.host_definitions[:1]))
+    symbols: list[str] = []
+    for resolution in resolutions:
+        for part, holder in resolution.added.items():
+            needs_host_code = holder in whole or part.has_state or part.target.language != SYCL
+            if holder.elf.type == ET_REL and needs_host_code:
+                symbols += holder.host_definitions[:1]
+    return list(dict.fromkeys(symbols))

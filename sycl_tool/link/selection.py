@@ -15,10 +15,10 @@ from sycl_tool.formats import archive, depfile, elf, finished_images, inputs
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.inputs import Input
 from sycl_tool.formats.view import View
-from sycl_tool.link import linkers, runtime
-from sycl_tool.link.host import HostLink
+from sycl_tool.link import linkers, runtime_libraries
+from sycl_tool.link.host_side import HostLink
 from sycl_tool.link.linkers import Entry, Linker
-from sycl_tool.link.plain import likely_inputs, may_hold_device_code
+from sycl_tool.link.plain_link import likely_inputs, may_hold_device_code
 from sycl_tool.toolchain import hints, probe
 
 # The device images and the run time are still missing, and the output is thrown away.
@@ -152,8 +152,8 @@ def _run(link: HostLink, folder: Path, options: Sequence[str]) -> process.Result
         passed += _without_optimizing(link, folder)
     with suppress(SyclToolError):  # A link may need no DPC++.
         if link.linker.looks_ahead and not link.relocatable and not link.static:
-            passed += runtime.for_sycl(link, [])
-        passed += runtime.last_resort(link.workspace.dpcpp)
+            passed += runtime_libraries.for_sycl(link, [])
+        passed += runtime_libraries.last_resort(link.workspace.dpcpp)
     return link.run([_FORGIVING, *passed], folder / "output", launcher=False)
 
 

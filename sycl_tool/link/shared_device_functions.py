@@ -15,7 +15,7 @@ from sycl_tool.formats.parts import BITCODE, Part
 from sycl_tool.formats.target import JIT
 from sycl_tool.link import groups, sycl_images
 from sycl_tool.link.device_options import chooser_for
-from sycl_tool.link.host import HostLink
+from sycl_tool.link.host_side import HostLink
 from sycl_tool.link.resolve import Resolution
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain import probe

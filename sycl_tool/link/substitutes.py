@@ -9,7 +9,7 @@ from sycl_tool.cmdline.command import Command, Option, parse_options
 from sycl_tool.cmdline.table import Route
 from sycl_tool.formats import inputs
 from sycl_tool.formats.fat import Binary
-from sycl_tool.link.host import HostLink
+from sycl_tool.link.host_side import HostLink
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain import binutils
 from sycl_tool.workspace import Workspace

@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import cache, files, jobserver
+from sycl_tool import disk_cache, files, jobserver
 from sycl_tool.dpcpp import device_link, jobs, virtual_functions
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import fat
@@ -87,7 +87,7 @@ def _key(identity: object, plan: jobs.LinkPlan, group: Group) -> str:
     ]
     # Without -march, code for the CPU is tuned to the one that links it.
     machine = probe.processor() if group.target.machine == "spir64_x86_64" else ""
-    return cache.key(identity, group.target, plan, members, machine)
+    return disk_cache.key(identity, group.target, plan, members, machine)
 
 
 def _link_and_store(workspace: Workspace, name: str, plan: jobs.LinkPlan, group: Group) -> bytes:

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 from sycl_tool.formats import elf, inputs
 from sycl_tool.formats.fat import Binary
-from sycl_tool.link.plain import may_hold_device_code
+from sycl_tool.link.plain_link import may_hold_device_code
 from sycl_tool.link.selection import Selection
 from sycl_tool.toolchain.demangle import demangle
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from sycl_tool.errors import SyclToolError, listed
 from sycl_tool.formats import elf, finished_images, inputs, kernel_tags, launches, notes
 from sycl_tool.formats.fat import Binary
-from sycl_tool.link.plain import may_hold_device_code
+from sycl_tool.link.plain_link import may_hold_device_code
 from sycl_tool.link.selection import Selection
 from sycl_tool.reasons import Why
 from sycl_tool.toolchain.demangle import demangle
@@ -35,7 +35,10 @@ def after_link(output: Binary, name: str, selection: Selection, labels: Mapping[
 
 def on_its_own(binary: Binary) -> None:
     """Checks a linked file, unless some kernel of it may be launched without a slot."""
-    ours = {digest for note in binary.notes if note.table for digest in note.launches}
+    ours: set[str] = set()
+    for note in binary.notes:
+        if note.table:
+            ours.update(note.launches)
     kernels = finished_images.listed_kernels(binary) or finished_images.kernel_strings(binary.elf)
     named = (kernel_tags.as_compiled(name) for name in kernels if name.startswith("_ZTS"))
     if ours.issuperset(map(notes.digest, named)):

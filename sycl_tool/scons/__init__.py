@@ -7,7 +7,7 @@ import SCons.Builder
 import SCons.Tool
 import SCons.Tool.cxx
 
-from sycl_tool.scons import bundle, patches, variables
+from sycl_tool.scons import bundle_method, patches, variables
 
 _NEEDED_TOOLS = {"CCCOM": "gcc", "CXXCOM": "g++", "LINKCOM": "gnulink", "ARCOM": "ar"}
 
@@ -28,7 +28,7 @@ def generate(env: Any, **given: Any) -> None:
     _add_prelink_builder(env)
     env.AddMethod(_sycl_object, "SyclObject")
     env.AddMethod(_shared_sycl_object, "SharedSyclObject")
-    env.AddMethod(bundle.bundle, "Bundle")
+    env.AddMethod(bundle_method.bundle, "Bundle")
     patches.apply()
 
 

@@ -13,7 +13,7 @@ from SCons.Subst import escape_list
 from sycl_tool.cmdline import offloading
 from sycl_tool.cmdline.command import Command, Stage, words_of
 from sycl_tool.scons import variables
-from sycl_tool.toolchain.host import LAUNCHERS
+from sycl_tool.toolchain.host_compiler import LAUNCHERS
 
 # $LINK comes last, since SCons looks at every source to expand it.
 _PROGRAMS = ("CXX", "SHCXX", "CC", "SHCC", "LINK", "SHLINK", "LDMODULE")

@@ -24,7 +24,7 @@ from SCons.Errors import UserError
 from SCons.Subst import SUBST_SIG
 
 from sycl_tool import files
-from sycl_tool.cache import key
+from sycl_tool.disk_cache import key
 from sycl_tool.errors import SyclToolError
 from sycl_tool.scons import calls, check, routing, usage, variables
 from sycl_tool.scons.execution import Execution

@@ -10,9 +10,9 @@ from typing import Any
 from SCons.Subst import CmdStringHolder, escape_list
 
 from sycl_tool import records, settings
-from sycl_tool.cache import Cache
 from sycl_tool.cmdline import offloading
 from sycl_tool.cmdline.command import HIDDEN, Stage
+from sycl_tool.disk_cache import Cache
 from sycl_tool.scons import signature, variables
 from sycl_tool.scons.calls import Call, Job
 from sycl_tool.toolchain import headers, native, probe

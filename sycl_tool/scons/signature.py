@@ -8,7 +8,7 @@ from typing import Any
 from SCons.Subst import SUBST_SIG
 
 from sycl_tool import __version__, process
-from sycl_tool.cache import key
+from sycl_tool.disk_cache import key
 from sycl_tool.formats.notes import digest
 from sycl_tool.scons import variables
 from sycl_tool.toolchain import probe

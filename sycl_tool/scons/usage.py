@@ -17,7 +17,7 @@ import SCons.SConsign
 import SCons.Script
 
 from sycl_tool import files, settings
-from sycl_tool.cache import digest, key
+from sycl_tool.disk_cache import digest, key
 from sycl_tool.scons import signature, variables
 from sycl_tool.toolchain import native
 

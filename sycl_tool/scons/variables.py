@@ -14,7 +14,7 @@ import SCons.Action
 from sycl_tool import files, settings
 from sycl_tool.errors import SyclToolError
 from sycl_tool.toolchain import dpcpp, native
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 
 SUFFIX = ".sycl"
 _MARK = "_SYCL_TOOL"

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import files, process
-from sycl_tool.dpcpp import installer_layout, opencl, runtime
+from sycl_tool.dpcpp import installer_layout, opencl, runtime_layout
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import dynamic
-from sycl_tool.ship import devices, libraries
+from sycl_tool.ship import devices, needed_libraries
 
 # A process has one of each, and the run time must make do with it. Each needs only those before it.
 _SHARED = (
@@ -54,13 +54,13 @@ def load(path: Path, *, bare: bool = False) -> Loaded:
         )
     if versions := re.search(r".*version `.*' not found.*", listing.output + listing.messages):
         raise SyclToolError(f"{path} does not load: {versions[0]}\nLink it on an older system.")
-    sycl = next((place for name, place in loaded.items() if runtime.is_sycl(name)), None)
-    sycl = str(path.absolute()) if runtime.is_sycl(path.name) else sycl
+    sycl = next((place for name, place in loaded.items() if runtime_layout.is_sycl(name)), None)
+    sycl = str(path.absolute()) if runtime_layout.is_sycl(path.name) else sycl
     if not sycl:
         raise SyclToolError(f"{path} has no SYCL. If it opens a SYCL plugin, name that instead.")
     if not file.is_program:
         # Whatever opens a library has mostly loaded the system's libstdc++ by then.
-        system = libraries.system_libraries()
+        system = needed_libraries.system_libraries()
         loaded |= {name: str(system[name]) for name in _SHARED[:3] if name in system}
     earlier = [loaded[name] for name in _SHARED if name in loaded]
     if not bare and (device := installer_layout.cpu_device_named_in(path)):
@@ -76,8 +76,12 @@ def diagnose(path: Path) -> str:
     It raises an error with the causes if there is no device, or none that fits the images.
     """
     found = load(path)
-    own = (Path(place) for name, place in found.libraries.items() if not runtime.is_systems(name))
-    holders = [path, *(library for library in own if not runtime.is_intels(library.name))]
+    own = (
+        Path(place)
+        for name, place in found.libraries.items()
+        if not runtime_layout.is_systems(name)
+    )
+    holders = [path, *(library for library in own if not runtime_layout.is_intels(library.name))]
     rows, stranded = [], []
     for holder in holders:
         targets = devices.targets_in(holder)

@@ -5,12 +5,12 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from sycl_tool.dpcpp import adapters, opencl, runtime
+from sycl_tool.dpcpp import adapters, opencl, runtime_layout
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import dynamic
 from sycl_tool.formats.dynamic import Dynamic
-from sycl_tool.ship import devices, diagnosis, libraries, licences, output
-from sycl_tool.ship.libraries import Needs
+from sycl_tool.ship import devices, diagnosis, licences, needed_libraries, output
+from sycl_tool.ship.needed_libraries import Needs
 from sycl_tool.toolchain import patchelf
 from sycl_tool.toolchain.dpcpp import Dpcpp
 
@@ -23,15 +23,15 @@ _NO_CLAIM = "sycl-tool gives you no right to pass these files on. Read their lic
 def bundle(paths: Sequence[Path], folder: Path, setting: str, *, cpu_device: bool) -> list[str]:
     """Copies the files and their run time into a folder, and returns a report's lines."""
     files = [dynamic.read(path) for path in dict.fromkeys(paths)]
-    toolchain = libraries.toolchain_of(files, setting)
-    needs = libraries.needs_of(files, toolchain)
+    toolchain = needed_libraries.toolchain_of(files, setting)
+    needs = needed_libraries.needs_of(files, toolchain)
     own = _places(files, needs)
     _refuse_without_sycl(files, needs)
-    layout = runtime.needed_for(toolchain, needs.toolchains, cpu_device=cpu_device)
+    layout = runtime_layout.needed_for(toolchain, needs.toolchains, cpu_device=cpu_device)
     _check_folder(folder, own)
     with output.staged(folder) as stage:
         (stage / "bin").mkdir()
-        runtime.write(toolchain, layout, stage / "lib", link=False)
+        runtime_layout.write(toolchain, layout, stage / "lib", link=False)
         for place, file in own.items():
             _copy(file, stage / place, needs)
         _check(stage, cpu_device=cpu_device)
@@ -54,7 +54,9 @@ def bundle(paths: Sequence[Path], folder: Path, setting: str, *, cpu_device: boo
 
 def _check(stage: Path, *, cpu_device: bool) -> None:
     """Loads the bundle's run time with no variable set, as its users will."""
-    sycl = next(path for path in sorted((stage / "lib").iterdir()) if runtime.is_sycl(path.name))
+    sycl = next(
+        path for path in sorted((stage / "lib").iterdir()) if runtime_layout.is_sycl(path.name)
+    )
     found = diagnosis.load(sycl, bare=True)
     # An adapter that the user has added needs its vendor's driver, which may be absent here.
     optional = tuple(f"libur_adapter_{name}" for name in adapters.NEEDED_BY.values())
@@ -96,7 +98,7 @@ def _refuse_without_sycl(files: Sequence[Dynamic], needs: Needs) -> None:
 
     A plain program may come along with the SYCL plugin that it opens.
     """
-    if not any(map(runtime.is_sycl, needs.toolchains)):
+    if not any(map(runtime_layout.is_sycl, needs.toolchains)):
         raise SyclToolError(
             f"{files[0].path} has no SYCL: neither it nor its libraries need libsycl. If it opens "
             "a SYCL plugin, name that too."
@@ -125,7 +127,7 @@ def _copy(file: Dynamic, target: Path, needs: Needs) -> None:
         opencl.redirect(target)
 
 
-def _copy_licences(toolchain: Dpcpp, layout: runtime.Layout, stage: Path) -> Iterator[str]:
+def _copy_licences(toolchain: Dpcpp, layout: runtime_layout.Layout, stage: Path) -> Iterator[str]:
     (stage / _LICENCES).mkdir(parents=True)
     for licence in licences.of(toolchain, layout.values()):
         for text in licence.texts:

@@ -44,4 +44,5 @@ def of(toolchain: Dpcpp, sources: Iterable[Path]) -> list[Licence]:
 
 
 def _texts(*folders: Path) -> Iterator[Path]:
-    return (path for folder in folders for path in sorted(folder.rglob("*")) if path.is_file())
+    for folder in folders:
+        yield from filter(Path.is_file, sorted(folder.rglob("*")))

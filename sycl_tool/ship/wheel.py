@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sycl_tool import process
-from sycl_tool.dpcpp import adapters, opencl, runtime, wheels
+from sycl_tool.dpcpp import adapters, opencl, runtime_layout, wheels
 from sycl_tool.errors import SyclToolError, say
 from sycl_tool.formats import dynamic
 from sycl_tool.formats.dynamic import Dynamic
-from sycl_tool.ship import devices, libraries, output
+from sycl_tool.ship import devices, needed_libraries, output
 from sycl_tool.toolchain import patchelf
 from sycl_tool.toolchain.dpcpp import Dpcpp
 
@@ -65,10 +65,10 @@ def _repair(path: Path, tree: Path, setting: str) -> list[str]:
             f"{path} holds auditwheel's copy of libsycl, which finds no device. Run auditwheel "
             f"with {wheels.AUDITWHEEL_OPTIONS}, and then this."
         )
-    users = [file for file in files if any(map(runtime.is_intels, file.needed))]
-    if not any(runtime.is_sycl(name) for file in users for name in file.needed):
+    users = [file for file in files if any(map(runtime_layout.is_intels, file.needed))]
+    if not any(runtime_layout.is_sycl(name) for file in users for name in file.needed):
         raise SyclToolError(f"{path} has no SYCL: none of its files needs libsycl.")
-    toolchain = libraries.toolchain_of(users, setting)
+    toolchain = needed_libraries.toolchain_of(users, setting)
     _refuse_outside_libraries(path, files, toolchain)
     (metadata,) = tree.glob("*.dist-info/METADATA")
     lister = tree / f"{metadata.parent.name.partition('-')[0]}.libs" / opencl.LISTER
@@ -103,7 +103,7 @@ def _is_linked(path: Path) -> bool:
 
 
 def _refuse_outside_libraries(path: Path, files: Sequence[Dynamic], toolchain: Dpcpp) -> None:
-    needs = libraries.needs_of(files, toolchain)
+    needs = needed_libraries.needs_of(files, toolchain)
     inside = {file.path for file in files}
     for name, library in needs.own.items():
         if library.path not in inside:

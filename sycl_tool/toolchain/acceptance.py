@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from sycl_tool import cache, process
+from sycl_tool import disk_cache, process
 from sycl_tool.cmdline.command import Command, Option, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.errors import SyclToolError
@@ -14,7 +14,7 @@ from sycl_tool.formats.target import JIT, SYCL, Target
 from sycl_tool.reasons import Why
 from sycl_tool.toolchain import probe
 from sycl_tool.toolchain.dpcpp import Dpcpp
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 
 _FOR_HOST = (Route.BOTH, Route.HOST, Route.OWN_HOST, Route.EACH, Route.WARNING)
 # Asked about these, a compiler would write a file, or would answer by a file that they name.
@@ -31,7 +31,7 @@ SYCL_EXTERNAL int sum(int *p, int n) { int s = 0; while (n--) s = add(s, p[n] / 
 
 
 def rerouted(
-    command: Command, host: Compiler, dpcpp: Callable[[], Dpcpp], store: cache.Cache
+    command: Command, host: Compiler, dpcpp: Callable[[], Dpcpp], store: disk_cache.Cache
 ) -> Command:
     """Sends each option only to the compilers that accept it.
 
@@ -57,7 +57,7 @@ def rerouted(
     return command if options == command.options else Command(options, command.given, None)
 
 
-def _refused_by(host: Compiler, options: Sequence[Option], store: cache.Cache) -> list[Option]:
+def _refused_by(host: Compiler, options: Sequence[Option], store: disk_cache.Cache) -> list[Option]:
     def accepts(some: Sequence[Option]) -> bool:
         with tempfile.TemporaryDirectory(prefix="sycl-tool-") as folder:
             words = [*words_of(some), "-w", "-S", "-x", "c++", os.devnull, "-o", f"{folder}/a.s"]
@@ -77,13 +77,13 @@ def _refused_by(host: Compiler, options: Sequence[Option], store: cache.Cache) -
         kept = [option for index, option in enumerate(options) if index not in refused]
         return [index for index in refused if not accepts([*kept, options[index]])]
 
-    name = cache.key("refused", probe.identity(host.program), host.words, words_of(options))
+    name = disk_cache.key("refused", probe.identity(host.program), host.words, words_of(options))
     # A refusal may come of a missing file, so it is never taken on trust.
     refused = store.remember(name, ask, lambda stored: still_refused(stored) == stored)
     return [options[index] for index in refused]
 
 
-def _driver_accepts(dpcpp: Dpcpp, option: Option, store: cache.Cache) -> bool:
+def _driver_accepts(dpcpp: Dpcpp, option: Option, store: disk_cache.Cache) -> bool:
     def ask() -> bool:
         words = ["-###", "-fsycl", "-Werror=unknown-warning-option", *option.words]
         if option.name == "-W":
@@ -91,10 +91,10 @@ def _driver_accepts(dpcpp: Dpcpp, option: Option, store: cache.Cache) -> bool:
         result = process.run([str(dpcpp.compiler), *words, "-c", "-x", "c++", os.devnull])
         return not result.code and not probe.driver_errors(result.messages)
 
-    return store.remember(cache.key("driver accepts", dpcpp.identity, option.words), ask)
+    return store.remember(disk_cache.key("driver accepts", dpcpp.identity, option.words), ask)
 
 
-def _device_pass_accepts(dpcpp: Dpcpp, option: Option, store: cache.Cache) -> bool:
+def _device_pass_accepts(dpcpp: Dpcpp, option: Option, store: disk_cache.Cache) -> bool:
     """Says whether a device pass accepts the option with no message and no side effect.
 
     The pass must write no other file, and its code must gain no variable or outside symbol.
@@ -116,4 +116,4 @@ def _device_pass_accepts(dpcpp: Dpcpp, option: Option, store: cache.Cache) -> bo
             return bool(part.defines) and is_closed and not part.has_state
         return False
 
-    return store.remember(cache.key("device code accepts", dpcpp.identity, option.words), ask)
+    return store.remember(disk_cache.key("device code accepts", dpcpp.identity, option.words), ask)

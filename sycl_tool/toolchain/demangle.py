@@ -25,7 +25,8 @@ def demangle(names: Iterable[str]) -> dict[str, str]:
     A kernel's name is that of its type's `typeinfo`, and is shown as the type, with no tag.
     """
     wanted = {name: kernel_tags.as_written(name) for name in names}
-    new = [n for n in wanted.values() if n not in _known and n.startswith("_Z") and n.isprintable()]
+    mangled = (name for name in wanted.values() if name.startswith("_Z") and name.isprintable())
+    new = [name for name in mangled if name not in _known]
     _known.update(_filtered(new))
     unread = [name for name in new if _known[name] == name]
     spellings = {other: name for name in unread for other in _other_spellings(name)}

@@ -13,7 +13,7 @@ from sycl_tool.errors import SyclToolError
 DEFAULT_VERSION = "2025.3.2"
 # An install creates this file first and removes it last.
 UNFINISHED = ".sycl-tool-unfinished"
-# What `sycl-tool install` adds to a prefix. dpcpp/runtime.py describes the layout.
+# What `sycl-tool install` adds to a prefix. dpcpp/runtime_layout.py describes the layout.
 OWN_FOLDER, LAYOUT_STAMP, PRIVATE = "sycl-tool", "layout-1", "private"
 _NAMES = ("icpx", "dpclang++", "clang++")
 _COMPONENTS = ("mkl", "dpl", "tbb", "umf", "tcm")
@@ -75,7 +75,7 @@ class Dpcpp:
     @property
     def components(self) -> list[Path]:
         """Returns the prefixes of oneAPI's libraries, with those that the user names first."""
-        found = [Path(root) for name in ROOT_VARIABLES if (root := os.environ.get(name))]
+        found = [Path(root) for root in map(os.environ.get, ROOT_VARIABLES) if root]
         found += self.siblings
         return list(dict.fromkeys(path.resolve() for path in found if path.is_dir()))
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sycl_tool.cache import Cache
+from sycl_tool.disk_cache import Cache
 from sycl_tool.errors import SyclToolError
 from sycl_tool.toolchain import probe
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 
 
 def find(setting: str, host: Compiler, store: Cache, needed_by: str) -> Compiler:

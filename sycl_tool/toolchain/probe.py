@@ -7,10 +7,10 @@ import tempfile
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sycl_tool import cache, files, process
+from sycl_tool import disk_cache, files, process
 from sycl_tool.errors import SyclToolError
 from sycl_tool.toolchain import kinds
-from sycl_tool.toolchain.host import INCLUDE_VARIABLES
+from sycl_tool.toolchain.host_compiler import INCLUDE_VARIABLES
 from sycl_tool.toolchain.kinds import CompilerKind
 
 # In English, since we read it, and without the folders that we spell out as options.
@@ -86,7 +86,7 @@ def not_a_compiler(program: str) -> SyclToolError:
     return SyclToolError(f"{program} does not behave like g++ or clang++. Use one of those.")
 
 
-def kind_of(words: Sequence[str], store: cache.Cache) -> CompilerKind | None:
+def kind_of(words: Sequence[str], store: disk_cache.Cache) -> CompilerKind | None:
     """Returns the family of a compiler, judged by the macros that it predefines.
 
     Returns None for an unknown one, or one that cannot preprocess C, as some for Fortran.
@@ -97,11 +97,11 @@ def kind_of(words: Sequence[str], store: cache.Cache) -> CompilerKind | None:
         macros = {} if result.code else parse_macros(result.output)
         return [kind.macro for kind in kinds.KINDS if kind.macro in macros] or None
 
-    defined = store.remember(cache.key("kind", identity(words[0]), words), ask)
+    defined = store.remember(disk_cache.key("kind", identity(words[0]), words), ask)
     return kinds.defining(defined or ())
 
 
-def takes_clang_options(words: Sequence[str], store: cache.Cache) -> bool:
+def takes_clang_options(words: Sequence[str], store: disk_cache.Cache) -> bool:
     kind = kind_of(words, store)
     return bool(kind and kind.takes_clang_options)
 
@@ -129,11 +129,12 @@ def parse_jobs(messages: str) -> list[list[str]]:
 
     GCC quotes only the words that need it.
     """
-    return [
-        [re.sub(r"\\(.)", r"\1", quoted) or bare for quoted, bare in _JOB_WORD.findall(line)]
-        for line in messages.split("\n")
-        if line.startswith(" ") and not line.startswith(" (")
-    ]
+    jobs = []
+    for line in messages.split("\n"):
+        if line.startswith(" ") and not line.startswith(" ("):
+            words = _JOB_WORD.findall(line)
+            jobs.append([re.sub(r"\\(.)", r"\1", quoted) or bare for quoted, bare in words])
+    return jobs
 
 
 def driver_errors(messages: str) -> list[str]:
@@ -146,16 +147,16 @@ def refuse_unknown(driver: str, options: Sequence[str]) -> None:
         raise SyclToolError(f"DPC++ refuses these options: {'; '.join(unknown)}")
 
 
-def takes_option(driver: str, option: str, store: cache.Cache) -> bool:
+def takes_option(driver: str, option: str, store: disk_cache.Cache) -> bool:
     def ask() -> bool:
         return option in process.run([driver, "--help-hidden"]).check("DPC++").output.split()
 
-    return store.remember(cache.key("takes", files.stamp(driver), option), ask)
+    return store.remember(disk_cache.key("takes", files.stamp(driver), option), ask)
 
 
-def known_warnings(clang: str, store: cache.Cache) -> set[str]:
+def known_warnings(clang: str, store: disk_cache.Cache) -> set[str]:
     def ask() -> list[str]:
         lines = process.run([clang, "--autocomplete=-W"]).check("DPC++").output.splitlines()
         return [line.split()[0][2:] for line in lines if line.startswith("-W")]
 
-    return set(store.remember(cache.key("warnings", files.stamp(clang)), ask))
+    return set(store.remember(disk_cache.key("warnings", files.stamp(clang)), ask))

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sycl_tool import cache, process
+from sycl_tool import disk_cache, process
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats.target import GPU_TRIPLES, Target
 from sycl_tool.toolchain import probe
@@ -54,7 +54,7 @@ def options_for(dpcpp: Dpcpp, names: Sequence[str]) -> list[str]:
     return [f"-fsycl-targets={','.join(dict.fromkeys(spelled))}", *architectures]
 
 
-def canonical(dpcpp: Dpcpp, store: cache.Cache, name: str) -> str:
+def canonical(dpcpp: Dpcpp, store: disk_cache.Cache, name: str) -> str:
     """Returns the name that a target has in objects.
 
     An alias of an Intel GPU is resolved, and a triple is cut down to its first field.
@@ -66,7 +66,7 @@ def canonical(dpcpp: Dpcpp, store: cache.Cache, name: str) -> str:
         ids = re.search(r"-targets=(sycl-[^,\s]*),host", _ask(dpcpp, [name]).text)
         return Target.from_bundle_id(ids[1]).name if ids else name
 
-    return store.remember(cache.key("canonical", dpcpp.identity, name), ask)
+    return store.remember(disk_cache.key("canonical", dpcpp.identity, name), ask)
 
 
 class _Answer(NamedTuple):

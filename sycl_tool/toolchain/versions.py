@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sycl_tool import process
 from sycl_tool.errors import SyclToolError
 from sycl_tool.toolchain import binutils, probe
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 from sycl_tool.toolchain.kinds import GCC
 
 # Those of RHEL 8.

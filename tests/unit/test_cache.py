@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from sycl_tool import files, settings
-from sycl_tool.cache import Cache, digest, key
+from sycl_tool.disk_cache import Cache, digest, key
 
 from support import write
 
@@ -72,7 +72,7 @@ def test_only_one_caller_is_the_first():
 def test_keys_differ_between_releases_and_by_where_a_content_is_cut(monkeypatch):
     assert digest([b"ab", b"c"]) != digest([b"a", b"bc"])
     before = key("same")
-    monkeypatch.setattr("sycl_tool.cache.__version__", "next")
+    monkeypatch.setattr("sycl_tool.disk_cache.__version__", "next")
     assert key("same") != before
 
 

@@ -36,7 +36,11 @@ def lambdas_among_bases(device: Type) -> list[Type]:
     """Returns the class itself if it is a lambda, and else the lambdas that it derives from."""
     if device.place:
         return [device]
-    return [one for part in device.parts if not part.name for one in lambdas_among_bases(part.type)]
+    lambdas = []
+    for part in device.parts:
+        if not part.name:
+            lambdas += lambdas_among_bases(part.type)
+    return lambdas
 
 
 def by_name(members: Sequence[Member]) -> dict[str, list[Member]]:

@@ -65,11 +65,16 @@ def pair(launches: Sequence[Launch], kernels: Sequence[Launch], same_file: SameF
     ties: list[Tie] = []
 
     def take(name_of: Callable[[Launch], Hashable]) -> None:
-        taken = {*paired, *paired.values(), *(one for tie in ties for side in tie for one in side)}
+        taken = {*paired, *paired.values()}
+        for tie in ties:
+            taken.update(tie.launches, tie.kernels)
         groups: dict[Hashable, Tie] = defaultdict(lambda: Tie([], []))
-        for side, listed in enumerate((launches, kernels)):
-            for one in (one for one in listed if one not in taken):
-                groups[name_of(one)][side].append(one)
+        for launch in launches:
+            if launch not in taken:
+                groups[name_of(launch)].launches.append(launch)
+        for kernel in kernels:
+            if kernel not in taken:
+                groups[name_of(kernel)].kernels.append(kernel)
         for group in groups.values():
             found = _by_places(group, same_file)
             paired.update(found.paired)
@@ -79,12 +84,25 @@ def pair(launches: Sequence[Launch], kernels: Sequence[Launch], same_file: SameF
     # Inside a macro call of several lines, the compilers give __LINE__ different values.
     take(lambda one: (type_names.without_integers(one.name), one.object_outline))
     take(lambda one: one.outline)
-    # A name that the user wrote is enough, whatever the object is.
-    free = set(kernels) - set(paired.values())
-    names = Counter(one.outline for one in (*launches, *kernels))
-    by_name = {k.outline: k for k in free if "@" not in k.outline and names[k.outline] == 2}
-    paired |= {h: by_name[h.outline] for h in launches if h not in paired and h.outline in by_name}
+    paired |= _by_written_names(launches, kernels, paired)
     return Pairing(paired, [tie for tie in ties if tie.launches[0] not in paired])
+
+
+def _by_written_names(
+    launches: Sequence[Launch], kernels: Sequence[Launch], paired: dict[Launch, Launch]
+) -> dict[Launch, Launch]:
+    """Pairs what is left by a name that the user wrote. That is enough, whatever the object is."""
+    uses = Counter(one.outline for one in (*launches, *kernels))
+    by_name = {}
+    for kernel in set(kernels) - set(paired.values()):
+        has_lambda = "@" in kernel.outline
+        if not has_lambda and uses[kernel.outline] == 2:
+            by_name[kernel.outline] = kernel
+    found = {}
+    for launch in launches:
+        if launch not in paired and launch.outline in by_name:
+            found[launch] = by_name[launch.outline]
+    return found
 
 
 def _by_places(group: Tie, same_file: SameFile) -> Pairing:
@@ -105,14 +123,18 @@ def _by_places(group: Tie, same_file: SameFile) -> Pairing:
     while certain := _certain(candidates):
         paired |= certain
         taken = set(certain.values())
-        left = (launch for launch in candidates if launch not in certain)
-        candidates = {h: [k for k in candidates[h] if k not in taken] for h in left}
+        for launch in certain:
+            del candidates[launch]
+        for launch, fitting in candidates.items():
+            candidates[launch] = [kernel for kernel in fitting if kernel not in taken]
     tied = defaultdict(list)
     for launch, fitting in candidates.items():
         tied[frozenset(fitting)].append(launch)
     claims = Counter(kernel for fitting in tied for kernel in fitting)
     ties = []
-    for theirs in (theirs for fitting, theirs in tied.items() if fitting):
+    for shared, theirs in tied.items():
+        if not shared:
+            continue
         ours = candidates[theirs[0]]
         by_name = {kernel.stable_name: kernel for kernel in ours}
         # A lambda that only one pass sees would shift DPC++'s names, and the sets would differ.

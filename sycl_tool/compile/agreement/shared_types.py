@@ -10,8 +10,8 @@ import re
 from collections.abc import Mapping
 from typing import Protocol
 
-from sycl_tool.compile.agreement import layouts
-from sycl_tool.compile.agreement.layouts import Difference
+from sycl_tool.compile.agreement import layout_check
+from sycl_tool.compile.agreement.layout_check import Difference
 from sycl_tool.errors import FormatError, shortened
 from sycl_tool.formats import dwarf_types
 from sycl_tool.formats.dwarf_types import Signature
@@ -97,7 +97,7 @@ def dispute(dpcpps: Type, own: Type, compiler: str, source: str) -> str:
         if found.name:
             # The comparison takes a class that has a place for a lambda.
             found.place = None
-    difference = layouts.compare(dpcpps, own, None, may_rearrange=False)
+    difference = layout_check.compare(dpcpps, own, None, may_rearrange=False)
     if not isinstance(difference, Difference) or _is_in(difference.owner.place, source):
         return ""
     name = difference.owner.name and f"the type {shortened(difference.owner.name)}"

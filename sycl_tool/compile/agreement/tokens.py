@@ -130,9 +130,12 @@ def _code(stretches: list[tuple[int, Text]] | None) -> str:
 
 def _read_before(files: _Stretches, paths: Collection[str]) -> set[str]:
     """Returns the files whose code comes just before these, which gives theirs a place."""
-    stretches = ((s, path, text) for path, own in files.items() for s, text in own if paths)
-    order = sorted((s, path) for s, path, text in stretches if preprocessed.code_of([text]))
-    return {before for (_, before), (_, path) in pairwise(order) if path in paths}
+    if not paths:
+        return set()
+    order = []
+    for path, stretches in files.items():
+        order += [(start, path) for start, text in stretches if preprocessed.code_of([text])]
+    return {before for (_, before), (_, path) in pairwise(sorted(order)) if path in paths}
 
 
 def _lines(files: _Stretches, paths: Collection[str]) -> list[Line]:

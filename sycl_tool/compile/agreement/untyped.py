@@ -6,7 +6,7 @@ Nothing says which of the host's classes it is, so it must agree with one of its
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from sycl_tool.compile.agreement.layouts import Difference, position
+from sycl_tool.compile.agreement.layout_check import Difference, position
 from sycl_tool.compile.agreement.members import by_name, captured_packs
 from sycl_tool.dpcpp.device_records import Record, Records
 from sycl_tool.formats.layouts import Member, Place, Type
@@ -31,9 +31,12 @@ def worth_comparing(found: Records, typed: Collection[Type]) -> list[Record]:
 def stored_lambdas(found: Records, typed: Collection[Type]) -> set[Place]:
     """Returns the lambdas that memory is cast to, or that a class of the user's own holds."""
     names = {one.name for one in typed}
-    plain = (r.type for r in found.records if r.name and "<" not in r.type.name)
-    held = (inner for own in plain if own.name not in names for inner in own.reachable())
-    return found.cast_to | {inner.place for inner in held if inner.place}
+    places = set(found.cast_to)
+    for record in found.records:
+        is_plain = record.name and "<" not in record.type.name
+        if is_plain and record.type.name not in names:
+            places.update(held.place for held in record.type.reachable() if held.place)
+    return places
 
 
 def is_predictable(record: Record, stored: Collection[Place]) -> bool:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple, Protocol
 
-from sycl_tool.compile.agreement import layouts, pairing, type_names
-from sycl_tool.compile.agreement.layouts import Difference
+from sycl_tool.compile.agreement import layout_check, pairing, type_names
+from sycl_tool.compile.agreement.layout_check import Difference
 from sycl_tool.compile.agreement.pairing import Launch, SameFile, Tie
-from sycl_tool.compile.wording import Wording
+from sycl_tool.compile.agreement.wording import Wording
 from sycl_tool.dpcpp import names
 from sycl_tool.dpcpp.integration import Integration
 from sycl_tool.dpcpp.record_dump import Dump
@@ -160,7 +160,9 @@ class Comparison(NamedTuple):
             for dump in (dump for dump in self.dumps if kernel.key in dump.objects):
                 device = dump.objects[kernel.key]
                 is_kernel = not _is_global(kernel)
-                outcome = layouts.compare(device, mark.object, dump.used, may_rearrange=is_kernel)
+                outcome = layout_check.compare(
+                    device, mark.object, dump.used, may_rearrange=is_kernel
+                )
                 if isinstance(outcome, Difference):
                     return self.wording.differs(outcome, kernel if is_kernel else None)
                 if arrangements.setdefault(mark.slot, outcome) != outcome:

@@ -9,7 +9,7 @@ from sycl_tool.cmdline import response
 from sycl_tool.cmdline.command import Command, Option, parse_options, words_of
 from sycl_tool.cmdline.table import LEVELS, Route
 from sycl_tool.toolchain.effective import Effective
-from sycl_tool.toolchain.host import INCLUDE_VARIABLES
+from sycl_tool.toolchain.host_compiler import INCLUDE_VARIABLES
 from sycl_tool.toolchain.kinds import GCC, CompilerKind
 from sycl_tool.toolchain.probe import HostFacts
 
@@ -204,15 +204,12 @@ def _code_of(options: Iterable[Option]) -> list[Option]:
 
 
 def _from_environment() -> list[Option]:
-    return _parse(
-        [
-            word
-            for variable, option in INCLUDE_VARIABLES.items()
-            if os.environ.get(variable)
-            for folder in os.environ[variable].split(":")
-            for word in (option, folder or ".")
-        ]
-    )
+    words = []
+    for variable, option in INCLUDE_VARIABLES.items():
+        if folders := os.environ.get(variable):
+            for folder in folders.split(":"):
+                words += [option, folder or "."]
+    return _parse(words)
 
 
 def _without_clang_pch(options: Sequence[Option]) -> list[Option]:

@@ -14,10 +14,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import cache, files, process
+from sycl_tool import disk_cache, files, process
 from sycl_tool.cmdline.command import Option, words_of
-from sycl_tool.compile import diagnostics
-from sycl_tool.compile.passes import debug
+from sycl_tool.compile.passes import debug, diagnostics
 from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.scan.preamble import NAME, Preamble
 from sycl_tool.compile.scan.scan import Origin, Scan, written_words
@@ -105,7 +104,7 @@ class _Header(NamedTuple):
     @classmethod
     def of(cls, scan: Scan, run: Pass, before: Preamble) -> "_Header | None":
         store = scan.workspace.cache
-        name = cache.key("survey", _command(run), run.identity, os.getcwd(), before.includes)
+        name = disk_cache.key("survey", _command(run), run.identity, os.getcwd(), before.includes)
         stored = store.get("probes", name)
         survey = _Survey(*json.loads(stored)) if stored else None
         if not (survey and _holds(survey, scan, before)):
@@ -113,7 +112,7 @@ class _Header(NamedTuple):
                 return None
             store.put("probes", name, json.dumps(survey).encode())
         compilers = [store.content_of(word) for word in run.identity]
-        key = cache.key(survey.digest, survey.macros, compilers, run.program, _options(run))
+        key = disk_cache.key(survey.digest, survey.macros, compilers, run.program, _options(run))
         relevant = before.only_with(set(survey.words.split()))
         return cls(scan, run, relevant, survey, store.root / _KIND / key)
 
@@ -137,7 +136,7 @@ class _Header(NamedTuple):
     def make_if_due(self, place: Place) -> Reason | None:
         store = self.scan.workspace.cache
         self.folder.mkdir(exist_ok=True)
-        asked = _appended(self.folder / "asked", cache.key(os.path.abspath(place.file)))
+        asked = _appended(self.folder / "asked", disk_cache.key(os.path.abspath(place.file)))
         if len(set(asked)) == 1 and len(asked) < _EDIT_LOOP:
             return Why.FIRST_USE.at(place)
         if (self.folder / "failed").exists() and len(asked) % _RETRY:
@@ -198,7 +197,7 @@ def _survey(scan: Scan, run: Pass, before: Preamble) -> _Survey | None:
     read = [path for path in listed if not path.endswith((NAME, "precompiled_device.hpp"))]
     seen, words = Scan(scan.passes, run, said.output, False), written_words(read)
     toolchain = (file.own_output for file in seen.origins if file is not seen.tree)
-    digest = cache.digest(map(os.fsencode, toolchain))
+    digest = disk_cache.digest(map(os.fsencode, toolchain))
     standard = sorted(_standard(seen))
     macros = _macros(before.only_with(words))
     return _Survey(digest, " ".join(words), macros, read, _stamps(read), standard)
@@ -241,7 +240,7 @@ def _macros(before: Preamble) -> list[str]:
 
 
 def _stamps(paths: Sequence[str]) -> str:
-    return cache.digest([os.fsencode("\n".join(map(files.stamp, paths)))])
+    return disk_cache.digest([os.fsencode("\n".join(map(files.stamp, paths)))])
 
 
 def _appended(path: Path, word: str) -> list[bytes]:

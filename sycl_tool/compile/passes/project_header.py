@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import cache
+from sycl_tool import disk_cache
 from sycl_tool.cmdline.command import Command, Option, parse_options
 from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.passes.precompiled import Precompiled
@@ -94,15 +94,26 @@ def _places(command: Command, name: str) -> Iterator[str]:
         yield os.path.join(folder, name)
 
 
+def _numbered_lines(file: File) -> list[str]:
+    lines = []
+    for text in file.own_texts:
+        for number, line in text.lines() if text.is_source else ():
+            if not line.startswith(_ABOUT_THE_FILE):
+                # __FILE__ is spelled as the file was reached.
+                lines.append(f"{number} {line}".replace(f'"{file.path}"', ""))
+    return lines
+
+
 def _digest(scan: Scan, files: Iterable[File]) -> str:
     passes, lines = scan.passes, []
-    for file in (file for file in files if scan.origins.get(file) is Origin.USER):
-        numbered = (line for text in file.own_texts if text.is_source for line in text.lines())
-        if own := [f"{n} {line}" for n, line in numbered if not line.startswith(_ABOUT_THE_FILE)]:
-            # __FILE__ is spelled as the file was reached.
-            lines += [real_path(file.path), *(line.replace(f'"{file.path}"', "") for line in own)]
+    for file in files:
+        own = _numbered_lines(file) if scan.origins.get(file) is Origin.USER else []
+        if own:
+            lines += [real_path(file.path), *own]
     edited = passes.edited_headers and passes.edited_headers.texts
-    return cache.key(cache.digest([os.fsencode("\n".join(lines))]), edited, passes.plan.identity)
+    return disk_cache.key(
+        disk_cache.digest([os.fsencode("\n".join(lines))]), edited, passes.plan.identity
+    )
 
 
 def _trailer(path: str) -> Trailer | None:

@@ -7,7 +7,7 @@ import functools
 import os
 from collections.abc import Collection, Iterable, Sequence
 
-from sycl_tool import cache, files
+from sycl_tool import disk_cache, files
 from sycl_tool.compile.passes.commands import Pass, Passes
 from sycl_tool.compile.scan.scan import Origin, Scan, written_words
 from sycl_tool.formats import preprocessed
@@ -45,7 +45,9 @@ def scan_for_host(passes: Passes, run: Pass, source: str) -> Scan:
     # The answer follows from those files, and from the macros that they name.
     macros, named = preprocessed.macro_changes(seen.text), written_words(paths)
     state = sorted(macros[name] for name in named.intersection(macros)), sorted(_lines(seen, paths))
-    name = cache.key("Intel's macros", cache.digest(map(files.contents, paths)), state, intels)
+    name = disk_cache.key(
+        "Intel's macros", disk_cache.digest(map(files.contents, paths)), state, intels
+    )
     return scan(*intels) if passes.workspace.cache.remember(name, needs_them) else seen
 
 
@@ -67,11 +69,12 @@ def _mentioning(paths: Iterable[str], words: Collection[str]) -> list[str]:
 def _lines(seen: Scan, paths: Sequence[str]) -> set[tuple[str, int]]:
     """Returns the lines of these files that the preprocessor has let through."""
     wanted = set(map(os.path.normpath, paths))
-    own = (file for file in seen.files_of(Origin.USER) if os.path.normpath(file.path) in wanted)
-    return {
-        (os.path.normpath(text.path), number)
-        for file in own
-        for text in file.own_texts
-        for number, line in text.lines()
-        if text.is_source and not line.startswith(("#pragma", "#include"))
-    }
+    found = set()
+    for file in seen.files_of(Origin.USER):
+        if os.path.normpath(file.path) not in wanted:
+            continue
+        for text in file.own_texts:
+            for number, line in text.lines() if text.is_source else ():
+                if not line.startswith(("#pragma", "#include")):
+                    found.add((os.path.normpath(text.path), number))
+    return found

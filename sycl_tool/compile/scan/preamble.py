@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import cache, files
+from sycl_tool import disk_cache, files
 from sycl_tool.compile.scan.scan import Origin, Scan, real_path, written_words
 from sycl_tool.dpcpp.header_index.index import ALL, Index
 from sycl_tool.formats import preprocessed
@@ -159,9 +159,11 @@ def _includes(scan: Scan, index: Index) -> list[str]:
     """Returns what the rest of SYCL includes, in an order that is the same for every source."""
     assert scan.all_of_sycl
     whole = [file for file in scan.all_of_sycl.walk() if file.path.endswith(f"/{ALL}")]
-    rest = (
-        file for file in scan.origins if (name := _name_in(index, file)) and name not in index.core
-    )
+    rest = []
+    for file in scan.origins:
+        name = _name_in(index, file)
+        if name and name not in index.core:
+            rest.append(file)
     first = _ANGLED.findall(whole[-1].own_output)
     later = sorted(_ANGLED.findall("".join(file.own_output for file in rest)))
     return [
@@ -180,7 +182,9 @@ def _keeps_its_meaning(preamble: Preamble, scan: Scan, before: _Before, source: 
         return True
     # Then only the toolchain's headers bear on the answer.
     read = (os.fsencode(text) for f, text in toolchain.items() if f.start < scan.all_of_sycl.end)
-    name = cache.key("in any order", scan.run.identity, scan.run.options, cache.digest(read))
+    name = disk_cache.key(
+        "in any order", scan.run.identity, scan.run.options, disk_cache.digest(read)
+    )
     return scan.workspace.cache.remember(name, is_same)
 
 

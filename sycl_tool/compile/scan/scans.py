@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from sycl_tool import jobserver
-from sycl_tool.compile import leniency
+from sycl_tool.compile.passes import leniency
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.scan import compiler_macros
 from sycl_tool.compile.scan.scan import Scan

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import cache, files
+from sycl_tool import disk_cache, files
 from sycl_tool.dpcpp.header_index import rules
 from sycl_tool.dpcpp.header_index.rules import Rule
 from sycl_tool.toolchain import dpcpp
@@ -63,7 +63,7 @@ def of(workspace: Workspace) -> Index | None:
 
 def _places(workspace: Workspace) -> list[Path]:
     """It is kept outside the cache if possible, since a file's object depends on having it."""
-    found, name = workspace.dpcpp, cache.key(str(workspace.dpcpp.prefix))
+    found, name = workspace.dpcpp, disk_cache.key(str(workspace.dpcpp.prefix))
     places = [found.prefix / dpcpp.OWN_FOLDER] if found.is_laid_out else []
     places.append(dpcpp.installs_folder().parent)
     places += [workspace.cache.root] if workspace.cache.enabled else []
@@ -101,7 +101,7 @@ def _seal(workspace: Workspace, folder: Path, stored: _Stored, text: bytes) -> b
     sizes = [os.path.getsize(f"{folder}/{name}") for name in names]
     # A survey that has failed is tried again in the next hour.
     hour = None if stored.core else time.time() // 3600
-    return cache.key(_FORMAT, include, states, sizes, hour, cache.digest([text])).encode()
+    return disk_cache.key(_FORMAT, include, states, sizes, hour, disk_cache.digest([text])).encode()
 
 
 def _store(workspace: Workspace, folder: Path) -> _Stored:

@@ -25,7 +25,7 @@ def derive(contents: Contents) -> set[Rule]:
     for one in contents.declarations:
         if not one.header:
             continue
-        types = [meant for name in one.types if (meant := _type_named(name, one.scope, by_name))]
+        types = list(filter(None, (_type_named(name, one.scope, by_name) for name in one.types)))
         callers = contents.callers.get(one.name, ())
         for words, others in _conditions(one, by_name[one.name], types, callers):
             if one.header not in others:

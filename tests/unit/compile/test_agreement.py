@@ -2,10 +2,10 @@
 
 import pytest
 
-from sycl_tool.compile.agreement import layouts, members, pairing, type_names
+from sycl_tool.compile.agreement import layout_check, members, pairing, type_names
 from sycl_tool.compile.agreement.pairing import Launch
 from sycl_tool.compile.agreement.verdict import Comparison
-from sycl_tool.compile.wording import Wording
+from sycl_tool.compile.agreement.wording import Wording
 from sycl_tool.dpcpp.integration import Integration, Kernel
 from sycl_tool.dpcpp.record_dump import Dump
 from sycl_tool.dpcpp.slots import Arrangement, Mark, Piece, Slots
@@ -43,7 +43,7 @@ AB, BA = record("struct Pair", a=INT, b=INT), record("Pair", b=INT, a=INT)
 )
 def test_differences_all_the_way_down(device, host, what):
     kernels = record("struct K", x=device), record("K", x=host)
-    assert what in layouts.compare(*kernels, None, may_rearrange=True).what
+    assert what in layout_check.compare(*kernels, None, may_rearrange=True).what
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_differences_all_the_way_down(device, host, what):
 )
 def test_equal_bytes_under_another_type_or_name_are_no_difference(device, host):
     kernels = record("struct K", x=device), record("K", x=host)
-    assert layouts.compare(*kernels, None, may_rearrange=True) is None
+    assert layout_check.compare(*kernels, None, may_rearrange=True) is None
 
 
 def array(element, count):
@@ -87,19 +87,19 @@ ACCESSOR = record("class sycl::accessor<Pair>", data=pointer(AB))
 )
 def test_what_no_rearranging_can_mend(device, host, what):
     kernels = record("struct K", x=device), record("K", x=host)
-    assert what in layouts.compare(*kernels, None, may_rearrange=True).what
+    assert what in layout_check.compare(*kernels, None, may_rearrange=True).what
 
 
 def test_a_pointee_that_device_code_never_reads_may_differ():
     kernels = record("struct K", x=pointer(AB)), record("K", x=pointer(BA))
-    assert layouts.compare(*kernels, {"K"}, may_rearrange=True) is None
+    assert layout_check.compare(*kernels, {"K"}, may_rearrange=True) is None
 
 
 def test_a_kernels_own_captures_are_rearranged():
     kernels = record("lambda", 3, a=INT, b=INT), record("", 3, __b=INT, __a=INT)
     wanted = Arrangement(8, (Piece(4, 0, 4), Piece(0, 4, 4)))
-    assert layouts.compare(*kernels, None, may_rearrange=True) == wanted
-    assert "capture `a`" in layouts.compare(*kernels, None, may_rearrange=False).what
+    assert layout_check.compare(*kernels, None, may_rearrange=True) == wanted
+    assert "capture `a`" in layout_check.compare(*kernels, None, may_rearrange=False).what
 
 
 def packed(*members_and_types):

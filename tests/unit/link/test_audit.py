@@ -10,7 +10,7 @@ from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.parts import Part
 from sycl_tool.formats.symbols import DeviceSymbol, Linkage, Role
 from sycl_tool.formats.target import Target
-from sycl_tool.link import audit, device, linkers, omitted_kernels
+from sycl_tool.link import audit, device_side, linkers, omitted_kernels
 from sycl_tool.link.groups import Group, Member
 from sycl_tool.link.selection import Selection
 from sycl_tool.link.sycl_images import GroupImage
@@ -60,7 +60,7 @@ def test_a_device_variable_that_nothing_defines_is_refused():
     user = part("k", "K")
     user.symbols.append(DeviceSymbol("counter", Linkage.UNDEFINED, Role.VARIABLE))
     with pytest.raises(SyclToolError, match="nothing defines counter"):
-        device._audited(group_of(user), GroupImage(Path("image"), []), {}, selected())
+        device_side._audited(group_of(user), GroupImage(Path("image"), []), {}, selected())
 
 
 def test_a_kernel_that_an_image_lacks_is_an_error_unless_the_device_cannot_run_it(monkeypatch):

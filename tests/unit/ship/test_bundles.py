@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from sycl_tool import process, settings
-from sycl_tool.dpcpp import adapters, runtime
+from sycl_tool.dpcpp import adapters, runtime_layout
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import dynamic
 from sycl_tool.ship import diagnosis, folder, readiness, wheel
@@ -108,7 +108,7 @@ def test_a_diagnosis_compares_a_files_images_with_the_devices(app, devices):
 def test_a_target_is_said_to_compile_link_and_run_apart(tools, devices):
     tools.fail("-fsycl-link", "-fsycl-targets=intel_gpu_pvc", saying="ocloc: not found")
     toolchain, names = Dpcpp.at(tools.prefix), ["spir64", "intel_gpu_pvc", "nvidia_gpu_sm_80"]
-    runtime.lay_out(toolchain)
+    runtime_layout.lay_out(toolchain)
     cpu, intel, nvidia = dict(readiness.of_targets(toolchain, settings.load(), names)).values()
     assert cpu == "compiles; links; can run here"
     assert intel.startswith("compiles; does not link (it needs an ocloc")
@@ -117,13 +117,13 @@ def test_a_target_is_said_to_compile_link_and_run_apart(tools, devices):
 
 def test_an_adapter_is_added_only_if_it_fits_and_then_reaches_programs(tools, devices):
     toolchain, name = Dpcpp.at(tools.prefix), "libur_adapter_cuda.so.0"
-    assert [runtime.lay_out(toolchain), runtime.lay_out(toolchain)] == [True, False]
+    assert [runtime_layout.lay_out(toolchain), runtime_layout.lay_out(toolchain)] == [True, False]
     with pytest.raises(SyclToolError, match="is not an adapter"):
         adapters.add(toolchain, linked(name))
     with pytest.raises(SyclToolError, match="it has the function urGetNewProcAddrTable"):
         adapters.add(toolchain, linked(name, TABLE, TABLE.replace("Device", "New")))
     adapters.add(toolchain, linked(name, TABLE))
-    assert runtime.lay_out(toolchain)
+    assert runtime_layout.lay_out(toolchain)
     assert adapters.is_in(toolchain.runtime, "cuda")
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from sycl_tool.errors import SyclToolError
-from sycl_tool.toolchain import mirrors, sources
+from sycl_tool.toolchain import mirrors, package_sources
 
 from support import write
 
@@ -44,16 +44,20 @@ def test_a_variable_beats_a_file_and_a_bad_file_is_named(monkeypatch):
 
 
 def test_a_missing_or_damaged_package_is_named():
-    with pytest.raises(SyclToolError, match=f"{sources.MANIFEST} is missing"):
-        sources.Folder(Path())
+    with pytest.raises(SyclToolError, match=f"{package_sources.MANIFEST} is missing"):
+        package_sources.Folder(Path())
     hashes = {"a.whl": hashlib.sha256(b"whole").hexdigest()}
     write(
-        {sources.MANIFEST: json.dumps({"version": "1", "with": [], "conda": {}, "sha256": hashes})}
+        {
+            package_sources.MANIFEST: json.dumps(
+                {"version": "1", "with": [], "conda": {}, "sha256": hashes}
+            )
+        }
     )
     with pytest.raises(SyclToolError, match=r"a\.whl is missing"):
-        sources.Folder(Path())
+        package_sources.Folder(Path())
     write({"a.whl": "cut"})
     with pytest.raises(SyclToolError, match=r"a\.whl is damaged"):
-        sources.Folder(Path())
+        package_sources.Folder(Path())
     write({"a.whl": "whole"})
-    assert sources.Folder(Path()).version == "1"
+    assert package_sources.Folder(Path()).version == "1"

@@ -126,8 +126,8 @@ template <class T, hash_t Id> void describe() {
     show<Id, __is_floating_point(T) ? 'f' : 'o', sizeof(T)>();
 }
 
-// The notes below this warning show the calls that lead to a launch. compile/diagnostics.py reads
-// them, and takes them out of the messages.
+// The notes below this warning show the calls that lead to a launch. passes/diagnostics.py
+// reads them, and takes them out of the messages.
 #pragma clang diagnostic push
 #pragma clang diagnostic warning "-Wuser-defined-warnings"
 __attribute__((diagnose_if(true, "__sycl_tool_launch", "warning"))) inline void warn(hash_t) {}

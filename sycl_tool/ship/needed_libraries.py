@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sycl_tool import process
-from sycl_tool.dpcpp import runtime
+from sycl_tool.dpcpp import runtime_layout
 from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import dynamic
 from sycl_tool.formats.dynamic import Dynamic
@@ -48,7 +48,9 @@ def needs_of(files: Sequence[Dynamic], toolchain: Dpcpp) -> Needs:
                 continue
             path = _search(name, folders + inherited)
             is_toolchains = not path or path.resolve().is_relative_to(toolchain.prefix)
-            if runtime.is_intels(name) or (is_toolchains and runtime.find(toolchain, name)):
+            if runtime_layout.is_intels(name) or (
+                is_toolchains and runtime_layout.find(toolchain, name)
+            ):
                 needs.toolchains.append(name)
             elif not path:
                 raise SyclToolError(

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from sycl_tool import files, process
 from sycl_tool.cmdline.command import Stage, words_of
-from sycl_tool.compile import diagnostics, leading
-from sycl_tool.compile.passes import shortcuts
+from sycl_tool.compile.passes import diagnostics, leading, shortcuts
 from sycl_tool.compile.passes.commands import Pass, Passes
 from sycl_tool.compile.passes.shortcuts import Shortcuts
 from sycl_tool.compile.unit import Unit

@@ -17,19 +17,18 @@ _DATA_OF_SYCL = re.compile(r"_Z(GV)?Z?N4sycl|_ZTV")
 
 
 def of_lambdas(symbols: Iterable[ElfSymbol]) -> list[str]:
-    return [
-        symbol.name
-        for symbol in symbols
-        if symbol.defined
-        and (symbol.weak or symbol.names_group)
-        and "Ul" in symbol.name
-        and _LAMBDA_IN_FUNCTION.search(symbol.name, 1)
-        and (symbol.type == STT_FUNC or symbol.names_group or _DATA_OF_SYCL.match(symbol.name))
-    ]
+    found = []
+    for symbol in symbols:
+        is_merged = symbol.defined and (symbol.weak or symbol.names_group)
+        if not (is_merged and "Ul" in symbol.name and _LAMBDA_IN_FUNCTION.search(symbol.name, 1)):
+            continue
+        if symbol.type == STT_FUNC or symbol.names_group or _DATA_OF_SYCL.match(symbol.name):
+            found.append(symbol.name)
+    return found
 
 
 def inline_functions(symbols: Iterable[ElfSymbol]) -> set[str]:
-    return {s.name for s in symbols if s.defined and s.weak and s.type == STT_FUNC}
+    return {symbol.name for symbol in symbols if symbol.is_inline_function}
 
 
 def that_return_lambdas(signatures: Mapping[str, Signature]) -> list[str]:
@@ -37,9 +36,9 @@ def that_return_lambdas(signatures: Mapping[str, Signature]) -> list[str]:
 
     Their return type is deduced, so every file that calls one has its definition too.
     """
-    return [
-        name
-        for name, signature in signatures.items()
-        if (lambdas := {found for found in signature.local_classes if not found.name})
-        and not lambdas.isdisjoint(signature.result.reachable())
-    ]
+    functions = []
+    for name, signature in signatures.items():
+        lambdas = {found for found in signature.local_classes if not found.name}
+        if lambdas and not lambdas.isdisjoint(signature.result.reachable()):
+            functions.append(name)
+    return functions

@@ -12,7 +12,7 @@ from sycl_tool.formats import depfile, elf, inputs, launches
 from sycl_tool.formats.view import View
 from sycl_tool.link import linkers
 from sycl_tool.settings import Settings
-from sycl_tool.toolchain.host import Compiler
+from sycl_tool.toolchain.host_compiler import Compiler
 
 # Every link reads these, and they hold thousands of members.
 _SYSTEM_ARCHIVE = re.compile(r".*/lib(gcc(_eh)?|c_nonshared|m-[\d.]+|mvec|stdc\+\+\w*)\.a")

@@ -6,15 +6,16 @@ import re
 import sys
 
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import diagnostics, values
+from sycl_tool.compile.agreement import values
+from sycl_tool.compile.agreement.other_types import OtherTypes
+from sycl_tool.compile.agreement.syntax import SyntaxTrees
 from sycl_tool.compile.agreement.verdict import Binding, Comparison, is_wrapper
-from sycl_tool.compile.device import DeviceCode
-from sycl_tool.compile.host import HostObject
-from sycl_tool.compile.other_types import OtherTypes
+from sycl_tool.compile.agreement.wording import Wording
+from sycl_tool.compile.passes import diagnostics
+from sycl_tool.compile.passes.device import DeviceCode
+from sycl_tool.compile.passes.host import HostObject
 from sycl_tool.compile.scan.compiler_macros import tested_before
-from sycl_tool.compile.syntax import SyntaxTrees
 from sycl_tool.compile.unit import Unit
-from sycl_tool.compile.wording import Wording
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import FormatError, SyclToolError
 from sycl_tool.formats import launches

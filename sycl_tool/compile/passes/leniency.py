@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from sycl_tool import process
-from sycl_tool.compile import diagnostics
+from sycl_tool.compile.passes import diagnostics
 from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.toolchain.kinds import GCC
 

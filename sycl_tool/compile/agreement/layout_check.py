@@ -2,7 +2,7 @@
 
 The order of a lambda's captures is each compiler's own choice. A kernel's own object can be copied
 into the device's order when it is launched. Everything else must take the same bytes on both
-sides. Its type may differ, if the source chooses so. compile/values.py finds a compiler's choices.
+sides. Its type may differ, if the source chooses so. values.py finds a compiler's choices.
 """
 
 import re

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sycl_tool import cache, files
+from sycl_tool import disk_cache, files
 from sycl_tool.cmdline.command import Option, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.compile.passes.commands import Passes
@@ -28,7 +28,7 @@ def beside_the_text(passes: Passes, unit: Unit) -> str:
     prefix = str(passes.workspace.dpcpp.prefix)
     portable = (word.replace(prefix, "") for word in words if "-prefix-map=" not in word)
     macros = sorted({**flags.facts.macros, **plan.macros}.items())
-    return cache.key([_mapped(unit, word) for word in portable], macros)
+    return disk_cache.key([_mapped(unit, word) for word in portable], macros)
 
 
 def identified(scans: Scans, unit: Unit) -> Unit:
@@ -38,11 +38,11 @@ def identified(scans: Scans, unit: Unit) -> Unit:
     """
     passes = scans.passes
     searched = (o for o in passes.flags.given.shared if o.route is Route.PREPROCESSOR)
-    texts = cache.digest(map(files.contents, scans.device[0].project_files()))
+    texts = disk_cache.digest(map(files.contents, scans.device[0].project_files()))
     places = unit.mapped(files.working_folder()), unit.mapped(unit.source)
     # The two halves of one file need one id.
     rest = "" if unit.is_half else beside_the_text(passes, unit)
-    return replace(unit, id=cache.key(places, _values(unit, searched), texts, rest)[:16])
+    return replace(unit, id=disk_cache.key(places, _values(unit, searched), texts, rest)[:16])
 
 
 def _values(unit: Unit, options: Iterable[Option]) -> list[tuple[str, str]]:

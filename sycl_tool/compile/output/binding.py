@@ -7,10 +7,10 @@ from pathlib import Path
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile.agreement import symbols
+from sycl_tool.compile.agreement import lambda_symbols
 from sycl_tool.compile.agreement.verdict import Binding
-from sycl_tool.compile.host import HostObject
 from sycl_tool.compile.passes import debug
+from sycl_tool.compile.passes.host import HostObject
 from sycl_tool.dpcpp import slots
 from sycl_tool.errors import FormatError, OwnLimitError
 from sycl_tool.formats import dwarf_types, elf
@@ -71,14 +71,14 @@ def _bound_object(host: HostObject, binding: Binding) -> bytes:
 
 def _private_symbols(host: HostObject, binding: Binding) -> list[str]:
     listed = host.elf.symbols()
-    private = symbols.of_lambdas(listed)
+    private = lambda_symbols.of_lambdas(listed)
     has_left = host.kind is not host.passes.host_facts.kind
     if has_left or any(filling.arrangement for filling in binding.values()):
         # Other objects may lay out this one's lambdas differently.
         with suppress(FormatError):  # The file has been reported as unchecked.
-            inline = symbols.inline_functions(listed).difference(private)
+            inline = lambda_symbols.inline_functions(listed).difference(private)
             described = dwarf_types.signatures(host.elf, host.split_debug, inline)
-            private += symbols.that_return_lambdas(described)
+            private += lambda_symbols.that_return_lambdas(described)
     return list(dict.fromkeys(private))
 
 

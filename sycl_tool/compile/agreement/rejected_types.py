@@ -5,17 +5,16 @@ header which it accepts there, so it is given those headers alone.
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from sycl_tool.compile import values
-from sycl_tool.compile.agreement import shared_types
-from sycl_tool.compile.host import HostObject
+from sycl_tool.compile.agreement import shared_types, values
 from sycl_tool.compile.passes import shortcuts
+from sycl_tool.compile.passes.host import HostObject
 from sycl_tool.errors import FormatError, shortened
 from sycl_tool.formats import dwarf_types
 from sycl_tool.formats.elf import Elf
-from sycl_tool.formats.layouts import Place, Type
+from sycl_tool.formats.layouts import Place, Type, reachable
 from sycl_tool.formats.view import View
 
 
@@ -29,10 +28,7 @@ def disputed(own: HostObject, dpcpp: HostObject, compiler: str) -> dict[str, str
         return {}  # The file has no SYCL in it, or has been reported as unchecked.
     paths = host_pass.scan.project_files()[1:]
     headers = {os.path.realpath(host_pass.unit.mapped(path)): path for path in paths}
-    reached = {
-        symbol: {found for given in (one.result, *one.parameters) for found in given.reachable()}
-        for symbol, one in signatures.items()
-    }
+    reached = {symbol: reachable([s.result, *s.parameters]) for symbol, s in signatures.items()}
     places = {}
     for found in set[Type]().union(*reached.values()):
         if found.place and (header := headers.get(os.path.realpath(found.place.file))):
@@ -45,23 +41,27 @@ def disputed(own: HostObject, dpcpp: HostObject, compiler: str) -> dict[str, str
         if not (found.name and found.is_plain) or os.path.normpath(place.file) in changed
     }
     doubtful = places if changes else {found: places[found] for found in unsafe}
-    theirs = _classes(
-        own, [p for p in paths if any(p == at.file for at in doubtful.values())], doubtful
-    )
+    doubtful_files = {place.file for place in doubtful.values()}
+    theirs = _classes(own, [path for path in paths if path in doubtful_files], doubtful)
     causes = {}
     for found, place in doubtful.items():
-        twin = (
-            t for t in theirs if t.name == found.name and t.place and t.place.line == place.line
-        )
-        if other := next(twin, None):
-            causes[found] = shared_types.dispute(found, other, compiler, source)
+        if twin := _twin(theirs, found.name, place.line):
+            causes[found] = shared_types.dispute(found, twin, compiler, source)
         elif found in unsafe:
             name = shortened(found.name) or "a lambda"
             causes[found] = f"nothing shows that {compiler} lays out {name} as DPC++ does"
-    by_symbol = {
-        symbol: [causes.get(found, "") for found in own] for symbol, own in reached.items()
-    }
-    return {symbol: max(found) for symbol, found in sorted(by_symbol.items()) if any(found)}
+    by_symbol = {}
+    for symbol in sorted(reached):
+        if cause := max((causes.get(found, "") for found in reached[symbol]), default=""):
+            by_symbol[symbol] = cause
+    return by_symbol
+
+
+def _twin(classes: Iterable[Type], name: str, line: int) -> Type | None:
+    for found in classes:
+        if found.name == name and found.place and found.place.line == line:
+            return found
+    return None
 
 
 def _classes(own: HostObject, headers: Collection[str], wanted: dict[Type, Place]) -> list[Type]:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
-from sycl_tool import cache, files
+from sycl_tool import disk_cache, files
 from sycl_tool.dpcpp import opencl
 from sycl_tool.dpcpp.adapters import added_adapters
 from sycl_tool.errors import SyclToolError
@@ -156,9 +156,11 @@ def _edits(
 def _finds_its_libraries(source: Path, place: Path, places: dict[str, Path]) -> bool:
     library, root = dynamic.read(source), Path("/lib")
     searched = {os.path.normpath(folder) for folder in library.folders(root / place.parent)}
-    opened = (name for opener in _OPENED if fnmatch(place.name, opener) for name in _OPENED[opener])
-    wanted = (root / places[name].parent for name in (*library.needed, *opened) if name in places)
-    return all(str(folder) in searched for folder in wanted)
+    needed = list(library.needed)
+    for opener, opened in _OPENED.items():
+        if fnmatch(place.name, opener):
+            needed += opened
+    return all(str(root / places[name].parent) in searched for name in needed if name in places)
 
 
 def lay_out(dpcpp: Dpcpp) -> bool:
@@ -174,7 +176,7 @@ def lay_out(dpcpp: Dpcpp) -> bool:
     own = dpcpp.prefix / OWN_FOLDER
     stamp = "".join(f"{place} {source.resolve().name}\n" for place, source in layout.items())
     adapters = (files.stamp(path) for path in added_adapters(dpcpp))
-    stamp += f"{cache.key(opencl.sources_digest(), _OPENED, *adapters)}\n"
+    stamp += f"{disk_cache.key(opencl.sources_digest(), _OPENED, *adapters)}\n"
     if (own / LAYOUT_STAMP).exists() and (own / LAYOUT_STAMP).read_text() == stamp:
         return False
     # Beside the old one, so that relative links hold and running programs miss nothing for long.

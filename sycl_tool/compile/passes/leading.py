@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from sycl_tool import process
-from sycl_tool.compile import diagnostics
+from sycl_tool.compile.passes import diagnostics
 from sycl_tool.errors import shortened
 
 # Clang gives the chain after the error, and g++ before it. Both begin with the innermost.

@@ -14,9 +14,9 @@ from rattler import RepoDataRecord
 
 from sycl_tool import files
 from sycl_tool.errors import SyclToolError
-from sycl_tool.toolchain import libraries, sources
+from sycl_tool.toolchain import libraries, package_sources
 from sycl_tool.toolchain.dpcpp import OWN_FOLDER, UNFINISHED, Dpcpp
-from sycl_tool.toolchain.sources import Source
+from sycl_tool.toolchain.package_sources import Source
 
 PACKAGE = "dpcpp_impl_linux-64"
 LICENCE = "Intel's End User License Agreement for Developer Tools"
@@ -137,7 +137,9 @@ def download(
             exact = next(str(r.version) for r in records if r.name.normalized == PACKAGE)
             announce(f"Downloading DPC++ {exact} to {folder}, under {LICENCE}.")
             wheels = [wheel for name in extras for wheel in libraries.wheels(name, exact)]
-            await sources.fill(folder, records, wheels, {"version": exact, "with": list(extras)})
+            await package_sources.fill(
+                folder, records, wheels, {"version": exact, "with": list(extras)}
+            )
 
     _check_version(version)
     folder.mkdir(parents=True, exist_ok=True)

@@ -6,12 +6,11 @@ from pathlib import Path
 
 from sycl_tool import process
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import leniency
-from sycl_tool.compile.device import DeviceCode
-from sycl_tool.compile.passes import debug, shortcuts
+from sycl_tool.compile.passes import debug, leniency, shortcuts
 from sycl_tool.compile.passes.commands import Pass, Passes
+from sycl_tool.compile.passes.device import DeviceCode
+from sycl_tool.compile.passes.runner import Runner
 from sycl_tool.compile.passes.shortcuts import Shortcuts
-from sycl_tool.compile.runner import Runner
 from sycl_tool.compile.scan.scan import Scan
 from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import Unit

@@ -8,7 +8,6 @@ from sycl_tool.cmdline.command import Command
 from sycl_tool.errors import SyclToolError, listed
 from sycl_tool.formats import elf, finished_images, inputs
 from sycl_tool.formats.fat import Binary
-from sycl_tool.formats.target import SYCL
 from sycl_tool.formats.view import View
 from sycl_tool.link import unbound
 from sycl_tool.link.selection import Selection
@@ -85,8 +84,9 @@ def on_its_own(binary: Binary) -> None:
 
 
 def _kernels(binaries: Iterable[Binary]) -> Iterable[str]:
-    parts = (part for binary in binaries for part in binary.parts)
-    return (name for part in parts if part.target.language == SYCL for name in part.kernels)
+    for binary in binaries:
+        for part in binary.sycl_parts:
+            yield from part.kernels
 
 
 def _refusal(file: str, kernels: set[str], fix: str) -> SyclToolError:

@@ -6,10 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sycl_tool import cache, files, jobserver, process
-from sycl_tool.compile import diagnostics
-from sycl_tool.compile.passes import shortcuts
-from sycl_tool.compile.runner import PassResult, Runner
+from sycl_tool import disk_cache, files, jobserver, process
+from sycl_tool.compile.passes import diagnostics, shortcuts
+from sycl_tool.compile.passes.runner import PassResult, Runner
 from sycl_tool.compile.scan.scan import Scan
 from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import Unit
@@ -133,7 +132,7 @@ def _gather(workspace: Workspace, unit: Unit, passes: Sequence[_DevicePass]) -> 
     bare = [Part(p.job.target, (p.folder / "part.bc").read_bytes(), unit.source) for p in passes]
     header, footer = (_text(passes[-1].folder / name) for name in ("header", "footer"))
     # By the device code, the names outlast an edit of the host code, and so does a cached image.
-    digest = unit.id if unit.is_half else cache.key([part.digest for part in bare])
+    digest = unit.id if unit.is_half else disk_cache.key([part.digest for part in bare])
     renamed = names.made_unique((name for part in bare for name in part.kernels), digest)
     both = list(zip(passes, bare, strict=True))
     return DeviceCode(

@@ -13,10 +13,10 @@ from typing import NamedTuple
 from sycl_tool import jobserver
 from sycl_tool.compile.agreement import members, type_names
 from sycl_tool.compile.agreement.pairing import Launch, Tie
-from sycl_tool.compile.runner import Runner
+from sycl_tool.compile.passes.runner import Runner
 from sycl_tool.errors import FormatError
 from sycl_tool.formats import clang_ast, gimple
-from sycl_tool.formats.layouts import Place, Type
+from sycl_tool.formats.layouts import Place, Type, reachable
 from sycl_tool.toolchain.demangle import demangle
 
 _STEP = "syntax tree"
@@ -39,8 +39,10 @@ class SyntaxTrees(NamedTuple):
         """
         kind = self.host.run.kind
         for runner, roots in zip(self.device, objects, strict=True):
-            closures = {found for root in roots for found in root.reachable() if found.place}
-            packed = {c: packs for c in closures if (packs := members.captured_packs(c))}
+            packed = {}
+            for found in reachable(roots):
+                if found.place and (packs := members.captured_packs(found)):
+                    packed[found] = packs
             if kind.is_dpcpp:
                 # One compiler has read both sides, so their fields correspond one to one.
                 for closure, packs in packed.items():
@@ -108,7 +110,9 @@ def _in_written_order(runner: Runner, groups: Sequence[Sequence[Launch]]) -> lis
         type_names.differing_lambdas([f"{one.name}, {one.object_name}" for one in group]) or []
         for group in groups
     ]
-    closures = {closure for group in differing for listed in group for closure in listed}
+    closures: set[str] = set()
+    for lambdas in differing:
+        closures.update(*lambdas)
     positions = _positions(runner, closures) if closures else {}
     ordered = []
     for group, lambdas in zip(groups, differing, strict=True):
@@ -128,12 +132,10 @@ def _positions(runner: Runner, closures: Collection[str]) -> dict[str, int]:
     """Returns numbers that order the lambdas within each function."""
     if runner.run.kind.prints_syntax_trees:
         listed = _clangs_lambdas(runner, set(map(type_names.outermost_name, closures)))
-        by_symbol = {
-            symbol: position
-            for position, found in enumerate(listed)
-            if not found.is_nested_in_captures
-            for symbol in found.symbols
-        }
+        by_symbol: dict[str, int] = {}
+        for position, found in enumerate(listed):
+            if not found.is_nested_in_captures:
+                by_symbol |= dict.fromkeys(found.symbols, position)
     else:
         folder = runner.workspace.folder("syntax")
         action = ["-w", "-O0", "-g0", "-fno-lto", gimple.DUMP_OPTION]

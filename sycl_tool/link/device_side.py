@@ -18,14 +18,14 @@ from sycl_tool.link import (
     namesakes,
     openmp_images,
     own_kernels,
-    runtime,
+    runtime_libraries,
     shared_device_functions,
     substitutes,
     sycl_images,
 )
 from sycl_tool.link.device_options import Chooser, chooser_for
 from sycl_tool.link.groups import Group
-from sycl_tool.link.host import HostLink
+from sycl_tool.link.host_side import HostLink
 from sycl_tool.link.resolve import Resolution, host_symbols_to_force, resolve
 from sycl_tool.link.selection import Selection, select
 from sycl_tool.link.sycl_images import GroupImage
@@ -75,7 +75,7 @@ def gather(link: HostLink, lenders: Sequence[Binary] = (), *, whole: bool = Fals
 
 
 def _resolved(link: HostLink, selection: Selection) -> list[Resolution]:
-    has_sycl = any(p.target.language == SYCL for b in selection.taken for p in b.parts)
+    has_sycl = any(binary.sycl_parts for binary in selection.taken)
     asked = link.workspace.settings.targets if has_sycl else ()
     return resolve(selection, [*map(chooser_for(link).canonical, asked)])
 
@@ -156,7 +156,7 @@ def link_sycl(code: Gathered, *, is_final: bool = True) -> list[str]:
     paths = [*(str(image.path) for image in images), *code.renaming]
     if not is_final:
         return paths
-    kept = runtime.always_needed(
+    kept = runtime_libraries.always_needed(
         list(dict.fromkeys(needed + shared_device_functions.guards(link, copied)))
     )
     return [*paths, *kept, *_placement(link, found)]
@@ -184,7 +184,7 @@ def _for_missing_targets(code: Gathered, chooser: Chooser) -> list[Resolution]:
 
     An Intel target is built from the spir64 code. Any other missing target is an error.
     """
-    parts = [p for b in code.selection.taken for p in b.parts if p.target.language == SYCL]
+    parts = [part for binary in code.selection.taken for part in binary.sycl_parts]
     held = {part.target for part in parts}
     named = chooser.asked if code.link.command.has("-fsycl-targets=") else ()
     generic = next((found for found in code.of(SYCL) if found.target.machine == JIT), None)
@@ -209,7 +209,9 @@ def _placement(link: HostLink, found: Sequence[Group]) -> list[str]:
 
     Between the host's code and its data, huge images would overflow relocations.
     """
-    choices = [o[0] for group in found for o in group.options if o[0] in (*_HUGE, _NOT_HUGE)]
+    choices = []
+    for group in found:
+        choices += [option[0] for option in group.options if option[0] in (*_HUGE, _NOT_HUGE)]
     if not choices or choices[-1] == _NOT_HUGE:
         return []
     if not link.linker.can_insert_sections:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sycl_tool.compile.agreement import layouts
-from sycl_tool.compile.agreement.layouts import Difference
+from sycl_tool.compile.agreement import layout_check
+from sycl_tool.compile.agreement.layout_check import Difference
 from sycl_tool.compile.agreement.pairing import Launch
-from sycl_tool.compile.diagnostics import Headline
+from sycl_tool.compile.passes.diagnostics import Headline
 from sycl_tool.errors import shortened
 from sycl_tool.formats.layouts import Place, Type
 from sycl_tool.reasons import Reason, Why
@@ -90,7 +90,7 @@ class Wording(NamedTuple):
         user = f"the kernel {shortened(kernel.name)} reaches" if kernel else "device code uses"
         cause = (
             f"{user} the type "
-            f"{shortened(layouts.shown(owner)) or 'of its value'}, which {both} lay out "
+            f"{shortened(layout_check.shown(owner)) or 'of its value'}, which {both} lay out "
             f"differently: {difference.what}"
         )
         fix = ""
@@ -127,6 +127,8 @@ class Wording(NamedTuple):
 
     def place_of(self, *objects: Type) -> Place:
         """Returns the place of the user's own lambda, inside any wrappers of SYCL's."""
-        places = (found.place for held in objects for found in held.reachable() if found.place)
-        own = (place for place in places if not place.file.startswith(self.library_folders))
-        return next(own, self.whole_file)
+        for held in objects:
+            for found in held.reachable():
+                if found.place and not found.place.file.startswith(self.library_folders):
+                    return found.place
+        return self.whole_file

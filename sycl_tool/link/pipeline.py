@@ -12,17 +12,17 @@ from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.target import SYCL
 from sycl_tool.formats.view import View
 from sycl_tool.link import (
-    device,
+    device_side,
+    image_check,
     oneapi,
     partial,
-    runtime,
+    runtime_libraries,
     shared_device_functions,
     twin_symbols,
     unbound,
-    verify,
 )
-from sycl_tool.link.device import Gathered
-from sycl_tool.link.host import HostLink
+from sycl_tool.link.device_side import Gathered
+from sycl_tool.link.host_side import HostLink
 from sycl_tool.toolchain import hints
 from sycl_tool.workspace import Workspace
 
@@ -39,17 +39,17 @@ def link(workspace: Workspace, command: Command, labels: Mapping[str, str]) -> N
     else:
         try:
             _link_program(host._replace(is_trial_quick=True))
-        except verify.MissingImageError:
+        except image_check.MissingImageError:
             # Link-time optimization can add a call, as of malloc, that takes one more member.
             _link_program(host)
 
 
 def _link_program(host: HostLink) -> None:
-    code = device.gather(host)
+    code = device_side.gather(host)
     if _mixes_compilers(code) and (twins := twin_symbols.find(code.selection)):
         jumps = host.assembled(twin_symbols.jumps(twins))
-        code = device.gather(host._replace(first=(str(jumps),)))
-    _link_fully(device.with_own_names(code))
+        code = device_side.gather(host._replace(first=(str(jumps),)))
+    _link_fully(device_side.with_own_names(code))
 
 
 def _mixes_compilers(code: Gathered) -> bool:
@@ -78,7 +78,7 @@ def _link_fully(code: Gathered) -> None:
         hints.relay(result)
         if View.of_file(str(draft)).head(len(elf.MAGIC) + 1) == elf.MAGIC + b"\x02":
             linked = Binary.at(draft)
-            verify.after_link(linked, host.output, code.selection)
+            image_check.after_link(linked, host.output, code.selection)
             unbound.after_link(linked, host.output, code.selection, host.labels)
     if not code.resolutions and not host.command.sources:
         receipt.write(host.workspace.settings, receipt.RUN_TIME)
@@ -86,15 +86,15 @@ def _link_fully(code: Gathered) -> None:
 
 def _additions(code: Gathered) -> list[str]:
     host, command = code.link, code.link.command
-    extra = device.link_sycl(code)
+    extra = device_side.link_sycl(code)
     if command.has("-shared", "-rdynamic"):
         extra += shared_device_functions.export(host, code.selection, code.of(SYCL))
-    if openmp := device.link_openmp(code):
-        extra += [str(openmp.path), *runtime.for_openmp(host, openmp.libraries)]
+    if openmp := device_side.link_openmp(code):
+        extra += [str(openmp.path), *runtime_libraries.for_openmp(host, openmp.libraries)]
     taken = code.selection.taken
-    sycl = [b for b in taken if b.notes or any(p.target.language == SYCL for p in b.parts)]
+    sycl = [binary for binary in taken if binary.notes or binary.sycl_parts]
     if sycl and command.has("-shared"):
-        extra += runtime.for_unloading(host, sycl)
+        extra += runtime_libraries.for_unloading(host, sycl)
     is_sycl = bool(sycl) or command.sycl or "sycl" in command.values("-l")
     if is_sycl or command.routed(Route.LIBRARY):
         extra += _libraries(code, sycl, is_sycl=is_sycl)
@@ -103,9 +103,9 @@ def _additions(code: Gathered) -> list[str]:
 
 def _libraries(code: Gathered, objects: list[Binary], *, is_sycl: bool) -> list[str]:
     host, dpcpp = code.link, code.link.workspace.dpcpp
-    found = runtime.last_resort(dpcpp)
+    found = runtime_libraries.last_resort(dpcpp)
     found += oneapi.arguments(host.command, dpcpp, code.selection, sycl=is_sycl)
     if is_sycl:
         has_openmp = len(code.of(SYCL)) < len(code.resolutions)
-        found += runtime.for_sycl(host, objects, has_openmp=has_openmp)
+        found += runtime_libraries.for_sycl(host, objects, has_openmp=has_openmp)
     return found

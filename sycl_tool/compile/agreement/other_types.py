@@ -6,10 +6,10 @@ from functools import cache
 from typing import NamedTuple
 
 from sycl_tool.compile.agreement import untyped
-from sycl_tool.compile.agreement.layouts import Difference
+from sycl_tool.compile.agreement.layout_check import Difference
 from sycl_tool.compile.agreement.pairing import SameFile
-from sycl_tool.compile.host import HostObject
-from sycl_tool.compile.runner import Runner
+from sycl_tool.compile.passes.host import HostObject
+from sycl_tool.compile.passes.runner import Runner
 from sycl_tool.dpcpp import device_records
 from sycl_tool.dpcpp.device_records import Record
 from sycl_tool.dpcpp.record_dump import Dump

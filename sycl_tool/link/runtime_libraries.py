@@ -9,7 +9,7 @@ from sycl_tool.errors import SyclToolError
 from sycl_tool.formats import elf
 from sycl_tool.formats.fat import Binary
 from sycl_tool.formats.view import View
-from sycl_tool.link.host import HostLink, with_visibility
+from sycl_tool.link.host_side import HostLink, with_visibility
 from sycl_tool.toolchain import openmp
 from sycl_tool.toolchain.dpcpp import Dpcpp, rpath
 
@@ -108,14 +108,13 @@ def for_unloading(link: HostLink, objects: Sequence[Binary]) -> list[str]:
         Path(standard.strip()),
         *map(workspace.dpcpp.library, ("libsycl.so", "libur_loader.so")),
     ]
-    theirs = {
-        name
-        for path in paths
-        if path and path.is_file()
-        for name in elf.Elf(View.of_file(str(path))).dynamic_names()
-    }
-    symbols = (symbol for binary in objects for symbol in binary.host_symbols)
-    ours = {s.name for s in symbols if s.defined and s.weak and s.type == elf.STT_FUNC}
+    theirs: set[str] = set()
+    for path in paths:
+        if path and path.is_file():
+            theirs |= elf.Elf(View.of_file(str(path))).dynamic_names()
+    ours: set[str] = set()
+    for binary in objects:
+        ours.update(symbol.name for symbol in binary.host_symbols if symbol.is_inline_function)
     # A replaced operator new must serve the whole program.
     both = sorted(name for name in ours & theirs if name.startswith(("_ZN", "_ZSt")))
     return [str(link.assembled(with_visibility("hidden", both)))] if both else []

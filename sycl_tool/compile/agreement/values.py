@@ -5,12 +5,11 @@ import re
 from dataclasses import dataclass, field
 
 from sycl_tool import files
-from sycl_tool.compile import diagnostics
 from sycl_tool.compile.agreement import tokens
 from sycl_tool.compile.agreement.tokens import Change, Differences
-from sycl_tool.compile.device import DeviceCode
-from sycl_tool.compile.passes import shortcuts
-from sycl_tool.compile.runner import Runner
+from sycl_tool.compile.passes import diagnostics, shortcuts
+from sycl_tool.compile.passes.device import DeviceCode
+from sycl_tool.compile.passes.runner import Runner
 from sycl_tool.compile.scan.compiler_macros import tested_before
 from sycl_tool.compile.scan.scan import Scan, real_path
 from sycl_tool.compile.scan.scans import Scans

@@ -4,12 +4,11 @@ import os
 import sys
 
 from sycl_tool.cmdline.command import Stage
-from sycl_tool.compile import device, diagnostics
 from sycl_tool.compile.agreement.members import lambdas_in
-from sycl_tool.compile.device import DeviceCode
-from sycl_tool.compile.host import HostObject
-from sycl_tool.compile.passes import shortcuts
+from sycl_tool.compile.passes import device, diagnostics, shortcuts
 from sycl_tool.compile.passes.commands import Passes
+from sycl_tool.compile.passes.device import DeviceCode
+from sycl_tool.compile.passes.host import HostObject
 from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.dpcpp import names
@@ -95,8 +94,10 @@ def _places(unit: Unit, code: DeviceCode) -> dict[str, tuple[str, str]]:
         key = notes.digest(code.integration.final_name(kernel.name))
         found[key] = notes.digest(repr(places)), unit.id if is_own else ""
     # DPC++ does not say where a free function is written.
-    free = (name for part in code.parts[-1:] for name in part.kernels if FREE_FUNCTION in name)
-    return found | {notes.digest(name): ("", unit.id) for name in free}
+    for name in code.parts[-1].kernels if code.parts else ():
+        if FREE_FUNCTION in name:
+            found[notes.digest(name)] = "", unit.id
+    return found
 
 
 def _launches(passes: Passes, unit: Unit, code: DeviceCode) -> dict[str, tuple[str, str, int]]:

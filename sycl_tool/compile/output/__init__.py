@@ -1,0 +1,1 @@
+"""Makes the object and the depfile from what the passes have agreed on."""
