@@ -2,9 +2,16 @@ import fcntl
 import os
 import sysconfig
 
+import hypothesis
 import pytest
 
 from support import SOURCES, cxx, icpx
+
+# Every run tries the same examples, and leaves no file behind.
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=["too_slow"]
+)
+hypothesis.settings.load_profile("seeded")
 
 # name: (source, options). Most have the same options, and so one precompiled header.
 _OBJECTS = {

@@ -18,6 +18,8 @@ from sycl_tool.formats.inputs import BUNDLE_PREFIX
 from support import RECORDED, write
 
 STEPS = RECORDED / "steps"
+LOADER = ["-pie", "-dynamic-linker", "/lib64/ld-linux-x86-64.so.2"]
+TABLE = "--defsym=urGetDeviceProcAddrTable=0"
 SOURCE = "#include <sycl/sycl.hpp>\nvoid launch() { queue.single_task(); }\n"
 # The least in which dpcpp/edited_headers.py finds a launch.
 HANDLER = """template <class KernelNameType> struct KernelInfo {};

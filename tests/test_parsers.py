@@ -1,9 +1,10 @@
 """Parsers refuse damage with a message, and never crash."""
 
-import random
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.formats import elf
@@ -51,23 +52,32 @@ def sample(name, built):
     return (fixed | {"command": command, "output": output})[name]
 
 
-def mutated(generator, data):
-    data = bytearray(data)
-    for _ in range(generator.randint(1, 4)):
-        # Headers and tables lie at the two ends.
-        near = generator.randrange(min(len(data), 300))
-        at = generator.choice([near, len(data) - 1 - near, generator.randrange(len(data))])
-        junk = generator.choice([generator.randbytes(1), b"\xff" * 8, b"\0" * 4, data[near:][:9]])
-        data[at : at + len(junk)] = junk
-    return bytes(data[: generator.randrange(len(data))] if generator.random() < 0.2 else data)
+@st.composite
+def damaged(draw, intact):
+    data, last = bytearray(intact), len(intact) - 1
+    # Headers and tables lie at the two ends.
+    near = st.integers(0, min(last, 300))
+    places = near | near.map(lambda distance: last - distance) | st.integers(0, last)
+    copied = near.map(lambda start: intact[start : start + 9])
+    junk = st.binary(min_size=1, max_size=1) | st.sampled_from([b"\xff" * 8, b"\0" * 4]) | copied
+    for place, written in draw(st.lists(st.tuples(places, junk), min_size=1, max_size=4)):
+        data[place : place + len(written)] = written
+    is_cut_short = draw(st.integers(0, 4)) == 4
+    return bytes(data[: draw(places)] if is_cut_short else data)
 
 
 @pytest.mark.parametrize("name", PARSERS)
 def test_damage_is_read_or_refused_and_never_crashes(name, built):
-    generator, intact = random.Random(name), sample(name, built)
+    intact, results = sample(name, built), []
     original = survive(name, intact)
     assert original is not None
-    results = [survive(name, mutated(generator, intact)) for _ in range(150)]
+
+    @settings(max_examples=150)
+    @given(st.data())
+    def read(choices):
+        results.append(survive(name, choices.draw(damaged(intact))))
+
+    read()
     assert any(result != original for result in results)
 
 

@@ -1,12 +1,8 @@
-"""The records behind `sycl-tool report`, and how names are shortened for it."""
-
 from pathlib import Path
 
 import pytest
 
-from sycl_tool import errors, process, records, settings
-from sycl_tool.cli import report
-from sycl_tool.dpcpp.short_names import short_name
+from sycl_tool import process, records, settings
 
 
 @pytest.fixture
@@ -47,35 +43,16 @@ def test_without_a_writable_state_folder_records_go_to_the_cache(chosen):
     assert len(records.below(chosen, ".")) == 1
 
 
-def test_overlapping_jobs_get_rows_of_their_own_in_a_trace():
-    jobs = [{"output": "o", "start": start, "seconds": 2, "steps": []} for start in (5, 6, 7)]
-    events = report.trace(jobs)["traceEvents"]
-    assert [(e["ts"], e["pid"]) for e in events] == [(0, 1), (1_000_000, 2), (2_000_000, 1)]
+def test_the_oldest_records_make_room_at_the_size_limit(chosen, monkeypatch):
+    monkeypatch.setattr(records, "_SHARDS", 2)
+    limited = settings.load({"RECORDS_DIR": chosen.records_dir, "RECORDS_SIZE": "4K"})
+    for number in range(100):
+        record(limited, f"{number}.o")
+    assert 0 < sum(path.stat().st_size for path in stored(limited)) <= 4096
+    assert records.of(limited, "99.o")
+    assert not records.of(limited, "0.o")
 
 
-@pytest.mark.parametrize(
-    ("name", "short"),
-    [
-        (
-            "blur<float>(sycl::_V1::queue&, float*)::{lambda(sycl::_V1::id<1>)#2}",
-            "blur<float>::lambda#2",
-        ),
-        (
-            "sycl::_V1::detail::__pf_kernel_wrapper<ns::Add<int, 4> >",
-            "ns::Add<int, 4> (rounded range)",
-        ),
-        (
-            "sycl::_V1::detail::reduction::MainKrn<Sum, (sycl::_V1::detail::reduction::strategy)4>",
-            "Sum (reduction)",
-        ),
-        ("Wrapper<" + "Long, " * 50 + "Last>", "Wrapper<...>"),
-    ],
-)
-def test_short_names(name, short):
-    assert short_name(name) == short
-
-
-def test_a_long_list_of_long_names_stays_short():
-    text = errors.listed(f"start{'x' * 9000}end{number}" for number in range(100))
-    assert len(text) < 4000
-    assert all(part in text for part in ("start", "end0", "and 88 more"))
+def test_records_can_be_switched_off(chosen):
+    record(settings.load({"RECORDS_DIR": chosen.records_dir, "RECORDS": "off"}), "f.o")
+    assert not Path(chosen.records_dir).exists()

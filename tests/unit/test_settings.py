@@ -1,6 +1,8 @@
 """Settings, as users write them."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sycl_tool import settings
 from sycl_tool.errors import SyclToolError
@@ -24,3 +26,8 @@ def test_settings_as_users_write_them(name, text, value):
 def test_a_bad_setting_is_named(name):
     with pytest.raises(SyclToolError, match=f"SYCL_TOOL_{name} is"):
         settings.load({name: "it's"})
+
+
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0")))
+def test_any_text_survives_as_a_settings_value(text):
+    assert settings.percent_decoded(settings.percent_encoded(text)) == text

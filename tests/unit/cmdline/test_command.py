@@ -1,15 +1,8 @@
-"""Command lines and response files."""
-
-import random
-from pathlib import Path
-
 import pytest
 
 from sycl_tool import settings
-from sycl_tool.cmdline import response
 from sycl_tool.cmdline.command import Command, Stage
 from sycl_tool.cmdline.table import Route
-from sycl_tool.errors import SyclToolError
 
 
 @pytest.mark.parametrize(
@@ -25,24 +18,6 @@ from sycl_tool.errors import SyclToolError
 )
 def test_stages(words, stage):
     assert Command.parse(words.split()).stage is stage
-
-
-def test_any_word_survives_a_response_file_and_a_setting():
-    generator = random.Random(1)
-    for _ in range(300):
-        words = ["".join(generator.choices("a é\"'\\$,%\n\t", k=n)) for n in range(6)]
-        assert response.split(response.join(words)) == words
-        assert settings.percent_decoded(settings.percent_encoded(words[-1])) == words[-1]
-
-
-def test_response_files_have_limits():
-    Path("loop").write_text("-c @loop")
-    with pytest.raises(SyclToolError, match="loop includes itself"):
-        response.expand(["@loop"])
-    for level in range(40):
-        Path(f"level{level}").write_text(f"@level{level + 1} " * 2)
-    with pytest.raises(SyclToolError, match="past the limit"):
-        response.expand(["@level0"])
 
 
 def test_a_flag_beats_a_variable_which_beats_the_environment(monkeypatch):

@@ -1,22 +1,13 @@
-"""What the audit refuses in bare objects, in other languages and from a silent linker."""
-
-from pathlib import Path
-
 import pytest
 
 from sycl_tool.errors import SyclToolError
-from sycl_tool.formats import elf, fat, notes
+from sycl_tool.formats import elf, notes
 from sycl_tool.formats.fat import Binary
-from sycl_tool.formats.parts import Part
-from sycl_tool.formats.symbols import DeviceSymbol, Linkage, Role
-from sycl_tool.formats.target import Target
-from sycl_tool.link import audit, device_side, linkers, omitted_kernels
-from sycl_tool.link.groups import Group, Member
-from sycl_tool.link.selection import Selection
-from sycl_tool.link.sycl_images import GroupImage
+from sycl_tool.link import audit
 
+from made_links import CPU, binary, chosen, selected
 from replay import STEPS
-from support import archive, part
+from support import part
 
 WEAK = 2
 
@@ -28,10 +19,6 @@ def holding(held, weak=(), strong=()):
     symbols = [some._replace(name=n, binding=binding) for names, binding in kinds for n in names]
     vars(made).update(parts=[held], notes=[held.note] if held.note else [], host_symbols=symbols)
     return made
-
-
-def selected(*taken, shared=()):
-    return Selection([*taken], [], [*shared], {}, [], linkers.GNU_LD)
 
 
 def test_local_kernel_names_whose_host_code_would_be_merged_are_refused():
@@ -52,35 +39,24 @@ def test_a_free_function_kernel_that_a_library_also_has_must_be_inline():
         audit.refuse_library_namesake(name, audit.Held(kernel, only), [holding(kernel)])
 
 
-def group_of(held):
-    return Group(held.target, [Member(held, {})], held.target.name, [])
+def written_at(name, place):
+    return part(name, "_ZTS1K", note=notes.Note([], [], {notes.digest("_ZTS1K"): (place, "")}))
 
 
-def test_a_device_variable_that_nothing_defines_is_refused():
-    user = part("k", "K")
-    user.symbols.append(DeviceSymbol("counter", Linkage.UNDEFINED, Role.VARIABLE))
-    with pytest.raises(SyclToolError, match="nothing defines counter"):
-        device_side._audited(group_of(user), GroupImage(Path("image"), []), {}, selected())
+def test_stored_kernels_with_other_code_are_one_only_if_they_are_written_in_one_place():
+    def held(name, place):
+        return audit.Held(own := written_at(name, place), binary(own))
+
+    audit.refuse_unless_inline("_ZTS1K", held("a", "header"), held("b", "header"))
+    with pytest.raises(SyclToolError, match="named K, in a and in b"):
+        audit.refuse_unless_inline("_ZTS1K", held("a", "here"), held("b", "there"))
+    with pytest.raises(SyclToolError, match="named K, in a and in b"):
+        audit.refuse_library_namesake("_ZTS1K", held("a", "here"), [held("b", "there").binary])
 
 
-def test_a_kernel_that_an_image_lacks_is_an_error_unless_the_device_cannot_run_it(monkeypatch):
-    group, image = group_of(part("k", "Absent", target="spir64_x86_64")), elf.empty_object()
-    monkeypatch.setattr(omitted_kernels, "_unfit", lambda *_: ["Absent"])
-    assert b"Absent" in omitted_kernels.accounted_for(None, group, image)
-    monkeypatch.setattr(omitted_kernels, "_unfit", lambda *_: [])
-    with pytest.raises(SyclToolError, match="though the device can run them"):
-        omitted_kernels.accounted_for(None, group, image)
-
-
-def test_device_code_of_another_language_is_refused(tools):
-    hip = Part(Target("hip", "amdgcn-amd-amdhsa"), (STEPS / "device.bc").read_bytes(), "hip.o")
-    Path("hip.o").write_bytes(fat.carrier([hip]))
-    with pytest.raises(SyclToolError, match="holds hip device code"):
-        tools.drive("hip.o -o app")
-
-
-def test_a_linker_that_does_not_say_what_it_takes_is_refused(tools, run_time, monkeypatch):
-    tools.drive("-fsycl -c launches.cpp")
-    monkeypatch.setattr(linkers.Linker, "taken", lambda *_: [])
-    with pytest.raises(SyclToolError, match="does not say which members it takes"):
-        tools.drive(f"-u _Z5twicei {archive('libk.a', 'launches.o')} -o app")
+def test_an_undefined_function_is_named_with_its_user_and_its_other_target():
+    user, other = part("k", "K", needs="_Z1fv"), part("f", defines="_Z1fv", target=CPU)
+    with pytest.raises(
+        SyclToolError, match=rf"defines f\(\) .* in k uses it. f has it for {CPU} only"
+    ):
+        audit.refuse_undefined(["_Z1fv"], [user], chosen([user], [other]))

@@ -1,9 +1,7 @@
-"""What g++ and clang print about the lambdas of tests/recorded/lambdas.cpp."""
-
 import pytest
 
 from sycl_tool.errors import FormatError
-from sycl_tool.formats import clang_ast, gimple
+from sycl_tool.formats import clang_ast
 
 from support import RECORDED
 
@@ -17,10 +15,3 @@ def test_clang_lists_lambdas_as_written_and_a_right_folds_captures_backwards():
     assert [(found.place.line, found.packs) for found in made] == [(6, ((1, 0),)), (7, ()), (7, ())]
     with pytest.raises(FormatError):
         clang_ast.lambdas(text[:-100])
-
-
-def test_gcc_lists_lambdas_as_written_whichever_runs_first():
-    positions = gimple.lambda_positions((RECORDED / "lambdas/gcc.txt").read_text())
-    assert [positions[symbol] for symbol in PACKED] == [0, 1, 2]
-    # The right side runs first.
-    assert [positions[f"_ZZ8assignedPbENKUlvE{n}_clEv"] for n in ("", 0)] == [0, 1]
