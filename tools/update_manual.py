@@ -2,12 +2,14 @@
 
 import re
 from pathlib import Path
+from textwrap import fill
 
 from sycl_tool import settings
 from sycl_tool.cmdline import table
 from sycl_tool.reasons import Group, Why
 
 DOCS = Path(__file__).parent.parent / "docs"
+_OPTIONS_HEADING = "## All options\n"
 _REASON_HEADINGS = {
     Group.FALLBACK: "| Id | Cause | To stay on your compiler |",
     Group.NO_HEADER: "| Id | Cause | Fix |",
@@ -17,10 +19,6 @@ _REASON_HEADINGS = {
 
 def pages() -> dict[Path, str]:
     """Returns each page's text, with the rows under its table's heading made anew."""
-    options = [
-        [route.value, " ".join(f"`{pattern}`" for pattern in patterns.split())]
-        for route, patterns in table.TABLE.items()
-    ]
     variables = []
     for name, setting in settings.PUBLIC.items():
         default = setting.shown_default or f"`{setting.default}`"
@@ -32,11 +30,20 @@ def pages() -> dict[Path, str]:
         report = _with_rows(report, heading, rows)
     return {
         DOCS / "report.md": report,
-        DOCS / "flags.md": _with_rows((DOCS / "flags.md").read_text(), "| Goes to |", options),
+        DOCS / "flags.md": _with_options((DOCS / "flags.md").read_text()),
         DOCS / "reference.md": _with_rows(
             (DOCS / "reference.md").read_text(), "| Environment and CMake |", variables
         ),
     }
+
+
+def _with_options(page: str) -> str:
+    """Makes the page's last section anew, with a paragraph of options for each route."""
+    text = page.partition(_OPTIONS_HEADING)[0] + _OPTIONS_HEADING
+    for route, patterns in table.TABLE.items():
+        options = " ".join(f"`{pattern}`" for pattern in patterns.split())
+        text += f"\n### To {route.value}\n\n{fill(options, 120, break_on_hyphens=False)}\n"
+    return text
 
 
 def _reason_row(why: Why) -> list[str]:
