@@ -11,7 +11,7 @@ from sycl_tool.cmdline.command import Command, Stage, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.errors import SyclToolError
 from sycl_tool.request import Request
-from sycl_tool.toolchain.kinds import CLANG, GCC
+from sycl_tool.toolchain.kinds import GCC
 
 _QUESTIONS = ("-###", "--version", "--help")
 _OWN_LINKS = ("-r", "-fsycl-prelink", "-fsycl-link", "-fsycl-link=")
@@ -86,7 +86,7 @@ def _may_compile_as_given(request: Request) -> bool:
     if not command.sycl or settings.host_compiler or settings.device_flags or _only_asks(command):
         return False
     # DPC++'s own default is fast math, and the project's other files get another.
-    return _has_no_sycl(request) and request.kind_of(request.compiler) in (GCC, CLANG)
+    return _has_no_sycl(request) and request.has_ordinary_compiler()
 
 
 def _with_sycl_headers(request: Request, *, clang: bool) -> list[str]:

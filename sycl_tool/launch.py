@@ -1,4 +1,4 @@
-"""The launcher that build systems call:
+"""The launcher that CMake's scripts call:
 
     launch.py [LAUNCHER... --compiler-words=N] -- COMPILER ARGUMENTS...
 

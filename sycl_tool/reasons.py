@@ -29,7 +29,8 @@ class Row(NamedTuple):
     # Both are clauses. A reason may say either more exactly.
     cause: str
     fix: str
-    # False if nothing is known to be wrong, and only a check is missing.
+    # If the reason still holds for DPC++'s host pass, a fault refuses the build. Otherwise only a
+    # check is missing, and the file gets a warning.
     is_fault: bool = True
 
 

@@ -15,7 +15,7 @@ from sycl_tool.cmdline.table import Route
 from sycl_tool.errors import OwnLimitError
 from sycl_tool.settings import Settings, percent_decoded
 from sycl_tool.toolchain.host_compiler import Compiler
-from sycl_tool.toolchain.kinds import CLANG, GCC, CompilerKind
+from sycl_tool.toolchain.kinds import GCC, CompilerKind
 
 if TYPE_CHECKING:
     from sycl_tool.toolchain.dpcpp import Dpcpp
@@ -69,6 +69,11 @@ class Request(NamedTuple):
 
         return dpcpp.find(self.settings.compiler, self.compiler.program)
 
+    def has_ordinary_compiler(self) -> bool:
+        """Says whether the project's compiler is of a known kind other than DPC++."""
+        kind = self.kind_of(self.compiler)
+        return kind is not None and not kind.is_dpcpp
+
     def kind_of(self, compiler: Compiler) -> CompilerKind | None:
         from sycl_tool.disk_cache import Cache
         from sycl_tool.toolchain import probe
@@ -92,7 +97,7 @@ class Request(NamedTuple):
         kind = self.kind_of(request.host())
         if has_visibility and kind is GCC:
             command = respelling.with_visible_vtables(command)
-        if kind in (GCC, CLANG):
+        if kind and not kind.is_dpcpp:
             command = respelling.for_gcc(command)
         if request.owes_libraries():
             from sycl_tool.toolchain import library_options
@@ -127,7 +132,7 @@ class Request(NamedTuple):
         """
         if not self.command.routed(Route.LIBRARY):
             return False
-        return self.command.sycl or self.kind_of(self.compiler) in (GCC, CLANG)
+        return self.command.sycl or self.has_ordinary_compiler()
 
     def plain_arguments(self) -> list[str]:
         """Returns the project's compiler's arguments, for a command with nothing to offload."""

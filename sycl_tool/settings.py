@@ -81,11 +81,13 @@ class Setting(NamedTuple):
     shapes_output: bool = False
     # Whether it names a program. A build signature holds what that program is, not where.
     is_program: bool = False
-    is_for_scons: bool = True
 
 
 class Settings(NamedTuple):
-    """A new setting needs one field here. Then run tools/update_manual.py."""
+    """A new setting is a field here, with a `meaning` if users may set it.
+
+    Without `shapes_output`, changing it rebuilds nothing. Run tools/update_manual.py afterwards.
+    """
 
     compiler: Annotated[str, Setting(
         _parse_program, "", "DPC++'s driver or prefix", "see below",
@@ -110,7 +112,7 @@ class Settings(NamedTuple):
     intel_id: Annotated[bool, Setting(
         parse_switch, "off",
         "Show a CMake project [Intel's identity](migrating.md#intels-identity), and keep Intel's "
-        "options from your compiler", shapes_output=True, is_for_scons=False,
+        "options from your compiler", shapes_output=True,
     )]  # fmt: skip
     openmp_compiler: Annotated[str, Setting(
         _parse_text, "", "The clang for OpenMP offload", "the host compiler, if it is clang",

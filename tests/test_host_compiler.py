@@ -28,7 +28,11 @@ from support import (
 
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 # Debian 12's driver for Intel GPUs cannot be loaded under AddressSanitizer.
-UNDER_ASAN = {"ASAN_OPTIONS": "detect_leaks=0", "OCL_ICD_VENDORS": "/nonexistent"}
+UNDER_ASAN = {
+    "ASAN_OPTIONS": "detect_leaks=0",
+    "OCL_ICD_VENDORS": "/nonexistent",
+    "ONEAPI_DEVICE_SELECTOR": "opencl:cpu",
+}
 REORDERED = """constexpr int limit = 100; int a = argc, b = 2;
 q.single_task([=] { *out = std::min(limit, a) * 10 + b; });"""
 
@@ -106,16 +110,16 @@ using Tag = struct GnuTag;
 
     Path("main.o").unlink()
     error = cxx(*SYCL, "-c", source, env=STRICT, ok=False).stderr
-    assert note.removeprefix("sycl-tool: note: ").strip() in error
+    assert note.removeprefix("sycl-tool: note: ").partition(" [-W")[0] in error
     assert not Path("main.o").exists()
 
 
 def test_a_header_that_only_dpcpp_accepts_falls_back_with_its_line():
-    write({"lib/odd.hpp": "\ninline int odd(int n) { return __builtin_bitreverse8(n); }\n"})
+    write({"lib/odd.hpp": "\ninline int odd(int n) { return __builtin_elementwise_min(n, 1); }\n"})
     source = program("q.single_task([=] { *out = ON_DEVICE(odd(128)); });", "#include <odd.hpp>")
     result, said = build_and_run(source, "-Ilib")
     assert result == "1"
-    assert re.fullmatch(r"sycl-tool: note: lib/odd.hpp:2: g\+\+ rejects .*bitreverse8.*\n", said)
+    assert re.fullmatch(r"sycl-tool: note: lib/odd.hpp:2: g\+\+ rejects .*elementwise.*\n", said)
 
 
 def test_objects_of_three_host_compilers_share_inline_functions():
@@ -224,7 +228,7 @@ def test_threads_and_sanitizers_in_a_file_that_dpcpp_takes():
 if (omp_get_thread_num() == 1) *out += 2;
 if (argc == 2) *out = std::vector<int>(1).data()[argc];"""
     options = ["-g", "-fopenmp", "-fsanitize=address,undefined"]
-    source = program(body, "#include <omp.h>\nint only_clang = __builtin_bitreverse8(1);")
+    source = program(body, "#include <omp.h>\nint only_clang = __builtin_elementwise_abs(1);")
     assert "needs DPC++" in cxx(*SYCL, *options, source, "-o", "app").stderr
     env = UNDER_ASAN
     assert run("./app", env=env).stdout == "42"

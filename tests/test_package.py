@@ -82,7 +82,9 @@ def test_the_manuals_snippets_build(language):
     assert snippets(language)
     for index, snippet in enumerate(snippets(language)):
         folder = Path(str(index))
-        write({"blur.cpp": kernel_source("blur", 9), "main.cpp": main_source("blur")}, folder)
+        sources = {"blur.cpp": kernel_source("blur", 9), "main.cpp": main_source("blur")}
+        sources |= {"blur.sycl": sources["blur.cpp"], "sharpen.cpp": kernel_source("sharpen", 1)}
+        write(sources, folder)
         if language == "python":
             write({"SConstruct": snippet}, folder)
             run("scons", cwd=folder)

@@ -30,7 +30,7 @@ from support import (
     write,
 )
 
-ONLY_CLANG = "int only_clang = __builtin_bitreverse8(1);\n" + FUNCTION
+ONLY_CLANG = "int only_clang = __builtin_elementwise_abs(1);\n" + FUNCTION
 PROJECT = {
     "f.cpp": FUNCTION,
     "left.cpp": ONLY_CLANG.replace(" f(", " g("),

@@ -22,8 +22,7 @@ def pages() -> dict[Path, str]:
     variables = []
     for name, setting in settings.PUBLIC.items():
         default = setting.shown_default or f"`{setting.default}`"
-        for_scons = f"`SYCL_{name}`" if setting.is_for_scons else ""
-        variables.append([f"`SYCL_TOOL_{name}`", for_scons, default, setting.meaning])
+        variables.append([f"`SYCL_TOOL_{name}`", f"`SYCL_{name}`", default, setting.meaning])
     report = (DOCS / "report.md").read_text()
     for group, heading in _REASON_HEADINGS.items():
         rows = [_reason_row(why) for why in Why if why.value.group is group]

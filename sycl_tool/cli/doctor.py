@@ -47,10 +47,17 @@ def run(arguments: Namespace) -> None:
     _show_targets(found, chosen)
     with tempfile.TemporaryDirectory(prefix="sycl-doctor-") as folder:
         hello = Path(folder, "hello")
-        _build(str(files.shipped("samples") / "hello/hello.cpp"), "-fPIC", "-c", "-o", f"{hello}.o")
-        _build(f"{hello}.o", "-o", str(hello))
+        _build(
+            host,
+            str(files.shipped("samples") / "hello/hello.cpp"),
+            "-fPIC",
+            "-c",
+            "-o",
+            f"{hello}.o",
+        )
+        _build(host, f"{hello}.o", "-o", str(hello))
         _row("Kernel", _run_a_kernel(hello))
-        _build(f"{hello}.o", "-shared", "-o", f"{hello}.so")
+        _build(host, f"{hello}.o", "-shared", "-o", f"{hello}.so")
         diagnose(hello.with_suffix(".so"))
         _row("Late load", "a library finds a device after the system's libstdc++ too")
 
@@ -75,8 +82,8 @@ def _described(program: str) -> str:
     return f"{program} ({version})"
 
 
-def _build(*arguments: str) -> None:
-    compiler = [sys.executable, "-I", "-S", str(files.PACKAGE / "launch.py"), "--", "g++"]
+def _build(host: Compiler, *arguments: str) -> None:
+    compiler = [sys.executable, "-I", "-S", str(files.PACKAGE / "launch.py"), "--", *host.words]
     compiler += ["-fsycl", "-fsycl-targets=spir64"]
     try:
         process.run([*compiler, *arguments]).relay()

@@ -19,6 +19,10 @@ from sycl_tool.workspace import Workspace
 
 
 def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[HostObject, Binding]:
+    """Has DPC++ run the host pass, and compares that with the device code in turn.
+
+    If they agree, the user gets a note. If not, `_unchecked` refuses the file or warns.
+    """
     workspace, unit = own.workspace, own.unit
     if own.kind.is_dpcpp:
         return _unchecked(device, own, reason), {}
@@ -29,6 +33,7 @@ def fall_back(device: DeviceCode, own: HostObject, reason: Reason) -> tuple[Host
         # The file has no SYCL, so it fares as it would without sycl-tool.
         hints.relay(own.result._replace(stdout=b""))
         raise SyclToolError(f"{reason}.")
+    # Only DPC++'s try shows whether a rejected file would fall back, or has a mistake in it.
     if workspace.settings.strict_host and not is_rejected:
         raise StrictHostError(note)
 

@@ -22,9 +22,13 @@ class BothPasses(NamedTuple):
 
 
 def run_passes(host_pass: HostPass, outlook: Outlook) -> BothPasses:
-    """The outlook's guesses decide what starts first, and never what is returned."""
+    """Returns the host object, and the device code if the file has any.
+
+    The outlook's guesses decide what starts first, and never what is returned.
+    """
     jobs = host_pass.passes.settings.jobs
     run_device = partial(_run_device_passes, host_pass, is_needed=outlook.is_certain)
+    # Start the host pass, and the device passes beside it if they are likely to be needed.
     code = None
     if outlook.is_likely:
         code, host = jobserver.run_both(run_device, partial(_start, host_pass, outlook), jobs)
@@ -32,6 +36,7 @@ def run_passes(host_pass: HostPass, outlook: Outlook) -> BothPasses:
     else:
         # An object for link-time optimization keeps some debug information, so it always gets it.
         host = host_pass.run(HostText(), describes=outlook.is_possible or host_pass.uses_lto)
+    # Unless the text has shown device code, the host object decides whether there is any.
     if not outlook.is_certain:
         if any(host.text) and not _shows_launch(host):
             host = host_pass.run(HostText())  # A footer has it emit variables that nothing uses.
@@ -41,6 +46,7 @@ def run_passes(host_pass: HostPass, outlook: Outlook) -> BothPasses:
             code, host = jobserver.run_both(run_device, partial(host_pass.run, HostText()), jobs)
         code = code or run_device()
         device.accept(code, host_pass.unit)
+    # The host pass runs again if it has lacked text that the device pass writes.
     assert code
     text = host_pass.text_for(code)
     if text != host.text and not host_pass.is_unsupported:

@@ -2,7 +2,7 @@
 
 DPC++'s headers read a kernel's name and arguments in constant expressions, so the host compiler
 would have to wait for the device pass. The copies differ in a few lines, and no line moves. Where
-an edit is missed, the host pass does not compile, and the file takes DPC++'s own route.
+an edit is missed, the host pass does not compile, and the file falls back.
 """
 
 import json
@@ -58,7 +58,7 @@ _EDITS = {
     r"constexpr bool KernelHasName =[^;]*;": "constexpr bool KernelHasName = true;",
     r"constexpr (\w+::string_view (?:Name|KernelNameStr|LambdaName)\b|bool HasSpecialCapt"
     r"|auto Info = detail::CompileTimeKernelInfo|detail::code_location CodeLoc\b)": r"const \1",
-    # These only allow a property for ESIMD. A kernel that has it takes DPC++'s own route.
+    # These only allow a property for ESIMD. A kernel that has it falls back.
     r"<(?:detail::isKernelESIMD<\w+>\(\)|Info\.IsESIMD)": "<false",
     r'KI::isESIMD\(\)(\),\s*"Floating)': r"false\1",
     # g++ 12 cannot inherit such a constructor. The device pass still reads the original.

@@ -164,7 +164,8 @@ def _say_if_newer(workspace: Workspace) -> None:
     release = dpcpp.version().split(".")[:2]
     # A build of intel/llvm has no number, but this header came with 2026.
     has_newer_headers = (dpcpp.include / "sycl/detail/compile_time_kernel_info.hpp").exists()
-    is_newer = has_newer_headers or release > DEFAULT_VERSION.split(".")[:2]
+    tested = DEFAULT_VERSION.split(".")[:2]
+    is_newer = release > tested or (has_newer_headers and tested < ["2026"])
     if is_newer and workspace.cache.is_first_time(disk_cache.key("newer", dpcpp.identity)):
         Why.NEWER_DPCPP.tell(
             f"{dpcpp.compiler} is newer than DPC++ {DEFAULT_VERSION}, the last that this sycl-tool "

@@ -1,4 +1,4 @@
-"""A whole link: select, audit, link the device code, run the user's own command, and verify."""
+"""A whole link: select, link and check the device code, run the user's command, and verify."""
 
 from collections.abc import Mapping
 from contextlib import suppress

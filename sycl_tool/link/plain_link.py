@@ -17,7 +17,7 @@ from sycl_tool.toolchain.host_compiler import Compiler
 # Every link reads these, and they hold thousands of members.
 _SYSTEM_ARCHIVE = re.compile(r".*/lib(gcc(_eh)?|c_nonshared|m-[\d.]+|mvec|stdc\+\+\w*)\.a")
 # The symbols of the run times for SYCL and for OpenMP offload, and of Intel's compiler.
-# The last two are in those that link/twin_symbols.py may define.
+# enable_if and decltype are in the symbols that link/twin_symbols.py may define.
 _OURS_TO_ADD = re.compile(r"sycl::|4sycl|__tgt_|__kmpc_|_intel_|__svml_|enable_if|decltype")
 
 
@@ -28,7 +28,7 @@ def may_hold_device_code(path: str) -> bool:
 def try_link(
     command: Command, compiler: Compiler, arguments: list[str], settings: Settings
 ) -> bool:
-    """Runs the user's link unchanged, and says whether that has finished the job.
+    """Runs the user's link, with only a depfile added, and says whether that has done the job.
 
     Returns False if the full link must follow, as when an input has device code.
     """

@@ -6,7 +6,6 @@ signature, so a target is rebuilt for just what it depends on.
 
 import os
 import re
-import sys
 from collections.abc import Iterable
 from functools import cache
 from typing import Any, NamedTuple
@@ -67,13 +66,20 @@ def stored(target: Any) -> Usage | None:
 
 
 def store(target: Any, usage: Usage | None) -> None:
-    """The entry is of SCons's own types, so that it can be read without this tool."""
-    if usage == stored(target) or not isinstance(target, SCons.Node.FS.File):
-        return
+    if usage != stored(target) and isinstance(target, SCons.Node.FS.File):
+        target.dir.sconsign().set_entry(target.name + _SUFFIX, _entry(usage))
+
+
+@cache
+def _entry(usage: Usage | None) -> Any:
+    """Targets of one usage share an entry, which SCons then stores and loads once.
+
+    It is of SCons's own types, so that it can be read without this tool.
+    """
     entry = SCons.SConsign.SConsignEntry()
-    entry.ninfo, entry.binfo = target.new_ninfo(), target.new_binfo()
-    entry.binfo.bact = (usage.kind, sys.intern(usage.paths)) if usage else ""
-    target.dir.sconsign().set_entry(target.name + _SUFFIX, entry)
+    entry.ninfo, entry.binfo = SCons.Node.FS.FileNodeInfo(), SCons.Node.FS.FileBuildInfo()
+    entry.binfo.bact = tuple(usage or ())
+    return entry
 
 
 def state(usage: Usage, target: Any, env: Any, command: str) -> str:

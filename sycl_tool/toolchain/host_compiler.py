@@ -1,4 +1,4 @@
-"""The project's own compiler: how it is named, and what it says of itself."""
+"""The project's own compiler, as the words that name it and its launcher."""
 
 import os
 from collections.abc import Sequence

@@ -1,11 +1,11 @@
-"""All that differs between g++, clang++ and DPC++ as the compiler of a pass."""
+"""The options and abilities in which g++, clang++ and DPC++ differ as the compiler of a pass."""
 
 import os
 from collections.abc import Collection, Mapping, Sequence
 
 
 class CompilerKind:
-    """One family of compilers. The defaults are those of a driver that takes g++'s options."""
+    """One family of compilers. The defaults are those of clang's driver."""
 
     name: str
     # A predefined macro that the kinds after it in KINDS lack.

@@ -162,4 +162,4 @@ def _clangs_lambdas(runner: Runner, names: Collection[str]) -> list[clang_ast.La
     try:
         return [] if result.code else clang_ast.lambdas(result.output)
     except FormatError:
-        return []  # The lambdas then stay unmatched, and the file takes DPC++'s route.
+        return []  # The lambdas then stay unmatched, and the file falls back.

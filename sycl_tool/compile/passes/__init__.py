@@ -1,1 +1,1 @@
-"""Turns a command's options into the command of each pass."""
+"""Makes the command of each pass, runs it, and reads what it has made and said."""

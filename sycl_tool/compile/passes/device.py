@@ -156,7 +156,7 @@ def _kernels(header: str, part: Part) -> list[Kernel] | None:
     try:
         return integration.kernels(header, part.kernels)
     except FormatError:
-        return None  # The file then takes DPC++'s own route.
+        return None  # The file then falls back.
 
 
 def _dump(done: _DevicePass, part: Part) -> Dump:
