@@ -7,7 +7,7 @@ import pytest
 
 from support import SOURCES, cxx, icpx
 
-# Every run tries the same examples, and leaves no file behind.
+# Every run tries the same examples.
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=["too_slow"]
 )
