@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sycl_tool import cmake_probes
 from sycl_tool.cmdline import modules
-from sycl_tool.cmdline.command import Command, Stage, words_of
+from sycl_tool.cmdline.command import Command, words_of
 from sycl_tool.cmdline.table import Route
 from sycl_tool.errors import SyclToolError
 from sycl_tool.request import Request
@@ -53,7 +53,7 @@ def decide(request: Request) -> Decision:
 
     request = request.rerouted()
     offloads = command.sycl or command.openmp_offload
-    if _only_asks(command) or not (_links(command) or (offloads and command.sources)):
+    if _only_asks(command) or not (command.links or (offloads and command.sources)):
         _refuse_unknown_to_dpcpp(request)
         words = [*request.compiler.command, *request.plain_arguments()]
         return Decision(Action.HAND_OVER, request, words, _banner(request))
@@ -65,13 +65,9 @@ def decide(request: Request) -> Decision:
     return Decision(Action.PLAIN_LINK, request)
 
 
-def _links(command: Command) -> bool:
-    return command.stage is Stage.LINK and bool(command.inputs or command.has("-l", "-Wl,"))
-
-
 def _only_asks(command: Command) -> bool:
     """A command that lacks its last value counts too, since the compiler says that best."""
-    asks_linker = _links(command) and "--version" in command.linker_words()
+    asks_linker = command.links and "--version" in command.linker_words()
     return command.has(*_QUESTIONS) or asks_linker or command.is_cut_short
 
 

@@ -192,8 +192,7 @@ class Why(Enum):
         return self.name.lower().replace("_", "-")
 
     def at(self, place: "Place", cause: str = "", fix: str = "") -> "Reason":
-        row: Row = self.value
-        return Reason(self.id, place, cause or row.cause, fix or row.fix, row.is_fault)
+        return Reason(self, place, cause or self.value.cause, fix or self.value.fix)
 
     def tell(self, message: object, kind: str = "note") -> None:
         """Prints a message, unless the command's options hide it or make it an error."""
@@ -230,19 +229,22 @@ def switch(options: Iterable[tuple[str, str]]) -> None:
 class Reason(NamedTuple):
     """Why one compile took a slower or a less checked route."""
 
-    id: str
+    why: Why
     place: "Place"
     cause: str
     fix: str
-    is_fault: bool = True
 
     def __str__(self) -> str:
         line = f":{self.place.line}" if self.place.line else ""
         return f"{self.place.file}{line}: {self.cause}"
 
     @property
-    def why(self) -> Why:
-        return BY_ID[self.id]
+    def id(self) -> str:
+        return self.why.id
+
+    @property
+    def is_fault(self) -> bool:
+        return self.why.value.is_fault
 
     def as_record(self) -> dict[str, object]:
         place = {"file": self.place.file, "line": self.place.line}

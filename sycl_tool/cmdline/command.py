@@ -211,6 +211,11 @@ class Command(NamedTuple):
         return Stage.OBJECT if self.has("-c", *_HALVES) or only_headers else Stage.LINK
 
     @property
+    def links(self) -> bool:
+        """A command with nothing to link, such as `g++ -v`, has the same stage."""
+        return self.stage is Stage.LINK and bool(self.inputs or self.has("-l", "-Wl,"))
+
+    @property
     def missed_by_host(self) -> list[Option]:
         """Returns the options that shape host code, and that only DPC++ has accepted."""
         moved = self.routed(Route.DPCPP)

@@ -39,11 +39,7 @@ def is_linked_for_host(path: Path) -> bool:
         head = file.read(20)
     kind, machine = (int.from_bytes(head[at : at + 2], "little") for at in (16, 18))
     is_linked = kind in (ENUM_E_TYPE["ET_EXEC"], ENUM_E_TYPE["ET_DYN"])
-    return (
-        head.startswith(elf.MAGIC + b"\x02")
-        and is_linked
-        and machine == ENUM_E_MACHINE["EM_X86_64"]
-    )
+    return head.startswith(elf.MAGIC_64) and is_linked and machine == ENUM_E_MACHINE["EM_X86_64"]
 
 
 def read(path: Path) -> Dynamic:

@@ -15,6 +15,7 @@ from sycl_tool.errors import FormatError
 from sycl_tool.formats.view import View, string_at
 
 MAGIC = b"\x7fELF"
+MAGIC_64 = MAGIC + b"\x02"
 ET_REL, ET_DYN = 1, 3
 EM_X86_64 = 62
 SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA = 1, 2, 3, 4

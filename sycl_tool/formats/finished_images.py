@@ -43,7 +43,7 @@ def images(binary: Binary) -> list[Image]:
             with reading(binary.label):
                 entries = list(offload_binary.read_all(data))
             found += [Image(e.target, len(e.image), _openmp_kernels(e.image)) for e in entries]
-        elif (start := data.find(elf.MAGIC + b"\x02")) >= 0 and _openmp_kernels(data[start:]):
+        elif (start := data.find(elf.MAGIC_64)) >= 0 and _openmp_kernels(data[start:]):
             # Older clangs embed a bare library among the program's constants.
             # Its data may only look like one. The regions of a damaged one show as without image.
             with suppress(FormatError):

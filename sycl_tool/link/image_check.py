@@ -65,7 +65,7 @@ def after_plain_link(command: Command) -> None:
 
 
 def _is_linked(path: str) -> bool:
-    is_elf = os.path.isfile(path) and View.of_file(path).head(5) == elf.MAGIC + b"\x02"
+    is_elf = os.path.isfile(path) and View.of_file(path).head(5) == elf.MAGIC_64
     return is_elf and elf.Elf(View.of_file(path)).type != elf.ET_REL
 
 

@@ -76,7 +76,7 @@ def _link_fully(code: Gathered) -> None:
         elif result.code and may_be_fixed and host.linker.wants_fixed_address(result.messages):
             result = host.run([*extra, "-no-pie"], draft)
         hints.relay(result)
-        if View.of_file(str(draft)).head(len(elf.MAGIC) + 1) == elf.MAGIC + b"\x02":
+        if View.of_file(str(draft)).head(len(elf.MAGIC_64)) == elf.MAGIC_64:
             linked = Binary.at(draft)
             image_check.after_link(linked, host.output, code.selection)
             unbound.after_link(linked, host.output, code.selection, host.labels)

@@ -22,7 +22,7 @@ def find(selection: Selection) -> dict[str, str]:
     defined: set[str] = set()
     for path in filter(may_hold_device_code, selection.read):
         for item in inputs.open_inputs(path):
-            if item.view.head(len(elf.MAGIC) + 1) == elf.MAGIC + b"\x02":
+            if item.view.head(len(elf.MAGIC_64)) == elf.MAGIC_64:
                 binary = Binary.open(item)
                 needed.update(filter(_AT_RISK.fullmatch, binary.host_needs))
                 names = (*binary.host_definitions, *binary.dynamic_definitions)

@@ -70,8 +70,7 @@ def _job(command: Command, text: str, env: Any) -> Job | None:
             return Job.OFFLOAD
         if cxx and command.stage is not Stage.LINK:
             return Job.PLAIN
-    is_link = command.stage is Stage.LINK and (command.inputs or command.has("-l", "-Wl,"))
-    return Job.LINK if is_link else None
+    return Job.LINK if command.links else None
 
 
 def _spans(

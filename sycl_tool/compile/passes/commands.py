@@ -18,7 +18,7 @@ from sycl_tool.toolchain.kinds import DPCPP, CompilerKind
 from sycl_tool.workspace import Workspace
 
 _SEARCHED_EARLY = ("-I", "-isystem")
-_WRAPPERS = "/stl_wrappers"
+WRAPPERS = "/stl_wrappers"
 # No kernel may use long double, but the device pass reads the host code that asks about it.
 _AS_ON_THE_HOST = (
     "_OPENMP", "__LDBL_MANT_DIG__", "__LDBL_DIG__", "__LDBL_DECIMAL_DIG__", "__LDBL_MAX_EXP__",
@@ -123,7 +123,7 @@ class Passes(NamedTuple):
             return run
         options: list[str] = []
         for word in run.options:
-            if word.endswith(_WRAPPERS):
+            if word.endswith(WRAPPERS):
                 del options[-1]
             elif (
                 word == str(self.workspace.dpcpp.include)
@@ -201,7 +201,7 @@ class Passes(NamedTuple):
         names DPC++'s folder itself.
         """
         named = [headers.real(o.value) for o in flags.preprocessor if o.name in _SEARCHED_EARLY]
-        first = [f for f in self.plan.folders if f.endswith(_WRAPPERS) or f in named]
+        first = [f for f in self.plan.folders if f.endswith(WRAPPERS) or f in named]
         return [word for folder in (str(OVERLAY), *first) for word in ("-isystem", folder)]
 
     def _user_preprocessor(self, flags: PassFlags) -> list[Option]:

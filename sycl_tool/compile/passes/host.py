@@ -223,7 +223,7 @@ class HostObject:
     @cached_property
     def elf(self) -> Elf:
         data = self.assembled or self.data
-        if not data.startswith(elf.MAGIC + b"\x02"):
+        if not data.startswith(elf.MAGIC_64):
             raise OwnLimitError("the host compiler wrote no 64-bit ELF object to hold device code")
         return Elf(View.of_bytes(data))
 

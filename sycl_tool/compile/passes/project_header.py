@@ -68,16 +68,11 @@ def for_pass(scan: Scan, run: Pass, unit: Unit) -> Precompiled | None:
             given = next((o for o in run.preprocessor if o.name == "-include"), None)
             # The first -include may name a system header, and then this one is not the first.
             is_given = given and os.path.basename(given.value) == os.path.basename(first.path)
-            if is_given or (not given and _may_come_first(scan, first, unit.source)):
+            # g++ takes a precompiled header only as the very first, and ours would come earlier.
+            if is_given or (not given and scan.means_the_same_after(first.path, unit.source)):
                 read = trailer.read if unit.lists_system_headers else _own_files(first)
                 return Precompiled(Path(path), ["-include", path], read, given, is_ours=False)
     return None
-
-
-def _may_come_first(scan: Scan, header: File, source: str) -> bool:
-    """g++ takes a precompiled header only as the very first, and one of ours would come earlier."""
-    other = Scan.of(scan.passes, scan.run, source, first=["-include", header.path])
-    return not other.failed and other.meaning == scan.meaning
 
 
 def _own_files(header: File) -> list[str]:

@@ -236,5 +236,4 @@ def _lines_read(file: File, position: int) -> int | None:
 
 def _is_same_after(preamble: Preamble, scan: Scan, source: str) -> bool:
     path = preamble.written(scan.workspace.folder("preamble"), device=True)
-    other = Scan.of(scan.passes, scan.run, source, first=["-include", str(path)])
-    return not other.failed and other.meaning == scan.meaning
+    return scan.means_the_same_after(str(path), source)

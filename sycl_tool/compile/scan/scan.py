@@ -9,7 +9,7 @@ from functools import cache, cached_property
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import words_of
-from sycl_tool.compile.passes.commands import Pass, Passes
+from sycl_tool.compile.passes.commands import WRAPPERS, Pass, Passes
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import OwnLimitError
 from sycl_tool.formats import preprocessed
@@ -19,7 +19,6 @@ from sycl_tool.workspace import Workspace
 _ALL_OF_SYCL = "/sycl/sycl.hpp"
 # One of these is read by whatever can launch a kernel.
 _SYCL = (_ALL_OF_SYCL, "/sycl/detail/kernel_desc.hpp")
-_WRAPPERS = "/stl_wrappers"
 _SYCL_INCLUDE = re.compile(r'#include *[<"](sycl/.*?)[>"]')
 _HEADERS_RECORDED = 8
 # These change nothing in a compile, and would change what the preprocessor shows.
@@ -87,7 +86,7 @@ class Scan:
         """Has the source and its headers, in the order in which they were read."""
         passes, index = self.passes, self.passes.header_index
         sycl = [*passes.own_folders, *([str(index.skeletons)] if index else [])]
-        wrappers = [folder for folder in passes.plan.folders if folder.endswith(_WRAPPERS)]
+        wrappers = [folder for folder in passes.plan.folders if folder.endswith(WRAPPERS)]
         ours, standard = _prefixes([*sycl, *wrappers]), _prefixes(self.run.folders)
 
         @cache
@@ -135,7 +134,7 @@ class Scan:
     @cached_property
     def named_headers(self) -> set[str]:
         """Has SYCL's headers that the user's files include, or DPC++'s standard headers do."""
-        wrappers = (file for file in self.files_of(Origin.SYCL) if _WRAPPERS in file.path)
+        wrappers = (file for file in self.files_of(Origin.SYCL) if WRAPPERS in file.path)
         return set(_SYCL_INCLUDE.findall("".join(f.own_output for f in (*self.code, *wrappers))))
 
     @cached_property
@@ -159,6 +158,11 @@ class Scan:
         code = "".join(_NOT_CODE.sub("", "\n" + self.users_output).split())
         # -include puts ./ before a path, and so before __FILE__.
         return code.replace('"./', '"'), {line for line in macros if line.startswith("#define")}
+
+    def means_the_same_after(self, header: str, source: str) -> bool:
+        """Scans the source again, with a header read ahead of it."""
+        other = Scan.of(self.passes, self.run, source, first=["-include", header])
+        return not other.failed and other.meaning == self.meaning
 
     def headers(self, *, system_headers: bool) -> list[str]:
         """Returns the headers that were read, as a depfile names them."""
