@@ -78,12 +78,13 @@ def run(arguments: Namespace) -> None:
 
 def _index_headers(made: dpcpp.Dpcpp) -> None:
     """Spares the first build the wait."""
-    from sycl_tool.dpcpp.header_index import index
+    from sycl_tool.dpcpp.header_index import index, indexed
     from sycl_tool.toolchain.host_compiler import Compiler
     from sycl_tool.workspace import open_workspace
 
     with open_workspace(settings.load({"COMPILER": str(made.compiler)}), Compiler.parse("")) as own:
-        index.of(own)
+        for library in (indexed.SYCL, indexed.MKL):
+            index.of(own, library)
 
 
 def _held_by(

@@ -52,7 +52,7 @@ def _compile(passes: Passes, unit: Unit) -> CompileOutput:
     # Assembly does not show which functions it lacks, so nothing is left out for it.
     if unit.stage is not Stage.ASSEMBLY:
         try:
-            return _compile_scanned(Scans.of(passes.with_index(), unit.source), unit)
+            return _compile_scanned(Scans.of_skeletons(passes, unit.source), unit)
         except PartMissedError as error:
             process.explain(f"every pass runs again and reads all of SYCL, since {error}")
     return _compile_scanned(Scans.of(passes, unit.source), unit)

@@ -30,6 +30,10 @@ class CompilerKind:
     default_options: Sequence[str] = ()
     # Silences what it would say of SYCL's own headers.
     quiet_for_sycl: Sequence[str] = ()
+    # Suits its memory management to a source with SYCL. The object stays the same.
+    tuned_for_sycl: Sequence[str] = ()
+    # Speeds up the search for headers, where the spelling of their paths is of no account.
+    quick_search: Sequence[str] = ()
     # Makes it record its effective options under -###.
     record_options: Sequence[str] = ()
     # Debug information with types, and as little else as possible.
@@ -80,6 +84,9 @@ class _Gcc(CompilerKind):
     default_options = ("-fno-gnu-unique",)
     # Passing a sycl::vec of 64 bytes brings a note on the ABI of GCC 4.6.
     quiet_for_sycl = ("-Wno-psabi",)
+    # By default, it collects garbage before SYCL has made any, and then lets its heap double.
+    tuned_for_sycl = ("--param=ggc-min-heapsize=393216", "--param=ggc-min-expand=25")
+    quick_search = ("-fno-canonical-system-headers",)
     debug_types = ("-g2", "-gz=none", "-fno-var-tracking", "-fno-var-tracking-assignments")
     debug_whole_classes = ("-femit-class-debug-always", "-femit-struct-debug-detailed=any")
     # Collecting garbage sooner saves a tenth of the memory, and takes no longer.

@@ -57,7 +57,7 @@ def _read_by_scans(scans: Scans, unit: Unit) -> list[str]:
     """An edit of a header that only the device pass reads can give the file device code."""
     system = unit.lists_system_headers
     read = (path for scan in scans.device for path in scan.headers(system_headers=system))
-    return shortcuts.with_originals(read, scans.passes.header_index, shortcuts.NONE)
+    return shortcuts.with_originals(read, scans.passes.indexes, shortcuts.NONE)
 
 
 def compile_device_only(scans: Scans, unit: Unit) -> CompileOutput:

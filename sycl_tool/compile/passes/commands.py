@@ -11,6 +11,7 @@ from sycl_tool.dpcpp import edited_headers, jobs
 from sycl_tool.dpcpp.edited_headers import Copies
 from sycl_tool.dpcpp.header_index import index
 from sycl_tool.dpcpp.header_index.index import Index
+from sycl_tool.dpcpp.header_index.indexed import MKL, SYCL
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.settings import Settings
 from sycl_tool.toolchain import effective, headers, probe
@@ -54,6 +55,7 @@ class Passes(NamedTuple):
     edited_headers: Copies | None
     # None if every pass reads all of SYCL.
     header_index: Index | None = None
+    mkl_index: Index | None = None
 
     @classmethod
     def ask(cls, workspace: Workspace, command: Command) -> "Passes":
@@ -66,9 +68,17 @@ class Passes(NamedTuple):
         plan = jobs.ask(workspace, device.code, device.optional)
         return cls(workspace, flags, plan, command.wants_colour, edited_headers.prepare(workspace))
 
-    def with_index(self) -> "Passes":
+    def with_indexes(self, *, uses_mkl: bool = False) -> "Passes":
+        """oneMKL's index is made only for a file that is known to use it."""
         is_wanted = self.workspace.settings.shortcuts and self.edited_headers
-        return self._replace(header_index=index.of(self.workspace)) if is_wanted else self
+        if not is_wanted or not (sycl := index.of(self.workspace, SYCL)):
+            return self
+        mkl = index.of(self.workspace, MKL, make=uses_mkl)
+        return self._replace(header_index=sycl, mkl_index=mkl)
+
+    @property
+    def indexes(self) -> list[Index]:
+        return [one for one in (self.header_index, self.mkl_index) if one]
 
     def device(self) -> list[Pass]:
         macros = self.flags.facts.macros

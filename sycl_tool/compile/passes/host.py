@@ -86,7 +86,8 @@ class HostPass:
         command = self.command
         if self.is_compared:
             quiet = [*command.kind.quiet_for_sycl, *command.diagnostics]
-            command = command._replace(diagnostics=quiet)
+            tuned = [*command.kind.tuned_for_sycl, *command.options]
+            command = command._replace(options=tuned, diagnostics=quiet)
         else:
             command = self.passes.for_file_without_sycl(command)
         if self.is_compared and self.unit.stage is not Stage.CHECK:

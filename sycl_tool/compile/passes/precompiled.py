@@ -19,7 +19,7 @@ from sycl_tool.cmdline.command import Option, words_of
 from sycl_tool.compile.passes import debug, diagnostics
 from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.scan.preamble import NAME, Preamble
-from sycl_tool.compile.scan.scan import Origin, Scan, written_words
+from sycl_tool.compile.scan.scan import Origin, Scan, real_path, written_words
 from sycl_tool.compile.unit import Unit
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.formats import depfile, preprocessed
@@ -196,7 +196,8 @@ def _survey(scan: Scan, run: Pass, before: Preamble) -> _Survey | None:
     listed = depfile.prerequisites(os.fsdecode((folder / "rule").read_bytes()))
     read = [path for path in listed if not path.endswith((NAME, "precompiled_device.hpp"))]
     seen, words = Scan(scan.passes, run, said.output, False), written_words(read)
-    toolchain = (file.own_output for file in seen.origins if file is not seen.tree)
+    predefined = (text.text for text in seen.predefined)
+    toolchain = [*predefined, *(file.own_output for file in seen.origins if file is not seen.tree)]
     digest = disk_cache.digest(map(os.fsencode, toolchain))
     standard = sorted(_standard(seen))
     macros = _macros(before.only_with(words))
@@ -207,7 +208,9 @@ def _standard(scan: Scan) -> set[str]:
     """Shows which standard headers were found, and what they found with __has_include."""
     headers = [file for file in scan.files_of(Origin.STANDARD) if "/c++/" in file.path]
     text = "".join(file.own_output for file in headers)
-    return {*(file.path for file in headers), *preprocessed.macro_lines(text)}
+    folders_and_names = (file.path.rpartition("/") for file in headers)
+    paths = (f"{real_path(folder)}/{name}" for folder, _, name in folders_and_names)
+    return {*paths, *preprocessed.macro_lines(text)}
 
 
 def _run(
@@ -227,7 +230,8 @@ def _options(run: Pass) -> list[str]:
 
 def _command(run: Pass) -> list[str]:
     search = words_of(option for option in run.preprocessor if option.name in _SEARCH_OPTIONS)
-    return [*run.program, *_options(run), *search]
+    # g++ passes over a header in silence if a warning option, such as -Wpedantic, changes a macro.
+    return [*run.program, *_options(run), *search, *run.diagnostics]
 
 
 def _as_option(directive: str) -> str:

@@ -202,7 +202,7 @@ class Runner(NamedTuple):
         if result.code and not rule.exists():
             return PassResult(result, [])
         read = depfile.prerequisites(os.fsdecode(rule.read_bytes()))
-        read = shortcuts.with_originals(read, self.passes.header_index, short)
+        read = shortcuts.with_originals(read, self.passes.indexes, short)
         if precompiled:
             later = (
                 path

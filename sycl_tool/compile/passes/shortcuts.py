@@ -1,7 +1,7 @@
 """Spares a pass the reading of SYCL: what the file does not name, and what is precompiled."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +12,9 @@ from sycl_tool.compile.scan import preamble
 from sycl_tool.compile.scan.scan import Scan, real_path
 from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import Unit
+from sycl_tool.dpcpp.header_index import rules
 from sycl_tool.dpcpp.header_index.index import Index
 from sycl_tool.dpcpp.integration import HostText
-from sycl_tool.formats import preprocessed
 from sycl_tool.formats.layouts import Place
 from sycl_tool.reasons import Reason, Why
 from sycl_tool.workspace import Workspace
@@ -64,8 +64,8 @@ def plan(
         fix = "remove that option, or look for the index's commands under SYCL_TOOL_VERBOSE=1"
         reason = None if own else _needs_text(unit, cause, fix)
         return Shortcuts(precompiled=own, not_precompiled=reason)
-    words = preprocessed.words(os.fsencode(text.footer))
-    unneeded = _linked(workspace, index, scans.unneeded(index, words))
+    words = rules.words_of(text.footer)
+    unneeded = _linked(workspace, scans.unneeded(words))
     if own:
         return Shortcuts(unneeded, precompiled=own)
     before = preamble.of(scan, index, unit.source)
@@ -92,24 +92,25 @@ def _needs_text(unit: Unit, cause: str, fix: str) -> Reason:
     return Why.NEEDS_TEXT.at(Place(unit.source, 0, 0), cause, fix)
 
 
-def _linked(workspace: Workspace, index: Index, names: Iterable[str]) -> Path:
+def _linked(workspace: Workspace, skeletons: Mapping[str, str]) -> Path:
     folder = workspace.folder("unneeded")
-    for parent in {os.path.dirname(name) for name in names}:
+    for parent in {os.path.dirname(name) for name in skeletons}:
         os.makedirs(f"{folder}/{parent}", exist_ok=True)
-    for name in names:
-        os.symlink(f"{index.skeletons}/{name}", f"{folder}/{name}")
+    for name, skeleton in skeletons.items():
+        os.symlink(skeleton, f"{folder}/{name}")
     return folder
 
 
-def with_originals(read: Iterable[str], index: Index | None, used: Shortcuts) -> list[str]:
-    """Returns the files that a pass has read, with SYCL's own header for each skeleton."""
-    if not index:
-        return list(read)
-    places = [str(folder) for folder in (index.skeletons, used.unneeded) if folder]
+def with_originals(read: Iterable[str], indexes: Sequence[Index], used: Shortcuts) -> list[str]:
+    """Returns the files that a pass has read, with the toolchain's own header for each skeleton."""
+    places = [str(index.skeletons) for index in indexes]
+    places += [str(used.unneeded)] if used.unneeded else []
     # g++ names a system header by its real path, if that is shorter.
     folders = tuple(f"{spelled}/" for place in places for spelled in (place, real_path(place)))
     found = []
     for path in read:
-        folder = next(filter(path.startswith, folders)) if path.startswith(folders) else ""
-        found.append(f"{index.include}/{path.removeprefix(folder)}" if folder else path)
+        if path.startswith(folders):
+            name = path.removeprefix(next(filter(path.startswith, folders)))
+            path = next(f"{index.include}/{name}" for index in indexes if name in index.includes)
+        found.append(path)
     return found

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from sycl_tool import disk_cache, files
 from sycl_tool.compile.scan.scan import Origin, Scan, real_path, written_words
-from sycl_tool.dpcpp.header_index.index import ALL, Index
+from sycl_tool.dpcpp.header_index.index import Index
 from sycl_tool.formats import preprocessed
 from sycl_tool.formats.layouts import Place
 from sycl_tool.formats.preprocessed import File, Text
@@ -150,18 +150,15 @@ def _is_toolchains(scan: Scan, file: File) -> bool:
     return real_path(file.path).startswith(tuple(f"{f}/" for f in scan.passes.plan.folders))
 
 
-def _name_in(index: Index, file: File) -> str:
-    """Returns the name of the header whose skeleton this file is, or ""."""
-    return file.path.partition(f"/{index.skeletons.name}/")[2]
-
-
 def _includes(scan: Scan, index: Index) -> list[str]:
     """Returns what the rest of SYCL includes, in an order that is the same for every source."""
     assert scan.all_of_sycl
-    whole = [file for file in scan.all_of_sycl.walk() if file.path.endswith(f"/{ALL}")]
+    whole = [
+        file for file in scan.all_of_sycl.walk() if file.path.endswith(f"/{index.library.top}")
+    ]
     rest = []
     for file in scan.origins:
-        name = _name_in(index, file)
+        name = index.name_of(file.path)
         if name and name not in index.core:
             rest.append(file)
     first = _ANGLED.findall(whole[-1].own_output)

@@ -1,4 +1,4 @@
-"""Runs one pass's preprocessor over a source, with skeletons in the place of SYCL's headers."""
+"""Runs one pass's preprocessor over a source, with skeletons in the place of indexed headers."""
 
 import os
 import re
@@ -10,16 +10,17 @@ from functools import cache, cached_property
 from sycl_tool import files
 from sycl_tool.cmdline.command import words_of
 from sycl_tool.compile.passes.commands import WRAPPERS, Pass, Passes
+from sycl_tool.dpcpp.header_index import rules
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import OwnLimitError
 from sycl_tool.formats import preprocessed
-from sycl_tool.formats.preprocessed import File
+from sycl_tool.formats.preprocessed import File, Text
 from sycl_tool.workspace import Workspace
 
 _ALL_OF_SYCL = "/sycl/sycl.hpp"
 # One of these is read by whatever can launch a kernel.
 _SYCL = (_ALL_OF_SYCL, "/sycl/detail/kernel_desc.hpp")
-_SYCL_INCLUDE = re.compile(r'#include *[<"](sycl/.*?)[>"]')
+_INCLUDE = re.compile(r'#include *[<"](.*?)[>"]')
 _HEADERS_RECORDED = 8
 # These change nothing in a compile, and would change what the preprocessor shows.
 _HIDING = (
@@ -27,7 +28,6 @@ _HIDING = (
     "-fdebug-cpp", "-fno-debug-cpp",
 )  # fmt: skip
 _NOT_CODE = re.compile(r"\n#(?!pragma (?!GCC diagnostic)).*")
-_IN_STD = re.compile(r"std::(?<![\w:]std::)")
 
 
 @cache
@@ -40,7 +40,7 @@ class Origin(Enum):
     USER = auto()
     # The standard library, and the system's headers in C.
     STANDARD = auto()
-    # SYCL's headers, their skeletons, and ours.
+    # SYCL's headers, ours, and all skeletons.
     SYCL = auto()
 
 
@@ -59,8 +59,14 @@ class Scan:
         if passes.header_index:
             at = options.index(str(OVERLAY)) + 1
             options[at:at] = ["-isystem", str(passes.header_index.skeletons)]
-        words = (*options, *first, *words_of(run.preprocessor))
+        if mkl := passes.mkl_index:
+            # Just ahead of the toolchain's folder, so that a project's own oneMKL comes first.
+            at = options.index(real_path(mkl.include)) - 1
+            options[at:at] = [options[at], str(mkl.skeletons)]
+        # Some warning options change a predefined macro.
+        words = (*options, *first, *words_of(run.preprocessor), *run.diagnostics)
         arguments = [*(word for word in words if word not in _HIDING), "-w", "-E", "-dD", "-dI"]
+        arguments += run.kind.quick_search
         command = [*run.program, *passes.workspace.shortened([*arguments, "-x", "c++", source])]
         said = passes.workspace.run(command, own_includes=True, step="preprocess")
         if not said.code and not said.stdout.startswith(b"# "):
@@ -84,8 +90,8 @@ class Scan:
     @cached_property
     def origins(self) -> dict[File, Origin]:
         """Has the source and its headers, in the order in which they were read."""
-        passes, index = self.passes, self.passes.header_index
-        sycl = [*passes.own_folders, *([str(index.skeletons)] if index else [])]
+        passes = self.passes
+        sycl = [*passes.own_folders, *(str(index.skeletons) for index in passes.indexes)]
         wrappers = [folder for folder in passes.plan.folders if folder.endswith(WRAPPERS)]
         ours, standard = _prefixes([*sycl, *wrappers]), _prefixes(self.run.folders)
 
@@ -104,6 +110,9 @@ class Scan:
 
     def files_of(self, origin: Origin) -> list[File]:
         return [file for file, own in self.origins.items() if own is origin]
+
+    def has_read(self, header: str) -> bool:
+        return any(file.path.endswith(f"/{header}") for file in self.origins)
 
     @cached_property
     def includes_sycl(self) -> bool:
@@ -128,21 +137,28 @@ class Scan:
 
     @cached_property
     def words(self) -> set[str]:
-        """Has the words of the user's code, but for those that can only be the standard's."""
-        return preprocessed.words(os.fsencode(_IN_STD.sub("std_", "".join(self.code.values()))))
+        return rules.words_of("".join(self.code.values()))
 
     @cached_property
     def named_headers(self) -> set[str]:
-        """Has SYCL's headers that the user's files include, or DPC++'s standard headers do."""
+        """Has the headers that the user's files include, or DPC++'s standard headers do."""
         wrappers = (file for file in self.files_of(Origin.SYCL) if WRAPPERS in file.path)
-        return set(_SYCL_INCLUDE.findall("".join(f.own_output for f in (*self.code, *wrappers))))
+        return set(_INCLUDE.findall("".join(f.own_output for f in (*self.code, *wrappers))))
+
+    @property
+    def _first_texts(self) -> list[Text]:
+        """Returns the main file's text, with the compiler's macros and the command line's."""
+        files = (self.tree, *(file for file in self.tree.walk() if not file.is_real))
+        return [text for file in files for text in file.own_texts]
+
+    @property
+    def predefined(self) -> list[Text]:
+        return [text for text in self._first_texts if text.path == "<built-in>"]
 
     @cached_property
     def own_macros(self) -> set[str]:
         """Has the macros that the command line or the user's files set."""
-        files = (self.tree, *(file for file in self.tree.walk() if not file.is_real))
-        first = (text for file in files for text in file.own_texts)
-        own = [text.text for text in first if text.is_source or text.is_command_line]
+        own = [text.text for text in self._first_texts if text.is_source or text.is_command_line]
         own += [file.own_output for file in self.code if file is not self.tree]
         return set(preprocessed.macro_changes("".join(own)))
 

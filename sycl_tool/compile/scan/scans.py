@@ -8,7 +8,7 @@ from sycl_tool.compile.passes import leniency
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.scan import compiler_macros
 from sycl_tool.compile.scan.scan import Scan
-from sycl_tool.dpcpp.header_index.index import Index
+from sycl_tool.dpcpp.header_index.indexed import MKL
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,15 @@ class Scans:
             host = host.with_run(leniency.with_sycls_exceptions(host.run))
         return cls(host, device)
 
+    @classmethod
+    def of_skeletons(cls, passes: Passes, source: str) -> "Scans":
+        """Scans with skeletons in the place of the toolchain's headers, where it has an index."""
+        scans = cls.of(passes.with_indexes(), source)
+        if scans.passes.mkl_index or not scans.host.has_read(MKL.top):
+            return scans
+        indexed = passes.with_indexes(uses_mkl=True)
+        return cls.of(indexed, source) if indexed.mkl_index else scans
+
     @property
     def passes(self) -> Passes:
         return self.host.passes
@@ -35,9 +44,19 @@ class Scans:
         """Every pass gets the words of all, so that they read the same parts of SYCL."""
         return self.host.words.union(*(scan.words for scan in self.device))
 
-    def unneeded(self, index: Index, more_words: set[str]) -> set[str]:
-        """Returns the headers of SYCL's that cannot matter to this source."""
+    def unneeded(self, more_words: set[str]) -> dict[str, str]:
+        """Returns the headers that cannot matter to this source, each with its skeleton's path."""
         scans = self.host, *self.device
-        macros = (macro for scan in scans for macro in scan.own_macros)
-        named = (name for scan in scans for name in scan.named_headers)
-        return index.unneeded(self.words | more_words, macros, named)
+        macros = set[str]().union(*(scan.own_macros for scan in scans))
+        named = set[str]().union(*(scan.named_headers for scan in scans))
+        words = self.words | more_words
+        found: dict[str, str] = {}
+        # What is read of oneMKL has a say in what is read of SYCL.
+        for index in reversed(self.passes.indexes):
+            # A project may have its own copy of a header, which then stays.
+            seen = {index.name_of(file.path) for scan in scans for file in scan.origins} - {""}
+            if seen:
+                choice = index.choose(words, macros, named)
+                found |= {name: f"{index.skeletons}/{name}" for name in choice.unneeded & seen}
+                words |= choice.words
+        return found

@@ -37,10 +37,12 @@ class Kind(Enum):
     MEMBER = auto()
     # An alias, a variable or an enumerator.
     OTHER = auto()
+    # A using-directive, with the name of the namespace that it opens.
+    USING = auto()
 
 
 class Declaration(NamedTuple):
-    # It is "" for a header that is not SYCL's.
+    # It is "" for a header that is not the library's.
     header: str
     kind: Kind
     name: str
@@ -58,6 +60,8 @@ class Contents(NamedTuple):
     declarations: list[Declaration]
     # For the name of a function, the headers whose code uses it.
     callers: dict[str, set[str]]
+    # Each header that is included inside another's namespace or `extern "C"`, with that one.
+    enclosed: set[tuple[str, str]]
 
 
 class _Node(NamedTuple):
@@ -72,6 +76,7 @@ class _Node(NamedTuple):
 def read(dump: Iterable[str], header_of_line: Sequence[str]) -> Contents:
     """The dump is of one file with no includes, whose lines come from these headers."""
     callers: dict[str, set[str]] = {}
+    enclosed = set()
     stack = [(0, _Node("NamespaceDecl", "", "", 0, []))]
     header = ""
     for row in dump:
@@ -90,11 +95,13 @@ def read(dump: Iterable[str], header_of_line: Sequence[str]) -> Contents:
             parent = stack[-1][1]
             level = parent.level + (parent.kind not in _SCOPES)
             node = _Node(kind, row[start.end() :].rstrip(), begins_in, level, [])
+            if not level and begins_in and parent.header not in ("", begins_in):
+                enclosed.add((begins_in, parent.header))
             # The parameters of a function template lie deepest. The rest would only fill memory.
             if level <= (2 if begins_in else 1) or parent.kind == "TemplateArgument":
                 parent.children.append(node)
             stack.append((depth, node))
-    return Contents(list(_Reader().within(stack[0][1], ())), callers)
+    return Contents(list(_Reader().within(stack[0][1], ())), callers, enclosed)
 
 
 class _Reader:
@@ -145,7 +152,9 @@ class _Reader:
             yield found._replace(kind=Kind.TYPE if node.children else Kind.OTHER)
             if not head["key"]:
                 yield from self.within(node, found.scope)
-        elif found.name and node.kind != "UsingDirectiveDecl":
+        elif node.kind == "UsingDirectiveDecl":
+            yield found._replace(kind=Kind.USING, name=node.text.split()[-1])
+        elif found.name:
             yield found
 
 

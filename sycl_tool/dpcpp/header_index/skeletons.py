@@ -7,8 +7,11 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
+
+from sycl_tool.dpcpp.header_index.indexed import Library
 
 _LITERAL_OR_COMMENT = re.compile(
     r"""R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])*'"""
@@ -23,36 +26,30 @@ _KEPT_PRAGMAS = ("once", "push_macro", "pop_macro", "system_header")
 
 class Skeleton(NamedTuple):
     text: str
-    # SYCL's headers that it includes in any branch.
+    # The library's headers that it includes in any branch.
     includes: list[str]
-    # The words in its conditions.
+    # The words in its conditions, but for a macro that only takes code away.
     tested: set[str]
 
 
-def _is_header(name: str) -> bool:
-    """Says whether a file is one of SYCL's headers, and not a list that several include or a
-    wrapper of a standard header.
-    """
-    return name.startswith("sycl/") and name.endswith(".hpp") and "/stl_wrappers/" not in name
-
-
-def below(include: Path, top: str) -> dict[str, Skeleton]:
-    """Returns the skeleton of each header that `top` may include, directly or not."""
+def below(include: Path, library: Library) -> dict[str, Skeleton]:
+    """Returns the skeleton of each header that the library's top one may include."""
     found: dict[str, Skeleton] = {}
-    waiting = _of(include, top).includes
+    waiting = _of(include, library, library.top).includes
     for name in waiting:
-        if name not in found and name != top:
-            found[name] = _of(include, name)
+        if name not in found and name != library.top:
+            found[name] = _of(include, library, name)
             waiting += found[name].includes
     return found
 
 
-def _of(include: Path, name: str) -> Skeleton:
+def _of(include: Path, library: Library, name: str) -> Skeleton:
     lines, includes, tested = [], [], set()
-    for path, number, keyword, rest in _directives(include, name):
-        if keyword in _TESTS:
+    directives = [*_directives(include, library, name), (name, 0, "", "")]
+    for (path, number, keyword, rest), (_, _, following, _) in pairwise(directives):
+        if keyword in _TESTS and (keyword, following) != ("ifndef", "endif"):
             tested.update(re.findall(r"\w+", rest))
-        elif keyword == "include" and _is_header(other := _included(include, path, rest)):
+        elif keyword == "include" and library.has_header(other := _included(include, path, rest)):
             includes.append(other)
             rest = f" <{other}>"
         elif keyword == "pragma" and not any(word in rest for word in _KEPT_PRAGMAS):
@@ -65,15 +62,15 @@ def _of(include: Path, name: str) -> Skeleton:
     return Skeleton("\n".join([f"// {name}", *lines, ""]), includes, tested)
 
 
-def _directives(include: Path, name: str) -> Iterator[tuple[str, int, str, str]]:
-    """Yields each directive's file, line, keyword and rest, with SYCL's lists read in place."""
+def _directives(include: Path, library: Library, name: str) -> Iterator[tuple[str, int, str, str]]:
+    """Yields each directive's file, line, keyword and rest, with lists read in place."""
     text = _LITERAL_OR_COMMENT.sub(_blanked, os.fsdecode((include / name).read_bytes()))
     number, position = 1, 0
     for match in _DIRECTIVE.finditer(text):
         number, position = number + text.count("\n", position, match.start()), match.start()
         other = _included(include, name, match[2]) if match[1] == "include" else ""
-        if other.startswith("sycl/") and not other.endswith((".hpp", ".h")):
-            yield from _directives(include, other)
+        if library.has_list(other):
+            yield from _directives(include, library, other)
         else:
             yield name, number, match[1], match[2]
 
