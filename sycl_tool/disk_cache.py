@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -42,7 +43,7 @@ class Cache:
         self.limit = settings.cache_size
         self.enabled = settings.cache and self._create()
         # For each kind, whether each of this command's look-ups was a hit.
-        self.lookups: dict[str, list[bool]] = {kind: [] for kind in KINDS}
+        self.lookups: dict[str, list[bool]] = defaultdict(list)
 
     def _create(self) -> bool:
         try:

@@ -1,5 +1,6 @@
 """oneAPI's libraries with g++ as the compiler, and the next DPC++."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -8,11 +9,13 @@ import pytest
 
 from support import (
     FUNCTION,
+    NO_CACHE,
     STRICT,
     SYCL,
     TOOLCHAIN,
     TOOLS,
     archive,
+    build_and_run,
     caller,
     copy_sources,
     cxx,
@@ -22,6 +25,8 @@ from support import (
     output_of,
     program,
     run,
+    script,
+    steps_of,
     without_toolchain,
     write,
 )
@@ -41,11 +46,58 @@ def own_libraries_stay(program):
     return not re.search(rf"libstdc\+\+.*{re.escape(str(found_dpcpp().prefix))}", loaded)
 
 
+WITH_ALL_OF_MKL = """#include <oneapi/mkl.hpp>
+#include <cstdio>
+namespace vm = oneapi::mkl::vm;
+int main() {
+  sycl::queue q;
+  float *x = sycl::malloc_shared<float>(3, q);
+  std::pair<float, float> sides{9, 16};
+  x[0] = sides.first, x[1] = sides.second;
+  vm::sqrt(q, 2, x, x, {}, vm::mode::ha | vm::mode::not_defined).wait();
+  oneapi::mkl::blas::column_major::nrm2(q, 2, x, 1, x + 2).wait();
+  float root;
+  vsSqrt(1, x + 1, &root);
+  std::printf("%g %g %d", x[2], root, VSL_BRNG_MT19937 > 0);
+}"""
+
+
+def test_a_file_reads_only_the_parts_of_mkl_that_it_names(sources):
+    listing = '[[ "$*" == *" all.cpp -c "* ]] && g++ "${@:1:$#-4}" -E -o text'
+    spy = script("spy", f'{listing}\nexec g++ "$@"')
+    write({"all.cpp": WITH_ALL_OF_MKL})
+    found = []
+    for shortcuts in ("off", "on"):
+        env = {"SYCL_TOOL_SHORTCUTS": shortcuts, **STRICT, **NO_CACHE}
+        cxx(*SYCL, "-qmkl", f"-fsycl-host-compiler={spy}", "-MD", "-c", "all.cpp", env=env)
+        read = {path for path in Path("all.d").read_text().split() if "mkl" in Path(path).name}
+        symbols = run("nm", "-g", "--format=just-symbols", "all.o").stdout
+        found.append((set(map(os.path.realpath, read)), symbols, Path("text").read_text()))
+    (*whole, all_text), (*parts, text) = found
+    assert parts == whole
+    assert ("LAPACKE_dgesv" in all_text, "dgesv" in text) == (True, False)
+    assert steps_of("all.o").count("host pass") == 1
+    cxx("-fsycl", "-qmkl", "all.o")
+    assert output_of("./a.out") == "5 2 1"
+
+
+def test_a_projects_own_mkl_comes_before_the_toolchains(sources):
+    write(
+        {"mkl.hpp": '#include "oneapi/mkl/lapack.hpp"', "mkl/lapack.hpp": "int own = 3;"},
+        "x/oneapi",
+    )
+    source = program(
+        "q.single_task([=, n = own] { *out = ON_DEVICE(n); });", "#include <oneapi/mkl.hpp>"
+    )
+    assert build_and_run(source, "-isystem", "x", env=STRICT) == ("3", "")
+    assert steps_of("main.o").count("host pass") == 1
+
+
 def test_gemm_and_sort_under_scons_and_in_a_bundle(sources):
-    script = """env = Environment(tools=['default', 'sycl'])
+    sconstruct = """env = Environment(tools=['default', 'sycl'])
 env.Append(CCFLAGS=['-qmkl', '-fPIC'], LINKFLAGS=['-qmkl'])
 env.Program('app', ['main.cpp', env.Library('k', ['gemm.cpp', 'sort.cpp'])])"""
-    write({"SConstruct": script})
+    write({"SConstruct": sconstruct})
     run("scons", "-j2", env=STRICT)
     assert (output_of("app"), own_libraries_stay("app")) == ("19 123", True)
     run("sycl-tool", "bundle", "app", "-o", "dist", "--cpu-device")

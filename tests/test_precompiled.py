@@ -19,6 +19,7 @@ from support import (
     need,
     output_of,
     record_of,
+    script,
     steps_of,
     write,
 )
@@ -196,3 +197,12 @@ def test_a_warning_in_the_standard_headers_is_never_swallowed():
     write({"k.cpp": INCLUDE})
     said = {cxx(*SYCL, "-D_BSD_SOURCE", "-c", "k.cpp").stderr for _ in range(4)}
     assert ["are deprecated" in text for text in said] == [True]
+
+
+@pytest.mark.parametrize("options", ["-Wpedantic", "-Wno-deprecated -pthread -fPIC -O2 -DNDEBUG"])
+def test_gxx_does_read_the_header_under_options_that_change_its_macros(options):
+    listing = '[[ "$*" == *" k.cpp -c "* ]] && g++ "$@" -H -fsyntax-only 2>read'
+    spy = script("spy", f'{listing}\nexec g++ "$@"')
+    write({"k.cpp": INCLUDE + "sycl::queue *queue;"})
+    assert warmed("k.cpp", f"-fsycl-host-compiler={spy}", *options.split()) is None
+    assert Path("read").read_text().startswith("! ")

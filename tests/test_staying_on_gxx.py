@@ -29,6 +29,15 @@ def test_a_member_named_as_its_type_builtins_and_no_exceptions():
     assert build_and_run(program(body, before), *options, env=STRICT) == ("7", "")
 
 
+def test_taking_such_a_member_lets_no_other_warning_past_werror():
+    text = "#include <sycl/sycl.hpp>\nenum order {}; struct S { order order; };\n"
+    # Only the optimizer warns of this, and it does not run while the member is an error.
+    write({"k.cpp": text + "int at(int i) { static int a[2]; return i == 5 ? a[i]++ : 0; }"})
+    options = "-DSYCL_TOOL_ENABLE=1", "-O2", "-Warray-bounds", "-Werror", "-c", "k.cpp"
+    assert cxx(*options, env=STRICT, ok=False).returncode
+    assert "-Wsycl-tool-gcc-only-warning" in cxx("-fsycl", *options[1:], env=STRICT).said
+
+
 def test_syclcompat():
     before = "#include <syclcompat.hpp>\nvoid put(int *p, int n) { *p = ON_DEVICE(n); (void)n; }"
     body = "syclcompat::launch<put>(syclcompat::dim3(1), syclcompat::dim3(1), q, out, 4);"
@@ -90,3 +99,27 @@ def test_a_file_that_falls_back_shares_templates_with_gxx(form):
         inputs = ["./libt.so"]
     cxx("main.o", *inputs)
     assert output_of("a.out") == "42"
+
+
+@pytest.mark.parametrize("options", ["-O2", "-O0 -g"])
+def test_the_run_times_copy_of_a_kernel_is_aligned_and_ends_once(options):
+    before = """std::atomic<int> alive;
+    struct alignas(128) Counted {
+      int *out, value;
+      Counted(int *out, int value) : out(out), value(value) { count(1); }
+      Counted(const Counted &other) : Counted(other.out, other.value) {}
+      ~Counted() { count(-1); }
+      static void *operator new(std::size_t) = delete;
+      void operator()() const { *out = ON_DEVICE(value); }
+      void count([[maybe_unused]] int step) const {
+    #ifndef __SYCL_DEVICE_ONLY__
+        alive += reinterpret_cast<std::uintptr_t>(this) % 128 ? 1000 : step;
+    #endif
+      }
+    };
+    template <> struct sycl::is_device_copyable<Counted> : std::true_type {};"""
+    # The run time may keep the last few for a while.
+    body = """for (int i = 0; i < 200; ++i)
+      q.submit([&](sycl::handler &h) { h.single_task(Counted(out, 7)); }).wait();
+    *out += 10 * (alive < 0 || alive > 20);"""
+    assert build_and_run(program(body, before), *options.split(), env=STRICT) == ("7", "")

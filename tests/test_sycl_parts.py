@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from support import STRICT, SYCL, build_and_run, cxx, program, script, steps_of, write
+from support import NO_CACHE, STRICT, SYCL, build_and_run, cxx, program, script, steps_of, write
 
 
 def test_names_that_are_pasted_aliased_or_found_by_their_arguments_need_no_second_try():
@@ -63,3 +63,19 @@ def test_a_function_that_is_declared_in_the_core_and_defined_elsewhere_is_not_le
     before += "  static constexpr auto fill = &std::ext_oneapi_fill2d<int>; };"
     body = "q.submit([&](sycl::handler &h) { (h.*Filler::fill)(out, 1, 9, 1, 1); });"
     assert build_and_run(program(body, before), env=STRICT) == ("9", "")
+
+
+def test_a_name_behind_a_using_directive_of_sycls_needs_no_second_try():
+    write({"k.cpp": "#include <sycl/sycl.hpp>\nsycl::ext::oneapi::detail::Builder *builder;"})
+    cxx(*SYCL, "-c", "k.cpp", env=STRICT)
+    assert steps_of("k.o").count("host pass") == 1
+
+
+def test_a_release_build_reads_no_more_than_a_debug_build():
+    spy = script(
+        "spy", '[[ "$*" == *" k.cpp -c "* ]] && g++ "${@:1:$#-4}" -E -o text\nexec g++ "$@"'
+    )
+    write({"k.cpp": "#include <sycl/sycl.hpp>\nsycl::queue *queue;"})
+    cxx(*SYCL, f"-fsycl-host-compiler={spy}", "-DNDEBUG", "-c", "k.cpp", env=NO_CACHE)
+    text = Path("text").read_text()
+    assert ("class __attribute__" in text, "image_plain" in text) == (True, False)

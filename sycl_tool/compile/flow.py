@@ -16,7 +16,7 @@ from sycl_tool.compile.passes.host import HostPass
 from sycl_tool.compile.passes.runner import PartMissedError
 from sycl_tool.compile.precompiling import precompile
 from sycl_tool.compile.preprocess import preprocess
-from sycl_tool.compile.scan import device_code
+from sycl_tool.compile.scan import device_code, hidden_launches
 from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import CompileOutput, Unit
 from sycl_tool.reasons import Reason
@@ -28,6 +28,8 @@ def compile_object(scans: Scans, unit: Unit, draft: Path) -> CompileOutput:
     outlook = device_code.outlook(scans, unit)
     # Run the host pass, with the project's own compiler, and the device passes if they are needed.
     device, host = run_passes(HostPass(scans, unit, draft, outlook.is_certain), outlook)
+    if outlook.is_open:
+        hidden_launches.count(scans.host, has_launch=bool(device.parts))
     # Pair each launch with its kernel, and compare their layouts.
     binding = compare(device, host)
     # If they do not agree, DPC++ compiles the host code.

@@ -21,8 +21,15 @@ _HEADERS = (
     "sycl/detail/kernel_desc.hpp", "sycl/detail/kernel_launch_helper.hpp", "sycl/handler.hpp",
     "sycl/kernel_bundle.hpp", "sycl/queue.hpp", "sycl/detail/id_queries_fit_in_int.hpp",
     "sycl/detail/string.hpp", "sycl/ext/oneapi/device_global/device_global.hpp",
-    "sycl/accessor.hpp", "sycl/detail/kernel_name_based_cache.hpp",
+    "sycl/accessor.hpp", "sycl/detail/kernel_name_based_cache.hpp", "sycl/buffer.hpp",
+    "sycl/context.hpp", "sycl/device.hpp", "sycl/event.hpp", "sycl/detail/property_list_base.hpp",
 )  # fmt: skip
+# Each holds shared pointers, whose counting g++ would otherwise inline at every copy and every end.
+_HANDLES = (
+    "AccessorBaseHost", "LocalAccessorBaseHost", "buffer_plain", "PropertyListBase", "context",
+    "device", "event", "queue",
+)  # fmt: skip
+_NOT_INLINED = "__attribute__((noinline))"
 _KERNEL_INFO = r"template <class KernelNameType> struct KernelInfo \{"
 # Every launch has this assertion. Our comparison of layouts replaces it.
 _SIZE_MESSAGE = "Unexpected kernel lambda size"
@@ -70,9 +77,12 @@ _EDITS = {
     ),
     # From here to the next comment, the edits only save the host compiler work.
     r"(?m)^((?:  void )(?:throwIfActionIsCreated|throwOnKernelParameterMisuseHelper)\("
-    r"|  string &operator=\(std::string_view|checkValueRange\("
+    r"|  string &operator=\(std::string_view|(?:void )?checkValueRange\("
     r"|  std::tuple<range<Dims>, bool> getRoundedRange\("
-    r"|  event submit_with_event\()": r"__attribute__((noinline)) \1",
+    r"|  event submit_with_event\()": rf"{_NOT_INLINED} \1",
+    r"(static \w+ \*Instance) = (createKernelNameBasedCache)\(\);\s*return Instance;": (
+        r"\1; return ::__sycl_tool::made_once(Instance, \2);"
+    ),
     r"detail::hasSpecialCaptures<KernelName>\(\)": f"{_ENTRY}.has_special_captures",
     r"new detail::HostKernel<(KernelType, LambdaArgType, Dims>\(\s*std::forward)": (
         r"::__sycl_tool::stored<\1"
@@ -112,7 +122,8 @@ class Copies(NamedTuple):
 def prepare(workspace: Workspace) -> Copies | None:
     """Returns the copies, or None if this version of SYCL's headers is unknown."""
     include, store = workspace.dpcpp.include, workspace.cache
-    name = disk_cache.key("edited", _EDITS, [files.stamp(include / header) for header in _HEADERS])
+    stamps = [files.stamp(include / header) for header in _HEADERS]
+    name = disk_cache.key("edited", _EDITS, _HANDLES, stamps)
     texts = store.remember(name, lambda: _copies(include))
     if not texts:
         return None
@@ -137,9 +148,30 @@ def edit(originals: dict[str, str]) -> dict[str, str]:
     for name, text in originals.items():
         for pattern, replacement in _EDITS.items():
             text = _replaced(pattern, replacement, text)
+        for handle in _HANDLES:
+            text = _with_calls_for_copies(handle, text)
         if text != originals[name]:
             edited[name] = text
     return edited
+
+
+def _with_calls_for_copies(name: str, text: str) -> str:
+    """Makes a class's implicit destructor and copy constructor functions that are not inlined."""
+    head = re.search(rf"(?m)^class (?:__SYCL_EXPORT )?{name}\b[^;{{]*\{{", text)
+    if not head or f"~{name}(" in text:
+        return text
+    members = [f"{_NOT_INLINED} ~{name}()"]
+    rest, is_declared = re.subn(
+        rf"\b{name}\(const {name} &\w*\) = default;", rf"{_NOT_INLINED} \g<0>", text[head.end() :]
+    )
+    if not is_declared:
+        if re.search(rf"(\b{name}|operator=)\((const )?{name} ?&", rest):
+            return text
+        # A declared destructor would take the implicit moves away.
+        members += [f"{_NOT_INLINED} {name}(const {name} &)", f"{name}({name} &&)"]
+        members += [f"{name} &operator=(const {name} &)", f"{name} &operator=({name} &&)"]
+    added = "".join(f" {member} = default;" for member in members)
+    return f"{text[: head.end()]} public:{added} private:{rest}"
 
 
 def _replaced(pattern: str, replacement: str, text: str) -> str:

@@ -6,7 +6,6 @@ A SYCL file has tens of thousands of entries, and pyelftools takes seconds over 
 import os
 import struct
 from collections.abc import Iterator, Mapping
-from enum import IntEnum
 from typing import Any, NamedTuple
 
 from sycl_tool.errors import FormatError
@@ -26,21 +25,16 @@ _STRING_INDEX_FORMS = (0x1A, 0x25, 0x26, 0x27, 0x28, 0x1F02)
 # The operations of a location that is a fixed address, or an index into a table of those.
 _ADDRESS, _ADDRESS_INDICES = 0x03, (0xA1, 0xFB)
 _PATH_COLUMN, _FOLDER_COLUMN = 1, 2
-
-
-class _Form(IntEnum):
-    STRING = 0x08
-    SIGNED = 0x0D
-    STRING_OFFSET = 0x0E
-    FLAG_PRESENT = 0x19
-    IMPLICIT_CONSTANT = 0x21
+_STRING, _SIGNED, _STRING_OFFSET, _FLAG_PRESENT, _IMPLICIT_CONSTANT = 0x08, 0x0D, 0x0E, 0x19, 0x21
+_TEXT_FORMS = (_STRING_OFFSET, *_STRING_INDEX_FORMS)
+_NUMBER_SIZES = {form: size for form, size in _FIXED_SIZES.items() if form not in _TEXT_FORMS}
 
 
 class _Abbreviation(NamedTuple):
     tag: int
     has_children: bool
     # Each attribute, its form, and its value if the abbreviation holds that.
-    attributes: list[tuple[int, int, int]]
+    attributes: list[tuple[int, int, int | None]]
     # Of the attributes together, if all their forms have one size.
     size: int | None
     has_sibling: bool
@@ -154,24 +148,29 @@ class Dwarf:
         return offset
 
     def _attributes(self, abbreviation: _Abbreviation, offset: int) -> tuple[dict[int, Any], int]:
-        found = {}
+        info = self._info
+        found: dict[int, Any] = {}
         for name, form, constant in abbreviation.attributes:
-            end = _end(self._info, form, offset)
-            is_constant = form == _Form.IMPLICIT_CONSTANT
-            found[name] = constant if is_constant else self._value(form, offset, end)
+            # A file has a million attributes, so the common ones cost no call of ours.
+            if constant is not None:
+                found[name], end = constant, offset
+            elif form in _NUMBER_SIZES:
+                end = offset + _NUMBER_SIZES[form]
+                found[name] = int.from_bytes(info[offset:end], "little")
+            else:
+                end = _end(info, form, offset)
+                found[name] = self._value(form, offset, end)
             offset = end
         return found, offset
 
     def _value(self, form: int, start: int, end: int) -> object:
-        if form == _Form.FLAG_PRESENT:
-            return True
-        if form == _Form.STRING:
-            return os.fsdecode(self._info[start : end - 1])
-        if form == _Form.STRING_OFFSET:
+        if form == _STRING_OFFSET:
             return string_at(self._strings, self._string_places[start])
+        if form == _STRING:
+            return os.fsdecode(self._info[start : end - 1])
         if form in _BLOCK_FORMS:
             return range(start, end)
-        if form == _Form.SIGNED:
+        if form == _SIGNED:
             return _signed_leb128(self._info, start)[0]
         if form in _LEB128_FORMS:
             number = _leb128(self._info, start)[0]
@@ -230,7 +229,7 @@ def _file_rows(
         name, folder = "", 0
         for content, form in columns:
             if content == _PATH_COLUMN:
-                is_inline = form == _Form.STRING
+                is_inline = form == _STRING
                 name = string_at(data, offset) if is_inline else string_at(strings, places[offset])
             elif content == _FOLDER_COLUMN:
                 folder = _leb128(data, offset)[0] if form in _LEB128_FORMS else data[offset]
@@ -242,7 +241,7 @@ def _file_rows(
 def _end(data: bytes, form: int, offset: int) -> int:
     if form in _FIXED_SIZES:
         return offset + _FIXED_SIZES[form]
-    if form == _Form.STRING:
+    if form == _STRING:
         return data.index(b"\0", offset) + 1
     if form in _LEB128_FORMS:
         return _leb128(data, offset)[1]
@@ -280,8 +279,8 @@ def _abbreviations(data: bytes) -> dict[int, _Abbreviation]:
             form, offset = _leb128(data, offset)
             if not name:
                 break
-            constant = 0
-            if form == _Form.IMPLICIT_CONSTANT:
+            constant: int | None = True if form == _FLAG_PRESENT else None
+            if form == _IMPLICIT_CONSTANT:
                 constant, offset = _signed_leb128(data, offset)
             attributes.append((name, form, constant))
         sizes = [_FIXED_SIZES.get(form, -1) for _, form, _ in attributes]

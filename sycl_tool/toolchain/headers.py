@@ -44,7 +44,8 @@ def options_for_plain_file(dpcpp: Dpcpp) -> list[str]:
 def real(folder: str) -> str:
     """Returns a folder's real path. One that only has links into a toolchain's stands for that."""
     if os.path.islink(f"{folder}/sycl"):
-        targets = {Path(entry.path).resolve().parent for entry in os.scandir(folder)}
+        links = (os.readlink(one) if one.is_symlink() else "" for one in os.scandir(folder))
+        targets = set(map(os.path.dirname, links))
         if len(targets) == 1:
-            return str(targets.pop())
+            return os.path.dirname(os.path.realpath(f"{folder}/sycl"))
     return os.path.realpath(folder)

@@ -20,4 +20,12 @@ enum colour { red }; // enumerator
 using real = float; // alias
 namespace ext {} // namespace
 namespace ext { struct half {}; } // half
+int second(int); // function
+namespace ext { // around
+int inside(int); // inside
+} // around
+namespace detail { struct builder; } // core
+namespace old::detail { using namespace sycl::detail; } // using
+namespace bits { enum class flag { on }; } // flag
+namespace bits { template <class T> T operator|(T, T); } // any_operands
 } } // core

@@ -124,7 +124,11 @@ class HostPass:
             return self._with_own_headers(copies).run(text, describes=describes)
         remedy = leniency.remedy_for(self.scan.run, result)
         if remedy and self._may_apply(remedy):
-            return self._with_remedy(remedy).run(text, describes=describes)
+            cured = self._with_remedy(remedy).run(text, describes=describes)
+            if not leniency.has_escaped_warning(self.scan.run, cured.result):
+                return cured
+            if remedy.spares_warnings or self._may_apply(remedy._replace(spares_warnings=True)):
+                return replace(cured, host_pass=replace(cured.host_pass, spares_warnings=True))
         result = leniency.without_permitted(result)
         made = not result.code and self.unit.stage is not Stage.CHECK
         data = self.output.read_bytes() if made else b""

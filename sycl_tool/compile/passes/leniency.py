@@ -39,6 +39,19 @@ def remedy_for(run: Pass, result: process.Result) -> Remedy | None:
     return Remedy(list(dict.fromkeys(options)), spares_warnings)
 
 
+def has_escaped_warning(run: Pass, cured: process.Result) -> bool:
+    """Says whether a pass that was run again has a warning which `run` would make an error.
+
+    -fpermissive needs -Wno-error beside it, and the first pass has stopped before the optimizer.
+    """
+    choices = [word for word in run.diagnostics if word in ("-Werror", "-Wno-error")]
+    for one in diagnostics.headlines(cured.messages) if choices[-1:] == ["-Werror"] else ():
+        name = one.text.rpartition("[-W")[2].rstrip("]=")
+        if one.kind == "warning" and f"-Wno-error={name}" not in run.diagnostics:
+            return True
+    return False
+
+
 def without_permitted(result: process.Result) -> process.Result:
     """Drops the warnings that -fpermissive has made of those errors."""
     if result.code or _PERMISSIVE not in result.command:

@@ -111,6 +111,7 @@ def with_originals(read: Iterable[str], indexes: Sequence[Index], used: Shortcut
     for path in read:
         if path.startswith(folders):
             name = path.removeprefix(next(filter(path.startswith, folders)))
-            path = next(f"{index.include}/{name}" for index in indexes if name in index.includes)
+            owner = next((one for one in indexes if one.library.has_file(name)), indexes[0])
+            path = f"{owner.include}/{name}"
         found.append(path)
     return found

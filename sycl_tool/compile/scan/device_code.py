@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from sycl_tool import files, records
 from sycl_tool.cmdline.command import Stage
+from sycl_tool.compile.scan import hidden_launches
 from sycl_tool.compile.scan.scan import Origin, Scan, real_path
 from sycl_tool.compile.scan.scans import Scans
 from sycl_tool.compile.unit import Unit
@@ -43,6 +44,8 @@ class Outlook(NamedTuple):
     is_likely: bool = False
     # and whether the host pass should wait for the text that DPC++ generates.
     needs_generated_text: bool = False
+    # Whether only its headers could launch, and no earlier compile tells if they do.
+    is_open: bool = False
 
 
 def outlook(scans: Scans, unit: Unit) -> Outlook:
@@ -53,13 +56,11 @@ def outlook(scans: Scans, unit: Unit) -> Outlook:
         return Outlook(is_certain=has_code, is_possible=has_code, is_likely=has_code)
     names_variables, needs_text = _VARIABLE in scans.words, _needs_generated_text(scans)
     is_certain = has_code or needs_text or not _host_object_can_tell(scans, unit)
-    is_possible, is_likely = (True, True) if is_certain else _guess(scans, unit)
-    return Outlook(
-        is_certain=is_certain,
+    guess = Outlook(True, is_possible=True, is_likely=True) if is_certain else _guess(scans, unit)
+    return guess._replace(
         may_have_variables=names_variables,
-        is_possible=is_possible or names_variables,
-        is_likely=is_likely,
-        needs_generated_text=needs_text or (names_variables and is_likely),
+        is_possible=guess.is_possible or names_variables,
+        needs_generated_text=needs_text or (names_variables and guess.is_likely),
     )
 
 
@@ -70,15 +71,16 @@ def _host_object_can_tell(scans: Scans, unit: Unit) -> bool:
     return is_whole and scans.passes.settings.shortcuts
 
 
-def _guess(scans: Scans, unit: Unit) -> tuple[bool, bool]:
-    """Returns whether a launch is possible, and whether it is likely."""
+def _guess(scans: Scans, unit: Unit) -> Outlook:
     is_named = not scans.words.isdisjoint(_LAUNCHES)
     is_written = is_named and bool(_LIKE_A_LAUNCH.search(scans.host.code[scans.host.tree]))
     record = records.of(scans.passes.settings, unit.output)
-    if not record or record["link"] or not record["compiles"]:
-        return is_named, is_written
-    had_device_code = record["compiles"][0]["has_device_code"]
-    return is_written or had_device_code, had_device_code
+    if record and record["compiles"] and not record["link"]:
+        had_device_code = record["compiles"][0]["has_device_code"]
+        return Outlook(is_possible=is_written or had_device_code, is_likely=had_device_code)
+    if is_written or not is_named:
+        return Outlook(is_possible=is_written, is_likely=is_written)
+    return Outlook(is_possible=not hidden_launches.are_rare(scans.host), is_open=True)
 
 
 def _has_device_functions(scan: Scan) -> bool:

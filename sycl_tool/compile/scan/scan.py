@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cache, cached_property
+from itertools import pairwise
 
 from sycl_tool import files
 from sycl_tool.cmdline.command import words_of
 from sycl_tool.compile.passes.commands import WRAPPERS, Pass, Passes
 from sycl_tool.dpcpp.header_index import rules
+from sycl_tool.dpcpp.header_index.index import Index
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import OwnLimitError
 from sycl_tool.formats import preprocessed
@@ -59,10 +61,8 @@ class Scan:
         if passes.header_index:
             at = options.index(str(OVERLAY)) + 1
             options[at:at] = ["-isystem", str(passes.header_index.skeletons)]
-        if mkl := passes.mkl_index:
-            # Just ahead of the toolchain's folder, so that a project's own oneMKL comes first.
-            at = options.index(real_path(mkl.include)) - 1
-            options[at:at] = [options[at], str(mkl.skeletons)]
+        if passes.mkl_index:
+            options = _with_skeletons_just_ahead(options, passes.mkl_index)
         # Some warning options change a predefined macro.
         words = (*options, *first, *words_of(run.preprocessor), *run.diagnostics)
         arguments = [*(word for word in words if word not in _HIDING), "-w", "-E", "-dD", "-dI"]
@@ -207,6 +207,14 @@ class Scan:
 def written_words(paths: Iterable[str]) -> set[str]:
     """Returns every word in these files, also in comments and in branches that are not taken."""
     return preprocessed.words(b"\n".join(map(files.contents, dict.fromkeys(paths))))
+
+
+def _with_skeletons_just_ahead(options: list[str], index: Index) -> list[str]:
+    """Puts them before the toolchain's folder, so that a project's own oneMKL still comes first."""
+    for at, (option, folder) in enumerate(pairwise(options)):
+        if option in ("-isystem", "-idirafter") and real_path(folder) == real_path(index.include):
+            return [*options[:at], option, str(index.skeletons), *options[at:]]
+    return options
 
 
 def _prefixes(folders: Iterable[str]) -> tuple[str, ...]:

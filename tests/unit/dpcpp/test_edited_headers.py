@@ -21,3 +21,15 @@ def test_a_launch_of_an_unknown_form_makes_the_headers_unknown():
     for second in (CHECK, LAUNCH.replace("getKernelSize", "sizeOfKernel")):
         assert edited_headers.edit({"info": INFO, "launch": LAUNCH + second}) == {}
     assert edited_headers.edit({"launch": LAUNCH}) == {}
+
+
+def test_a_handle_keeps_its_moves_and_any_special_member_of_its_own():
+    def edited(text):
+        return edited_headers.edit({"info": INFO, "launch": LAUNCH, "h": text}).get("h", text)
+
+    implicit = edited("class buffer_plain {\n  int x;\n};")
+    assert "buffer_plain(buffer_plain &&) = default;" in implicit
+    assert implicit.endswith("private:\n  int x;\n};")
+    assert edited("class event : A {\nevent(const event &r) = default;};").count("noinline") == 2
+    for own in ("~queue();", "queue(const queue &other);", "queue &operator=(queue &&);"):
+        assert "noinline" not in edited(f"class queue {{\n{own}\n}};")

@@ -24,22 +24,46 @@ struct no_kernel {
   void operator()() const {}
 };
 
-template <unsigned long Size, unsigned long Alignment> struct kernel_bytes : no_kernel {
+// Holds a kernel object of any type, so that no kernel needs virtual functions of its own.
+template <class Unused = void> struct any_kernel : sycl::detail::HostKernel<no_kernel, Unused, 1> {
+  void *object;
+  void (*destroy)(void *);
+
+  any_kernel(void *object, void (*destroy)(void *))
+      : any_kernel::HostKernel(no_kernel()), object(object), destroy(destroy) {}
+  any_kernel(const any_kernel &) = delete;
+  ~any_kernel() override { destroy(object); }
+  char *getPtr() override { return static_cast<char *>(object); }
+
+  __attribute__((noinline)) static sycl::detail::HostKernelBase *owning(void *object, void (*destroy)(void *)) {
+    std::unique_ptr<void, void (*)(void *)> until_owned(object, destroy);
+    any_kernel *made = new any_kernel(object, destroy);
+    until_owned.release();
+    return made;
+  }
+};
+
+// In here, a kernel's own operator new is not used.
+template <class Kernel> struct boxed {
+  Kernel object;
+};
+template <class T> void destroy(void *object) { delete static_cast<T *>(object); }
+
+template <unsigned long Size, unsigned long Alignment> struct kernel_bytes {
   alignas(Alignment) char bytes[Size];
 };
 
 // SYCL makes host code of every kernel, which never runs and only serves debuggers. Without debug
-// information, that code is checked and not emitted, and kernels of one size share their storage.
+// information, that code is checked and not emitted.
 template <class Kernel, class Argument, int Dimensions, class Reference>
 sycl::detail::HostKernelBase *stored(Reference &&kernel) {
-#ifdef __SYCL_TOOL_NO_DEBUGGER
-  if (__is_trivially_copyable(Kernel)) {
-    kernel_bytes<sizeof(Kernel), alignof(Kernel)> copy;
-    __builtin_memcpy(copy.bytes, static_cast<const void *>(__builtin_addressof(kernel)), sizeof(Kernel));
-    return new sycl::detail::HostKernel<decltype(copy), void, 1>(copy);
-  }
-#endif
-  return new sycl::detail::HostKernel<Kernel, Argument, Dimensions>(static_cast<Reference &&>(kernel));
+  if (has_debugger)
+    return new sycl::detail::HostKernel<Kernel, Argument, Dimensions>(static_cast<Reference &&>(kernel));
+  if (!__is_trivially_copyable(Kernel))
+    return any_kernel<>::owning(new boxed<Kernel>{Kernel(static_cast<Reference &&>(kernel))}, destroy<boxed<Kernel>>);
+  using bytes = kernel_bytes<sizeof(Kernel), alignof(Kernel)>;
+  void *copy = __builtin_memcpy(new bytes, static_cast<const void *>(__builtin_addressof(kernel)), sizeof(Kernel));
+  return any_kernel<>::owning(copy, destroy<bytes>);
 }
 
 // It keeps the original alive, which owns what the copied accessors refer to.

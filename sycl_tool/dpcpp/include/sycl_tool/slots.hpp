@@ -57,6 +57,19 @@ inline const int __sycl_tool_table = 0;
 #define __SYCL_TOOL_TABLE_START &__sycl_tool_table
 #endif
 
+// A launch asks for its entry many times, and the compiler may keep the answer.
+__attribute__((const, noinline)) inline const entry *entry_at(const volatile position *slot) noexcept {
+  return reinterpret_cast<const entry *>(static_cast<const char *>(slot->table) + slot->offset);
+}
+
+// Does what a local static would, with less code for each kernel. A race only wastes one object.
+template <class T> __attribute__((noinline)) T *made_once(T *&kept, T *(*make)()) {
+  T *found = __atomic_load_n(&kept, __ATOMIC_ACQUIRE);
+  if (found) return found;
+  T *made = make();
+  return __atomic_compare_exchange_n(&kept, &found, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) ? made : found;
+}
+
 // All that depends on a kernel's name alone is local, or the linker would mix up two files' slots.
 namespace {
 // Its symbol shows the host compiler's own name for the type.
@@ -85,8 +98,7 @@ template <class Name> inline const entry &entry_of() {
   static const entry *const found = (void(&slot<Name>::value), find_entry(typeid(slot<Name>).name()));
   return *found;
 #else
-  const char *table = static_cast<const char *>(slot<Name>::value.table);
-  return *reinterpret_cast<const entry *>(table + slot<Name>::value.offset);
+  return *entry_at(&slot<Name>::value);
 #endif
 }
 

@@ -11,7 +11,7 @@ def needed(words):
     headers = ["", *(line.rpartition("// ")[2] for line in lines)]
     with (RECORDED / "headers/dump.txt").open() as dump:
         derived = rules.derive(declarations.read(dump, headers))
-    possible = [rule for rule in derived if set(words.split()).issuperset(rule.words)]
+    possible = [rule for rule in derived if rules.words_of(words).issuperset(rule.words)]
     includes = {header: [] for header in headers} | {"stream": ["buffer"]}
     return rules.needed(possible, includes, ["core"]) - {"core"}
 
@@ -35,6 +35,12 @@ def test_what_the_cores_own_code_can_find_is_always_read():
         ("copy2d", "member"),
         ("opencl", "for_opencl"),
         ("sycl size", ""),
+        ("sycl::second(1)", "function"),
+        ("sycl pair.second + at->second + std::second", ""),
+        ("sycl queue.copy2d()", "member"),
+        ("sycl::ext::inside", "namespace inside around"),
+        ("sycl::old::detail::builder", "using"),
+        ("sycl::bits::flag", "flag any_operands"),
     ],
 )
 def test_a_name_brings_its_header_and_what_goes_with_its_types(words, headers):

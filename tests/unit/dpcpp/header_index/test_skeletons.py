@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from sycl_tool.dpcpp.header_index import skeletons
+from sycl_tool.dpcpp.header_index import indexed, skeletons
 
 from support import write
 
@@ -23,7 +23,7 @@ const char *text = R"x(
 """
     files = {"sycl.hpp": "#include <sycl/a.hpp>", "a.hpp": header, "near.hpp": "struct S;"}
     write({**files, "list.def": "ROW(1)\n#undef ROW"}, "include/sycl")
-    made = skeletons.below(Path("include"), "sycl/sycl.hpp")
+    made = skeletons.below(Path("include"), indexed.SYCL)
     assert (list(made), made["sycl/a.hpp"].includes) == (
         ["sycl/a.hpp", "sycl/near.hpp"],
         ["sycl/near.hpp"],
@@ -39,3 +39,11 @@ const char *text = R"x(
         "#include <vector>",
     ]
     assert {"WIDE", "NARROW"} <= made["sycl/a.hpp"].tested
+
+
+def test_a_macro_that_only_takes_code_away_is_not_one_that_the_header_tests():
+    header = "#ifndef LESS\nint a;\n#endif\n#ifndef OTHER\nint b;\n#else\nlong b;\n#endif\n"
+    header += "#ifndef WIDTH\n#define WIDTH 4\n#endif\n#ifdef MORE\nint c;\n#endif\n"
+    write({"sycl.hpp": "#include <sycl/a.hpp>", "a.hpp": header}, "include/sycl")
+    made = skeletons.below(Path("include"), indexed.SYCL)
+    assert made["sycl/a.hpp"].tested == {"OTHER", "WIDTH", "MORE"}
