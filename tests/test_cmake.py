@@ -24,6 +24,7 @@ from support import (
     main_source,
     need,
     output_of,
+    record_of,
     run,
     script,
     targets_of,
@@ -382,3 +383,11 @@ def test_ccache_as_the_launcher_gets_whole_compiles():
 def test_mistakes_stop_the_configure_step(call, option, message):
     small_project(f"{LIBRARY}add_sycl_to_target({call})")
     assert message in " ".join(configure(option, ok=False).stderr.split())
+
+
+def test_a_plain_file_of_a_sycl_target_gets_one_run_of_its_compiler():
+    lists = "add_library(k k.cpp)\nadd_sycl_to_target(TARGET k)\n"
+    small_project(lists + "target_compile_definitions(k PRIVATE WITH_SYCL=1)", "int plain;")
+    configure()
+    build()
+    assert [step["name"] for step in record_of(object_of("k.cpp"))["steps"]] == ["host pass"]

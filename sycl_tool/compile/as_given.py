@@ -36,7 +36,8 @@ def is_worth_trying(command: Command) -> bool:
     source, output = command.sources[0].value, _output(command)
     if not os.path.isfile(source) or files.is_stream(output):
         return False
-    macros = "".join(option.value for option in command.named("-D", "-U"))
+    # A macro's name is of no account unless a file has it too.
+    macros = " ".join(option.value.partition("=")[2] for option in command.named("-D"))
     return not _has_sign(os.fsencode(macros)) and all(_are_plain(command, source))
 
 

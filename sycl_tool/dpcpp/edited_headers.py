@@ -157,7 +157,7 @@ def edit(originals: dict[str, str]) -> dict[str, str]:
 
 def _with_calls_for_copies(name: str, text: str) -> str:
     """Makes a class's implicit destructor and copy constructor functions that are not inlined."""
-    head = re.search(rf"(?m)^class (?:__SYCL_EXPORT )?{name}\b[^;{{]*\{{", text)
+    head = re.search(rf"\nclass (?:__SYCL_EXPORT )?{name}\b[^;{{]*\{{", text)
     if not head or f"~{name}(" in text:
         return text
     members = [f"{_NOT_INLINED} ~{name}()"]

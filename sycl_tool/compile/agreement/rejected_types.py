@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from sycl_tool.compile.agreement import shared_types, values
-from sycl_tool.compile.passes import shortcuts
 from sycl_tool.compile.passes.host import HostObject
+from sycl_tool.compile.passes.shortcuts import Shortcuts
 from sycl_tool.errors import FormatError, shortened
 from sycl_tool.formats import dwarf_types
 from sycl_tool.formats.elf import Elf
@@ -71,9 +71,9 @@ def _classes(own: HostObject, headers: Collection[str], wanted: dict[Type, Place
     includes = "".join(f'#include "{os.path.abspath(header)}"\n' for header in headers)
     (folder / "headers.cpp").write_bytes(os.fsencode(includes))
     unit = replace(unit, input=unit.input._replace(value=str(folder / "headers.cpp")))
-    data = own.runner._replace(
-        unit=unit, generated=None, shortcuts=shortcuts.NONE
-    ).describing_all_types()
+    # These headers need no more of SYCL than the source does, but they come in another order.
+    parts = Shortcuts(own.runner.shortcuts.unneeded)
+    data = own.runner._replace(unit=unit, generated=None, shortcuts=parts).describing_all_types()
     names = {found.name.partition("<")[0] for found in wanted}
     lines = {place.line for found, place in wanted.items() if not found.name}
     try:

@@ -25,7 +25,8 @@ def test_a_launch_of_an_unknown_form_makes_the_headers_unknown():
 
 def test_a_handle_keeps_its_moves_and_any_special_member_of_its_own():
     def edited(text):
-        return edited_headers.edit({"info": INFO, "launch": LAUNCH, "h": text}).get("h", text)
+        headers = {"info": INFO, "launch": LAUNCH, "h": f"\n{text}"}
+        return edited_headers.edit(headers).get("h", text)
 
     implicit = edited("class buffer_plain {\n  int x;\n};")
     assert "buffer_plain(buffer_plain &&) = default;" in implicit
