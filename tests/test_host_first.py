@@ -162,7 +162,7 @@ def test_an_option_that_hides_the_includes_loses_no_kernel(option):
 def test_a_lost_bet_that_headers_launch_nothing_costs_one_pass_and_changes_no_object():
     start = '#include "library.hpp"\n'
     launching = start + 'extern "C" void run(sycl::queue &q, int *out) { by_functor(q, out); }'
-    for name in ("a", "b", "c"):
+    for name in "abcd":
         assert "device pass" not in compiled(name, start + QUEUE)
     assert compiled("late", launching).count("host pass") == 2
     after_the_loss = Path("late.o").read_bytes()

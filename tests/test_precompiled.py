@@ -195,6 +195,8 @@ def test_the_depfile_names_nothing_of_a_cache_behind_a_link():
 
 def test_a_warning_in_the_standard_headers_is_never_swallowed():
     write({"k.cpp": INCLUDE})
+    for _ in range(3):
+        assert cxx(*SYCL, "-w", "-D_BSD_SOURCE", "-c", "k.cpp").said == ""
     said = {cxx(*SYCL, "-D_BSD_SOURCE", "-c", "k.cpp").stderr for _ in range(4)}
     assert ["are deprecated" in text for text in said] == [True]
 

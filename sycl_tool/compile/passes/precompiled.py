@@ -231,7 +231,9 @@ def _options(run: Pass) -> list[str]:
 def _command(run: Pass) -> list[str]:
     search = words_of(option for option in run.preprocessor if option.name in _SEARCH_OPTIONS)
     # g++ passes over a header in silence if a warning option, such as -Wpedantic, changes a macro.
-    return [*run.program, *_options(run), *search, *run.diagnostics]
+    # A pass that shows #warning may read it too.
+    warnings = [*(word for word in run.diagnostics if word != "-w"), "-Wcpp"]
+    return [*run.program, *_options(run), *search, *warnings]
 
 
 def _as_option(directive: str) -> str:

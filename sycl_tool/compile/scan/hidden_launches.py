@@ -11,7 +11,7 @@ from sycl_tool import disk_cache
 from sycl_tool.cmdline.command import words_of
 from sycl_tool.compile.scan.scan import Scan
 
-_SOURCES_BEFORE_A_BET = 2
+_SOURCES_BEFORE_A_BET = 4
 _SOURCES_FOR_EACH_LOSS = 6
 
 
