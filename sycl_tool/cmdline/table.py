@@ -149,6 +149,8 @@ TABLE = {
         -Wsycl-tool-* -Wno-sycl-tool-* -Werror=sycl-tool-* -Wno-error=sycl-tool-*
     """,
 }
+# Each adds a folder to the search for headers.
+SEARCH_OPTIONS = ("-iquote", "-I", "-isystem", "-idirafter")
 # The back ends of a device link follow these too.
 LEVELS = ("-O", "-g", "-g0", "-g1", "-g2", "-g3", "-ggdb")
 UNKNOWN = Route.EACH

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from sycl_tool import files, process, records
 from sycl_tool.cmdline.command import Command, Stage, words_of
-from sycl_tool.cmdline.table import Route
+from sycl_tool.cmdline.table import SEARCH_OPTIONS, Route
 from sycl_tool.formats import depfile
 from sycl_tool.settings import Settings
 from sycl_tool.toolchain.host_compiler import Compiler
@@ -20,7 +20,6 @@ from sycl_tool.toolchain.host_compiler import Compiler
 # Only a device pass can read more than the host compiler, and it tests one of these to do so.
 _SIGNS = (b"sycl", b"__spir", b"__nvptx", b"__amdgcn")
 _INCLUDE = re.compile(rb'#[ \t]*include(?:_next)?[ \t]*([<"])([^>"\n]*)')
-_SEARCH_OPTIONS = ("-iquote", "-I", "-isystem", "-idirafter")
 # These ask for more than the host compiler's object, or hide a header from its depfile.
 _NOT_AS_GIVEN = (
     "-Xarch_device", "-Xarch_host", "-fsycl-host-compiler-options=", "-fsycl-device-only",
@@ -90,7 +89,7 @@ def _output(command: Command) -> str:
 
 def _are_plain(command: Command, source: str) -> Iterator[bool]:
     """Looks at the headers that the source may include in any branch, but for libstdc++'s."""
-    folders = [o.value for o in command.routed(Route.PREPROCESSOR) if o.name in _SEARCH_OPTIONS]
+    folders = [o.value for o in command.routed(Route.PREPROCESSOR) if o.name in SEARCH_OPTIONS]
     folders += ["/usr/local/include", "/usr/include"]
     waiting = [
         ("", name) for name in (source, *command.values("-include"), *command.values("-imacros"))

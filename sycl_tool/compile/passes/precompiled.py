@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from sycl_tool import disk_cache, files, process
 from sycl_tool.cmdline.command import Option, words_of
+from sycl_tool.cmdline.table import SEARCH_OPTIONS
 from sycl_tool.compile.passes import debug, diagnostics
 from sycl_tool.compile.passes.commands import Pass
 from sycl_tool.compile.scan.preamble import NAME, Preamble
@@ -28,7 +29,6 @@ from sycl_tool.reasons import Reason, Why
 
 _KIND = "headers"
 _ROOM_NEEDED = 300 << 20
-_SEARCH_OPTIONS = ("-I", "-isystem", "-iquote", "-idirafter")
 # A header is made for a second source, or once one source is compiled this often.
 _EDIT_LOOP = 3
 # After a failure, every so many compiles try again.
@@ -229,7 +229,7 @@ def _options(run: Pass) -> list[str]:
 
 
 def _command(run: Pass) -> list[str]:
-    search = words_of(option for option in run.preprocessor if option.name in _SEARCH_OPTIONS)
+    search = words_of(option for option in run.preprocessor if option.name in SEARCH_OPTIONS)
     # g++ passes over a header in silence if a warning option, such as -Wpedantic, changes a macro.
     # A pass that shows #warning may read it too.
     warnings = [*(word for word in run.diagnostics if word != "-w"), "-Wcpp"]

@@ -57,8 +57,11 @@ inline const int __sycl_tool_table = 0;
 #define __SYCL_TOOL_TABLE_START &__sycl_tool_table
 #endif
 
-// A launch asks for its entry many times, and the compiler may keep the answer.
-__attribute__((const, noinline)) inline const entry *entry_at(const volatile position *slot) noexcept {
+// A launch asks for its entry many times. g++ may keep the answer, since no slot changes at run time.
+#ifndef __clang__
+__attribute__((const))
+#endif
+__attribute__((noinline)) inline const entry *entry_at(const volatile position *slot) noexcept {
   return reinterpret_cast<const entry *>(static_cast<const char *>(slot->table) + slot->offset);
 }
 
