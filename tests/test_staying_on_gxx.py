@@ -8,8 +8,11 @@ from support import (
     SYCL,
     archive,
     build_and_run,
+    caller,
     cxx,
+    found_dpcpp,
     host_compiler_of,
+    kernel_source,
     output_of,
     program,
     write,
@@ -123,3 +126,12 @@ def test_the_run_times_copy_of_a_kernel_is_aligned_and_ends_once(options):
       q.submit([&](sycl::handler &h) { h.single_task(Counted(out, 7)); }).wait();
     *out += 10 * (alive < 0 || alive > 20);"""
     assert build_and_run(program(body, before), *options.split(), env=STRICT) == ("7", "")
+
+
+def test_an_object_for_lto_links_after_one_whose_host_code_is_dpcpps():
+    write({f"{name}.cpp": kernel_source(name, value) for name, value in (("a", 1), ("b", 2))})
+    host = f"-fsycl-host-compiler={found_dpcpp().compiler}"
+    cxx("-fsycl", host, "-O0", "-c", "a.cpp")
+    cxx("-fsycl", "-O2", "-flto", "-c", "b.cpp", env=STRICT)
+    cxx("-O2", "-flto", caller("a", "b"), "a.o", "b.o")
+    assert output_of("./a.out").split() == ["1", "2"]

@@ -30,6 +30,8 @@ _HANDLES = (
     "device", "event", "queue",
 )  # fmt: skip
 _NOT_INLINED = "__attribute__((noinline))"
+# slots.hpp defines it.
+_CALLED = "__SYCL_TOOL_CALLED"
 _KERNEL_INFO = r"template <class KernelNameType> struct KernelInfo \{"
 # Every launch has this assertion. Our comparison of layouts replaces it.
 _SIZE_MESSAGE = "Unexpected kernel lambda size"
@@ -123,7 +125,7 @@ def prepare(workspace: Workspace) -> Copies | None:
     """Returns the copies, or None if this version of SYCL's headers is unknown."""
     include, store = workspace.dpcpp.include, workspace.cache
     stamps = [files.stamp(include / header) for header in _HEADERS]
-    name = disk_cache.key("edited", _EDITS, _HANDLES, stamps)
+    name = disk_cache.key("edited", _EDITS, _HANDLES, _CALLED, stamps)
     texts = store.remember(name, lambda: _copies(include))
     if not texts:
         return None
@@ -160,15 +162,15 @@ def _with_calls_for_copies(name: str, text: str) -> str:
     head = re.search(rf"\nclass (?:__SYCL_EXPORT )?{name}\b[^;{{]*\{{", text)
     if not head or f"~{name}(" in text:
         return text
-    members = [f"{_NOT_INLINED} ~{name}()"]
+    members = [f"{_CALLED} ~{name}()"]
     rest, is_declared = re.subn(
-        rf"\b{name}\(const {name} &\w*\) = default;", rf"{_NOT_INLINED} \g<0>", text[head.end() :]
+        rf"\b{name}\(const {name} &\w*\) = default;", rf"{_CALLED} \g<0>", text[head.end() :]
     )
     if not is_declared:
         if re.search(rf"(\b{name}|operator=)\((const )?{name} ?&", rest):
             return text
         # A declared destructor would take the implicit moves away.
-        members += [f"{_NOT_INLINED} {name}(const {name} &)", f"{name}({name} &&)"]
+        members += [f"{_CALLED} {name}(const {name} &)", f"{name}({name} &&)"]
         members += [f"{name} &operator=(const {name} &)", f"{name} &operator=({name} &&)"]
     added = "".join(f" {member} = default;" for member in members)
     return f"{text[: head.end()]} public:{added} private:{rest}"

@@ -1,8 +1,8 @@
 """Counts how often a target's sources launch a kernel where their own text does not show it.
 
 A library's header may launch in any source that includes it. Debug information for the checks adds
-a quarter to a host pass, and a pass that has lacked it runs again. The counts say which is the better
-bet. They never bear on an object.
+a quarter to a host pass, and a pass that has lacked it runs again. The counts say which is the
+better bet. They never bear on an object.
 """
 
 import os

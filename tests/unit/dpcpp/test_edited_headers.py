@@ -31,6 +31,6 @@ def test_a_handle_keeps_its_moves_and_any_special_member_of_its_own():
     implicit = edited("class buffer_plain {\n  int x;\n};")
     assert "buffer_plain(buffer_plain &&) = default;" in implicit
     assert implicit.endswith("private:\n  int x;\n};")
-    assert edited("class event : A {\nevent(const event &r) = default;};").count("noinline") == 2
+    assert edited("class event : A {\nevent(const event &r) = default;};").count("CALLED") == 2
     for own in ("~queue();", "queue(const queue &other);", "queue &operator=(queue &&);"):
-        assert "noinline" not in edited(f"class queue {{\n{own}\n}};")
+        assert "CALLED" not in edited(f"class queue {{\n{own}\n}};")

@@ -10,6 +10,14 @@
 #include <typeinfo>
 #endif
 
+// Keeps a constructor or destructor out of line. g++ gives each two symbols and clang only one, and
+// link-time optimization drops both of g++'s if the linker has taken clang's.
+#if defined(__clang__) || defined(__SYCL_TOOL_LTO)
+#define __SYCL_TOOL_CALLED
+#else
+#define __SYCL_TOOL_CALLED __attribute__((noinline))
+#endif
+
 namespace __sycl_tool {
 // Bytes of a kernel object that the device expects at another offset.
 struct piece {
