@@ -111,8 +111,9 @@ class Scan:
     def files_of(self, origin: Origin) -> list[File]:
         return [file for file, own in self.origins.items() if own is origin]
 
-    def has_read(self, header: str) -> bool:
-        return any(file.path.endswith(f"/{header}") for file in self.origins)
+    @property
+    def includes_mkl(self) -> bool:
+        return any("/oneapi/mkl" in file.path for file in self.origins)
 
     @cached_property
     def includes_sycl(self) -> bool:

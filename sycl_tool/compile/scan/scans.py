@@ -8,7 +8,6 @@ from sycl_tool.compile.passes import leniency
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.scan import compiler_macros
 from sycl_tool.compile.scan.scan import Scan
-from sycl_tool.dpcpp.header_index.indexed import MKL
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,9 @@ class Scans:
     def of_skeletons(cls, passes: Passes, source: str) -> "Scans":
         """Scans with skeletons in the place of the toolchain's headers, where it has an index."""
         scans = cls.of(passes.with_indexes(), source)
-        if scans.passes.mkl_index or not scans.host.has_read(MKL.top):
+        if scans.passes.mkl_index or not scans.host.includes_mkl:
             return scans
+        # The object must not depend on whether an earlier file has needed that index.
         indexed = passes.with_indexes(uses_mkl=True)
         return cls.of(indexed, source) if indexed.mkl_index else scans
 
