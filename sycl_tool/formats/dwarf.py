@@ -151,7 +151,7 @@ class Dwarf:
         info = self._info
         found: dict[int, Any] = {}
         for name, form, constant in abbreviation.attributes:
-            # A file has a million attributes, so the common ones cost no call of ours.
+            # A large file has 300,000 attributes, so the common ones cost no call of ours.
             if constant is not None:
                 found[name], end = constant, offset
             elif form in _NUMBER_SIZES:

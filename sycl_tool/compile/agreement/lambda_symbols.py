@@ -8,7 +8,7 @@ therefore get a suffix that depends on the compiler.
 import re
 from collections.abc import Iterable, Mapping
 
-from sycl_tool.formats.dwarf_types import Signature
+from sycl_tool.formats.dwarf_reader import Signature
 from sycl_tool.formats.elf import STT_FUNC, ElfSymbol
 
 _LAMBDA_IN_FUNCTION = re.compile(r".Z.*(E|ENK?|Ed\d*_)Ul.*E\d*_")

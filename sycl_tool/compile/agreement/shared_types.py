@@ -14,7 +14,7 @@ from sycl_tool.compile.agreement import layout_check
 from sycl_tool.compile.agreement.layout_check import Difference
 from sycl_tool.errors import FormatError, shortened
 from sycl_tool.formats import dwarf_types
-from sycl_tool.formats.dwarf_types import Signature
+from sycl_tool.formats.dwarf_reader import Signature
 from sycl_tool.formats.elf import STB_LOCAL, Elf, ElfSymbol
 from sycl_tool.formats.layouts import Kind, Place, Type
 from sycl_tool.reasons import Reason

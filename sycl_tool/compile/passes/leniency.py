@@ -45,7 +45,9 @@ def has_escaped_warning(run: Pass, cured: process.Result) -> bool:
     -fpermissive needs -Wno-error beside it, and the first pass has stopped before the optimizer.
     """
     choices = [word for word in run.diagnostics if word in ("-Werror", "-Wno-error")]
-    for one in diagnostics.headlines(cured.messages) if choices[-1:] == ["-Werror"] else ():
+    if choices[-1:] != ["-Werror"]:
+        return False
+    for one in diagnostics.headlines(cured.messages):
         name = one.text.rpartition("[-W")[2].rstrip("]=")
         if one.kind == "warning" and f"-Wno-error={name}" not in run.diagnostics:
             return True

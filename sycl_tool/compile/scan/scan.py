@@ -11,7 +11,7 @@ from itertools import pairwise
 from sycl_tool import files
 from sycl_tool.cmdline.command import words_of
 from sycl_tool.compile.passes.commands import WRAPPERS, Pass, Passes
-from sycl_tool.dpcpp.header_index import rules
+from sycl_tool.dpcpp.header_index import indexed, rules
 from sycl_tool.dpcpp.header_index.index import Index
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import OwnLimitError
@@ -19,7 +19,7 @@ from sycl_tool.formats import preprocessed
 from sycl_tool.formats.preprocessed import File, Text
 from sycl_tool.workspace import Workspace
 
-_ALL_OF_SYCL = "/sycl/sycl.hpp"
+_ALL_OF_SYCL = f"/{indexed.SYCL.top}"
 # One of these is read by whatever can launch a kernel.
 _SYCL = (_ALL_OF_SYCL, "/sycl/detail/kernel_desc.hpp")
 _INCLUDE = re.compile(r'#include *[<"](.*?)[>"]')

@@ -40,8 +40,9 @@ def derive(contents: Contents) -> set[Rule]:
     by_name, by_scope = defaultdict(list), defaultdict(set)
     for one in contents.declarations:
         by_name[one.name].append(one)
-        for depth in range(len(one.scope) + 1) if one.kind is not Kind.NAMESPACE else ():
-            by_scope[one.scope[:depth]].add(one.header)
+        if one.kind is not Kind.NAMESPACE:
+            for depth in range(len(one.scope) + 1):
+                by_scope[one.scope[:depth]].add(one.header)
     found = {Rule(outer, (), (inner,)) for inner, outer in contents.enclosed}
     for one in contents.declarations:
         if not one.header:
