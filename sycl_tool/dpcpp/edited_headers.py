@@ -44,7 +44,8 @@ _HAS_DEBUGGER = "::__sycl_tool::has_debugger"
 _ENTRY = "::__sycl_tool::entry_of<KernelName>()"
 # Every launch also has one of these, where the run time gets the kernel object.
 _HAND_OVERS = {
-    r"((?<!\*\)\()MHostKernel->getPtr\(\)|reinterpret_cast<char \*>\(KernelPtr\))": (
+    r"(?<!\*\)\()MHostKernel->getPtr\(\)": f"::__sycl_tool::arguments_of({_ENTRY}, MHostKernel)",
+    r"(reinterpret_cast<char \*>\(KernelPtr\))": (
         rf"::__sycl_tool::arguments_of({_ENTRY}, MHostKernel, \1)"
     ),
     r"(HostKernelRef<KernelType,[\w, ]*>)": r"::__sycl_tool::direct_kernel<KernelName, \1>",
@@ -81,13 +82,24 @@ _EDITS = {
     r"(?m)^((?:  void )(?:throwIfActionIsCreated|throwOnKernelParameterMisuseHelper)\("
     r"|  string &operator=\(std::string_view|(?:void )?checkValueRange\("
     r"|  std::tuple<range<Dims>, bool> getRoundedRange\("
-    r"|  event submit_with_event\()": rf"{_NOT_INLINED} \1",
+    r"|  void setNDRangeDescriptor\(sycl::nd_range<Dims>|  event submit_with_event\()": rf"{_NOT_INLINED} \1",
     r"(static \w+ \*Instance) = (createKernelNameBasedCache)\(\);\s*return Instance;": (
         r"\1; return ::__sycl_tool::made_once(Instance, \2);"
     ),
     r"detail::hasSpecialCaptures<KernelName>\(\)": f"{_ENTRY}.has_special_captures",
-    r"new detail::HostKernel<(KernelType, LambdaArgType, Dims>\(\s*std::forward)": (
-        r"::__sycl_tool::stored<\1"
+    r"detail::getKernelName<(\w+)>\(\)": r"::__sycl_tool::entry_of<\1>().name()",
+    r"detail::getKernelNumParams<(\w+)>\(\)": r"::__sycl_tool::entry_of<\1>().parameter_count",
+    r"detail::isKernelESIMD<(\w+)>\(\)": r"bool(::__sycl_tool::entry_of<\1>().is_esimd)",
+    r"KernelInfo<(\w+)>::getParamDesc\(": (
+        r"::__sycl_tool::entry_of<\1>().template parameter<kernel_param_desc_t>("
+    ),
+    r"MHostKernel\.reset\(new detail::HostKernel<(KernelType, LambdaArgType, Dims>\()"
+    r"(\s*std::forward<\w+>\(\w+\)\))\)": r"::__sycl_tool::store<\1MHostKernel,\2",
+    r'throw (sycl::exception)\(make_error_code\((errc::\w+)\),(\s*"The total number)': (
+        r"::__sycl_tool::fail<\1>(\2,\3"
+    ),
+    r"(?s)(auto L = \[&\]\(auto &&\.\.\.args\).*?L\(KernelFunc\);\s*\})": (
+        r"if constexpr (::__sycl_tool::knows_kernels) { \1 }"
     ),
     r"(void InstantiateKernelOnHost\(\) override \{)": rf"\1 if (!{_HAS_DEBUGGER}) return;",
     r"(instantiateKernelOnHost\(\s*detail::)": rf"if ({_HAS_DEBUGGER}) \1",

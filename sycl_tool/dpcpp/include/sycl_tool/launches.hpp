@@ -20,6 +20,8 @@ inline char *rearranged(const entry &kernel, const char *object) {
   return bytes;
 }
 
+using stored_kernel = std::unique_ptr<sycl::detail::HostKernelBase>;
+
 struct no_kernel {
   void operator()() const {}
 };
@@ -35,11 +37,10 @@ template <class Unused = void> struct any_kernel : sycl::detail::HostKernel<no_k
   ~any_kernel() override { destroy(object); }
   char *getPtr() override { return static_cast<char *>(object); }
 
-  __attribute__((noinline)) static sycl::detail::HostKernelBase *owning(void *object, void (*destroy)(void *)) {
+  __attribute__((noinline)) static void own(stored_kernel &stored, void *object, void (*destroy)(void *)) {
     std::unique_ptr<void, void (*)(void *)> until_owned(object, destroy);
-    any_kernel *made = new any_kernel(object, destroy);
+    stored.reset(new any_kernel(object, destroy));
     until_owned.release();
-    return made;
   }
 };
 
@@ -51,19 +52,26 @@ template <class T> void destroy(void *object) { delete static_cast<T *>(object);
 
 template <unsigned long Size, unsigned long Alignment> struct kernel_bytes {
   alignas(Alignment) char bytes[Size];
+
+  __attribute__((noinline)) static void copy(stored_kernel &stored, const void *kernel) {
+    any_kernel<>::own(stored, __builtin_memcpy(new kernel_bytes, kernel, Size), destroy<kernel_bytes>);
+  }
 };
 
 // SYCL makes host code of every kernel, which never runs and only serves debuggers. Without debug
 // information, that code is checked and not emitted.
 template <class Kernel, class Argument, int Dimensions, class Reference>
-sycl::detail::HostKernelBase *stored(Reference &&kernel) {
+void store(stored_kernel &stored, Reference &&kernel) {
   if (has_debugger)
-    return new sycl::detail::HostKernel<Kernel, Argument, Dimensions>(static_cast<Reference &&>(kernel));
-  if (!__is_trivially_copyable(Kernel))
-    return any_kernel<>::owning(new boxed<Kernel>{Kernel(static_cast<Reference &&>(kernel))}, destroy<boxed<Kernel>>);
-  using bytes = kernel_bytes<sizeof(Kernel), alignof(Kernel)>;
-  void *copy = __builtin_memcpy(new bytes, static_cast<const void *>(__builtin_addressof(kernel)), sizeof(Kernel));
-  return any_kernel<>::owning(copy, destroy<bytes>);
+    stored.reset(new sycl::detail::HostKernel<Kernel, Argument, Dimensions>(static_cast<Reference &&>(kernel)));
+  else if constexpr (__is_trivially_copyable(Kernel))
+    kernel_bytes<sizeof(Kernel), alignof(Kernel)>::copy(stored, __builtin_addressof(kernel));
+  else
+    any_kernel<>::own(stored, new boxed<Kernel>{Kernel(static_cast<Reference &&>(kernel))}, destroy<boxed<Kernel>>);
+}
+
+template <class Exception, class Code> [[noreturn]] __attribute__((noinline)) void fail(Code code, const char *text) {
+  throw Exception(make_error_code(code), text);
 }
 
 // It keeps the original alive, which owns what the copied accessors refer to.
@@ -91,6 +99,10 @@ __attribute__((noinline)) char *arguments_of(const entry &kernel, std::unique_pt
   return bytes;
 }
 
+template <class Base> __attribute__((noinline)) char *arguments_of(const entry &kernel, std::unique_ptr<Base> &stored) {
+  return arguments_of(kernel, stored, stored->getPtr());
+}
+
 // The same for a launch without a handler, where SYCL only refers to the kernel object.
 template <class Name, class Reference> class direct_kernel : public Reference {
   char *bytes = nullptr;
@@ -105,7 +117,7 @@ public:
   }
   std::unique_ptr<sycl::detail::HostKernelBase> takeOrCopyOwnership() const override {
     auto stored = Reference::takeOrCopyOwnership();
-    arguments_of(entry_of<Name>(), stored, stored->getPtr());
+    arguments_of(entry_of<Name>(), stored);
     return stored;
   }
 };

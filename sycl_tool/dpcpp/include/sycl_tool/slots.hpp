@@ -34,12 +34,21 @@ struct entry {
   template <class T> const T *at(int offset) const {
     return static_cast<const T *>(static_cast<const void *>(reinterpret_cast<const char *>(this) + offset));
   }
+  const char *name() const { return at<char>(name_at); }
+  template <class Parameter> const Parameter &parameter(int index) const { return at<Parameter>(parameters_at)[index]; }
 };
 
 #ifdef __SYCL_TOOL_NO_DEBUGGER
 constexpr bool has_debugger = false;
 #else
 constexpr bool has_debugger = true;
+#endif
+
+// Only DPC++ has a use for the function that marks a kernel.
+#ifdef __SYCL_TOOL_OWN_HOST
+constexpr bool knows_kernels = false;
+#else
+constexpr bool knows_kernels = true;
 #endif
 
 // An accessor that has no conversion to its element gets one to this.
@@ -115,12 +124,9 @@ template <class Name> inline const entry &entry_of() {
 
 // Nothing here is constexpr, so a use at compile time that we do not know of fails to compile.
 template <class Name, class Parameter> struct kernel_info {
-  static const char *getName() { return text(&entry::name_at); }
+  static const char *getName() { return entry_of<Name>().name(); }
   static unsigned getNumParams() { return entry_of<Name>().parameter_count; }
-  static const Parameter &getParamDesc(int index) {
-    const entry &kernel = entry_of<Name>();
-    return kernel.at<Parameter>(kernel.parameters_at)[index];
-  }
+  static const Parameter &getParamDesc(int index) { return entry_of<Name>().template parameter<Parameter>(index); }
   static bool isESIMD() { return entry_of<Name>().is_esimd; }
   static long getKernelSize() { return 0; }
 #ifdef NDEBUG
