@@ -14,10 +14,12 @@ _NUMBERED = re.compile(r"L[a-z]n?\d+E|[ST][0-9A-Z]*_|A\d+_|(\d+)")
 
 
 def hashed(name: str) -> int:
-    """Returns the FNV-1a hash, as include/sycl_tool/hash.hpp computes it."""
-    value = 14695981039346656037
-    for byte in name.encode(errors="surrogateescape"):
-        value = (value ^ byte) * 1099511628211 % 2**64
+    """Returns the hash that include/sycl_tool/hash.hpp computes."""
+    value, letters = 0, name.encode(errors="surrogateescape")
+    for at in range(0, len(letters), 8):
+        word = int.from_bytes(letters[at : at + 8], "little")
+        value = (value ^ word) * 0x9E3779B97F4A7C15 % 2**64
+        value ^= value >> 32
     return value
 
 

@@ -29,8 +29,6 @@ template <class T> constexpr bool is_complete<T, decltype(void(sizeof(T)))> = tr
 template <class T> constexpr bool is_pointer = false;
 template <class T> constexpr bool is_pointer<T *> = true;
 
-template <class T> constexpr const char *mangled = __builtin_sycl_unique_stable_name(T);
-template <class T> constexpr hash_t name_of = hash(mangled<T>);
 template <class T> constexpr bool is_unnamed() {
   return __PRETTY_FUNCTION__[sizeof __PRETTY_FUNCTION__ - sizeof ")]"] == ')';
 }
@@ -44,7 +42,7 @@ template <class T> constexpr bool is_closed() {
     char name[sizeof __PRETTY_FUNCTION__] = {};
     for (int i = 0; *++start != '<' && *start != ']'; ++i) name[i] = *start;
     for (hash_t each : closed)
-      if (each == hash(name)) return true;
+      if (each == hash(in_words<sizeof name>(name).each)) return true;
   }
   return false;
 }
@@ -68,18 +66,12 @@ template <hash_t Id, char Kind, unsigned long Size, hash_t... Targets> struct de
 template <hash_t Id, unsigned Bases, class T, bool Abstract> struct opened { T object; };
 template <hash_t Id, unsigned Bases, class T> struct opened<Id, Bases, T, true> : T {};
 
-constexpr hash_t eight_letters(const char *text) {
-  hash_t word = 0;
-  for (int shift = 0; shift < 64 && *text; shift += 8) word |= hash_t((unsigned char)*text++) << shift;
-  return word;
-}
-
 template <class T, hash_t Id, unsigned... Word> void spell(indices<unsigned, Word...>) {
-  static_assert(sizeof(spelled<Id, eight_letters(mangled<T> + 8 * Word)...>) > 0);
+  static_assert(sizeof(spelled<Id, spelling<T>.each[Word]...>) > 0);
 }
 
 // Shows a type's mangled name, which the dump does not by itself.
-template <class T, hash_t Id> void spell() { spell<T, Id>(count<(__builtin_strlen(mangled<T>) + 7) / 8>()); }
+template <class T, hash_t Id> void spell() { spell<T, Id>(count<spelling<T>.count>()); }
 
 template <class T, hash_t Id> void describe();
 

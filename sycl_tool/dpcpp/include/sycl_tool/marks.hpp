@@ -21,7 +21,7 @@ template <class Name> constexpr hash_t stable_name() {
 #ifdef __SYCL_TOOL_OWN_HOST
   return 0;
 #else
-  return hash(__builtin_sycl_unique_stable_name(Name));
+  return name_of<Name>;
 #endif
 }
 
