@@ -7,11 +7,12 @@ import shlex
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from subprocess import PIPE
-from typing import NamedTuple, NoReturn
+from typing import IO, NamedTuple, NoReturn
 
 from sycl_tool.errors import ReportedError, SyclToolError, say
 
@@ -97,23 +98,38 @@ def run(
     *,
     step: str = "",
     stdout: os.PathLike[str] | None = None,
+    is_wordy: bool = False,
 ) -> Result:
     """Runs a program with its output captured, and times it. Every process starts here.
 
     `env` sets variables, or with None removes them. `step` names it in reports, and `stdout`
-    names a file for an output that is too large to hold.
+    names a file for an output that is too large to hold. A program that `is_wordy` prints to
+    temporary files, since a pipe would wake us at each of its thousands of writes.
     """
     if _stopped_by:
         raise _Stopped
     _log(shlex.join(command) + (f" > {shlex.quote(str(stdout))}" if stdout else ""))
     variables = {k: v for k, v in {**os.environ, **(env or {})}.items() if v is not None}
     start = time.time()
+    if is_wordy:
+        with tempfile.TemporaryFile() as first, tempfile.TemporaryFile() as second:
+            code = _wait_for(command, variables, first, second).code
+            result = Result(command, code, _written(first), _written(second))
+    else:
+        with open(stdout, "wb") if stdout else nullcontext(PIPE) as file:
+            result = _wait_for(command, variables, file, PIPE)
+    done = Step(step or os.path.basename(command[0]), start, time.time() - start)
+    _steps.append(done)
+    explain(f"{done.name} took {done.seconds:.2f} s")
+    return result
+
+
+def _wait_for(
+    command: Sequence[str], env: Mapping[str, str], stdout: IO[bytes] | int, stderr: IO[bytes] | int
+) -> Result:
     try:
         # Inherited descriptors stay open: they may be make's jobserver.
-        with open(stdout, "wb") if stdout else nullcontext() as file:
-            child = subprocess.Popen(
-                command, stdout=file or PIPE, stderr=PIPE, env=variables, close_fds=False
-            )
+        child = subprocess.Popen(command, stdout=stdout, stderr=stderr, env=env, close_fds=False)
     except OSError as error:
         raise _cannot_run(command, error) from None
     with child:
@@ -123,10 +139,12 @@ def run(
             with suppress(ProcessLookupError):
                 _kill(child.pid)
             raise
-    done = Step(step or os.path.basename(command[0]), start, time.time() - start)
-    _steps.append(done)
-    explain(f"{done.name} took {done.seconds:.2f} s")
-    return Result(command, child.returncode, output or b"", messages)
+    return Result(command, child.returncode, output or b"", messages or b"")
+
+
+def _written(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read()
 
 
 def explain(text: str) -> None:

@@ -50,6 +50,7 @@ class Workspace:
         own_includes: bool = False,
         step: str = "",
         stdout: Path | None = None,
+        is_wordy: bool = False,
         variables: Mapping[str, str] = {},
     ) -> process.Result:
         """Runs a tool with English messages, and with our scratch folder as its TMPDIR.
@@ -64,7 +65,7 @@ class Workspace:
         env[_TUNABLES] = ":".join(filter(None, (_HUGE_PAGES, os.environ.get(_TUNABLES))))
         if own_includes:
             env |= dict.fromkeys(INCLUDE_VARIABLES)
-        return process.run(command, env, step=step, stdout=stdout)
+        return process.run(command, env, step=step, stdout=stdout, is_wordy=is_wordy)
 
     def shortened(self, arguments: Sequence[str]) -> list[str]:
         """Returns the arguments, in a response file if they are too long for a command line."""

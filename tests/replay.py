@@ -72,14 +72,14 @@ class Replay:
     def become(self, command):
         raise Became([os.path.basename(command[0]), *command[1:]])
 
-    def run(self, command, env=None, *, step="", stdout=None):
+    def run(self, command, env=None, *, step="", **outputs):
         name, words = os.path.basename(command[0]), list(command[1:])
         self.commands.append((step or name, [name, *words]))
         for wanted, code, saying in self._failures:
             if {*wanted} <= {step, name, *words}:
                 return process.Result(command, code, b"", saying.encode())
         if name not in _COMPILERS:
-            return _run(command, env, step=step, stdout=stdout)
+            return _run(command, env, step=step, **outputs)
         if step in ("link", "trial link"):
             return _run(["ld", *_for_linker(words)])
         if any(word.endswith(".s") for word in words[:-1]):

@@ -221,7 +221,7 @@ def _run(
     arguments += [*action, "-x", "c++-header", str(folder / NAME)]
     workspace = scan.workspace
     command = [*run.program, *workspace.shortened(arguments)]
-    return workspace.run(command, own_includes=True, step=step)
+    return workspace.run(command, own_includes=True, step=step, is_wordy=True)
 
 
 def _options(run: Pass) -> list[str]:

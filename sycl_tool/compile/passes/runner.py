@@ -193,7 +193,7 @@ class Runner(NamedTuple):
             *tail,
         ]
         command = [*self.launcher, *run.program, *self.workspace.shortened(arguments)]
-        result = self.workspace.run(command, own_includes=True, step=step)
+        result = self.workspace.run(command, own_includes=True, step=step, is_wordy=run.device)
         if any(word.startswith(f"-ffile-prefix-map={_INCLUDED}=") for word in tail):
             # A prefix map does not reach the paths in messages.
             result = result._replace(stderr=result.stderr.replace(_INCLUDED.encode(), b""))
