@@ -2,7 +2,28 @@
 
 from pathlib import Path
 
-from support import NO_CACHE, STRICT, SYCL, build_and_run, cxx, program, script, steps_of, write
+import pytest
+
+from sycl_tool.cmdline.command import Command
+from sycl_tool.compile.passes.commands import Passes
+from sycl_tool.compile.scan.scan import real_path
+from sycl_tool.compile.scan.scans import Scans
+from sycl_tool.toolchain.host_compiler import Compiler
+from sycl_tool.workspace import open_workspace
+
+from support import (
+    HOSTS,
+    NO_CACHE,
+    STRICT,
+    SYCL,
+    build_and_run,
+    cxx,
+    need,
+    program,
+    script,
+    steps_of,
+    write,
+)
 
 
 def test_names_that_are_pasted_aliased_or_found_by_their_arguments_need_no_second_try():
@@ -44,6 +65,22 @@ def test_every_macro_and_standard_header_stays_and_half_of_sycl_goes():
     assert (macros, read) == (all_macros, all_read)
     assert ("bindless_image_sampler" in text, "bindless_image_sampler" in all_text) == (False, True)
     assert text.count("sycl::") < 0.5 * all_text.count("sycl::")
+
+
+@pytest.mark.parametrize("compiler", HOSTS.values(), ids=HOSTS)
+def test_a_scan_shows_the_same_with_skeletons_of_the_standard_library(compiler):
+    code = "#if __has_include(<span>) && __cpp_lib_ranges\nint n = INT_MAX + errno;\n#endif\n"
+    write({"k.cpp": f"#include <bits/stdc++.h>\n#include <sycl/sycl.hpp>\n{code}"})
+    command = Command.parse(["-fsycl", "-std=c++20", "-c", "k.cpp"])
+    with open_workspace(command.settings(), Compiler.parse(str(need(compiler)))) as workspace:
+        quick = Passes.ask(workspace, command).with_indexes()
+        both = [Scans.of(one, "k.cpp") for one in (quick, quick._replace(standard_skeletons=None))]
+    for short, whole in zip(*((one.host, *one.device) for one in both), strict=True):
+        assert short.meaning == whole.meaning
+        assert "intn=" in short.meaning[0]
+        read = [[real_path(file.path) for file in scan.origins] for scan in (short, whole)]
+        assert read[0] == read[1]
+        assert len(short.text) < len(whole.text) / 2
 
 
 def test_a_part_that_no_name_shows_is_read_at_a_second_try():

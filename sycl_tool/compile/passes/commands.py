@@ -9,7 +9,7 @@ from sycl_tool.cmdline.command import Command, Option
 from sycl_tool.compile.passes.flags import Flags, Given, PassFlags
 from sycl_tool.dpcpp import edited_headers, jobs
 from sycl_tool.dpcpp.edited_headers import Copies
-from sycl_tool.dpcpp.header_index import index
+from sycl_tool.dpcpp.header_index import index, standard
 from sycl_tool.dpcpp.header_index.index import Index
 from sycl_tool.dpcpp.header_index.indexed import MKL, SYCL
 from sycl_tool.dpcpp.hooks import OVERLAY
@@ -56,6 +56,7 @@ class Passes(NamedTuple):
     # None if every pass reads all of SYCL.
     header_index: Index | None = None
     mkl_index: Index | None = None
+    standard_skeletons: standard.Skeletons | None = None
 
     @classmethod
     def ask(cls, workspace: Workspace, command: Command) -> "Passes":
@@ -74,7 +75,8 @@ class Passes(NamedTuple):
         if not is_wanted or not (sycl := index.of(self.workspace, SYCL)):
             return self
         mkl = index.of(self.workspace, MKL, make=uses_mkl)
-        return self._replace(header_index=sycl, mkl_index=mkl)
+        skeletons = standard.of(self.workspace, self.host_facts.include_folders)
+        return self._replace(header_index=sycl, mkl_index=mkl, standard_skeletons=skeletons)
 
     @property
     def indexes(self) -> list[Index]:

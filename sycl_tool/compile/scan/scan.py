@@ -13,6 +13,7 @@ from sycl_tool.cmdline.command import words_of
 from sycl_tool.compile.passes.commands import WRAPPERS, Pass, Passes
 from sycl_tool.dpcpp.header_index import indexed, rules
 from sycl_tool.dpcpp.header_index.index import Index
+from sycl_tool.dpcpp.header_index.standard import Skeletons
 from sycl_tool.dpcpp.hooks import OVERLAY
 from sycl_tool.errors import OwnLimitError
 from sycl_tool.formats import preprocessed
@@ -67,13 +68,16 @@ class Scan:
         words = (*options, *first, *words_of(run.preprocessor), *run.diagnostics)
         arguments = [*(word for word in words if word not in _HIDING), "-w", "-E", "-dD", "-dI"]
         arguments += run.kind.quick_search
+        if library := passes.standard_skeletons:
+            arguments = _with_standard_skeletons(arguments, run, library)
         command = [*run.program, *passes.workspace.shortened([*arguments, "-x", "c++", source])]
-        said = passes.workspace.run(command, own_includes=True, step="preprocess")
+        said = passes.workspace.run(command, own_includes=True, step="preprocess", is_wordy=True)
         if not said.code and not said.stdout.startswith(b"# "):
             raise OwnLimitError(
                 "an option keeps the preprocessor from showing which files it reads"
             )
-        return cls(passes, run, said.output, bool(said.code))
+        output = library.with_originals(said.stdout) if library else said.stdout
+        return cls(passes, run, os.fsdecode(output), bool(said.code))
 
     def with_run(self, run: Pass) -> "Scan":
         """Returns the scan for other options that give the same text."""
@@ -216,6 +220,13 @@ def _with_skeletons_just_ahead(options: list[str], index: Index) -> list[str]:
         if option in ("-isystem", "-idirafter") and real_path(folder) == real_path(index.include):
             return [*options[:at], option, str(index.skeletons), *options[at:]]
     return options
+
+
+def _with_standard_skeletons(arguments: list[str], run: Pass, library: Skeletons) -> list[str]:
+    if run.kind.is_dpcpp:
+        return [library.in_place_of(word) for word in arguments]
+    folders = (f"-isystem{library.in_place_of(folder)}" for folder in library.folders)
+    return [*arguments, "-nostdinc++", *folders]
 
 
 def _prefixes(folders: Iterable[str]) -> tuple[str, ...]:

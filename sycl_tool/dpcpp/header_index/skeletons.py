@@ -43,6 +43,17 @@ def below(include: Path, library: Library) -> dict[str, Skeleton]:
     return found
 
 
+def only_directives(name: str, text: str) -> str:
+    """Returns the plainest skeleton, for a scan: it keeps every directive as it is."""
+    directives = _DIRECTIVE.finditer(_LITERAL_OR_COMMENT.sub(_blanked, text))
+    return _joined(name, [match[0] for match in directives])
+
+
+def _joined(name: str, lines: list[str]) -> str:
+    # g++ would take two skeletons with the same text for one file.
+    return "\n".join([f"// {name}", *lines, ""])
+
+
 def _of(include: Path, library: Library, name: str) -> Skeleton:
     lines, includes, tested = [], [], set()
     directives = [*_directives(include, library, name), (name, 0, "", "")]
@@ -58,8 +69,7 @@ def _of(include: Path, library: Library, name: str) -> Skeleton:
             # Messages then name the original.
             lines.append(f"#line {number} {json.dumps(str(include / path), ensure_ascii=False)}")
         lines.append(f"#{keyword}{rest}")
-    # g++ would take two skeletons with the same text for one file.
-    return Skeleton("\n".join([f"// {name}", *lines, ""]), includes, tested)
+    return Skeleton(_joined(name, lines), includes, tested)
 
 
 def _directives(include: Path, library: Library, name: str) -> Iterator[tuple[str, int, str, str]]:
