@@ -144,7 +144,9 @@ class Cache:
         return _size(self._counter(kind, hit))
 
     def _counter(self, kind: str, hit: bool) -> Path:
-        return self.root / "counts" / f"{kind}-{'hits' if hit else 'misses'}"
+        # The cache's own statistics last, and any other count is evicted in its turn.
+        folder = "counts" if kind in KINDS else "probes"
+        return self.root / folder / f"{kind}-{'hits' if hit else 'misses'}"
 
     def entries(self, kind: str) -> list[tuple[float, int, Path]]:
         """Returns each entry's last use, size and path."""

@@ -128,6 +128,17 @@ def test_the_run_times_copy_of_a_kernel_is_aligned_and_ends_once(options):
     assert build_and_run(program(body, before), *options.split(), env=STRICT) == ("7", "")
 
 
+def test_a_range_that_is_too_large_throws_and_the_next_launch_runs():
+    body = """const sycl::range<2> huge(size_t(1) << 40, size_t(1) << 40);
+    try {
+      q.submit([&](sycl::handler &h) { h.parallel_for(huge, [=](sycl::id<2>) { *out = -1; }); });
+    } catch (const sycl::exception &error) {
+      const int seen = error.code() == sycl::errc::runtime && std::strstr(error.what(), "size_t");
+      q.single_task([=] { *out = ON_DEVICE(4) + seen; });
+    }"""
+    assert build_and_run(program(body), env=STRICT) == ("5", "")
+
+
 def test_an_object_for_lto_links_after_one_whose_host_code_is_dpcpps():
     write({f"{name}.cpp": kernel_source(name, value) for name, value in (("a", 1), ("b", 2))})
     host = f"-fsycl-host-compiler={found_dpcpp().compiler}"

@@ -82,7 +82,8 @@ _EDITS = {
     r"(?m)^((?:  void )(?:throwIfActionIsCreated|throwOnKernelParameterMisuseHelper)\("
     r"|  string &operator=\(std::string_view|(?:void )?checkValueRange\("
     r"|  std::tuple<range<Dims>, bool> getRoundedRange\("
-    r"|  void setNDRangeDescriptor\(sycl::nd_range<Dims>|  event submit_with_event\()": rf"{_NOT_INLINED} \1",
+    r"|  void setNDRangeDescriptor\(sycl::nd_range<Dims>"
+    r"|  event submit_with_event\()": rf"{_NOT_INLINED} \1",
     r"(static \w+ \*Instance) = (createKernelNameBasedCache)\(\);\s*return Instance;": (
         r"\1; return ::__sycl_tool::made_once(Instance, \2);"
     ),

@@ -69,12 +69,16 @@ def signatures(elf: Elf, split: Elf | None, symbols: Collection[str]) -> dict[st
         reader = Reader(elf, split)
         dwarf = reader.dwarf
         found: dict[str, list[Entry]] = {}
-        scopes = [dwarf.entry(dwarf.root)]
+        scopes, mangled = [dwarf.entry(dwarf.root)], " ".join(symbols)
         for scope in scopes:
             tags = Tag.NAMESPACE, *RECORDS, Tag.FUNCTION, Tag.VARIABLE
             for entry in dwarf.children(scope, *tags):
-                if entry.tag not in (Tag.FUNCTION, Tag.VARIABLE):
+                if entry.tag == Tag.NAMESPACE:
                     scopes.append(entry)
+                elif entry.tag in RECORDS:
+                    # A member's symbol has its class's name, but for std::allocator and its kin.
+                    if entry.attributes.get(At.NAME, "").partition("<")[0] in mangled:
+                        scopes.append(entry)
                 elif (symbol := reader.symbol_of(entry)) in symbols:
                     found.setdefault(symbol, []).append(entry)
         return {symbol: reader.signature(entries) for symbol, entries in found.items()}

@@ -89,8 +89,8 @@ class _Gcc(CompilerKind):
     quick_search = ("-fno-canonical-system-headers",)
     debug_types = ("-g2", "-gz=none", "-fno-var-tracking", "-fno-var-tracking-assignments")
     debug_whole_classes = ("-femit-class-debug-always", "-femit-struct-debug-detailed=any")
-    # Collecting garbage sooner saves a tenth of the memory, and takes no longer.
-    emit_precompiled_header = ("--param=ggc-min-expand=30", "--param=ggc-min-heapsize=32768")
+    # Collecting garbage before it writes the header saves a tenth of the memory.
+    emit_precompiled_header = ("--param=ggc-min-expand=20", "--param=ggc-min-heapsize=131072")
     included_source_options = ("-Wno-subobject-linkage",)
     current_folder = ""
 

@@ -1,7 +1,6 @@
 """Spares a pass the reading of SYCL: what the file does not name, and what is precompiled."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +16,6 @@ from sycl_tool.dpcpp.header_index.index import Index
 from sycl_tool.dpcpp.integration import HostText
 from sycl_tool.formats.layouts import Place
 from sycl_tool.reasons import Reason, Why
-from sycl_tool.workspace import Workspace
 
 
 class Shortcuts(NamedTuple):
@@ -64,8 +62,7 @@ def plan(
         fix = "remove that option, or look for the index's commands under SYCL_TOOL_VERBOSE=1"
         reason = None if own else _needs_text(unit, cause, fix)
         return Shortcuts(precompiled=own, not_precompiled=reason)
-    words = rules.words_of(text.footer)
-    unneeded = _linked(workspace, scans.unneeded(words))
+    unneeded = scans.unneeded(rules.words_of(text.footer))
     if own:
         return Shortcuts(unneeded, precompiled=own)
     before = preamble.of(scan, index, unit.source)
@@ -90,15 +87,6 @@ def _obstacle(run: Pass, unit: Unit, launcher: Sequence[str]) -> Reason | None:
 
 def _needs_text(unit: Unit, cause: str, fix: str) -> Reason:
     return Why.NEEDS_TEXT.at(Place(unit.source, 0, 0), cause, fix)
-
-
-def _linked(workspace: Workspace, skeletons: Mapping[str, str]) -> Path:
-    folder = workspace.folder("unneeded")
-    for parent in {os.path.dirname(name) for name in skeletons}:
-        os.makedirs(f"{folder}/{parent}", exist_ok=True)
-    for name, skeleton in skeletons.items():
-        os.symlink(skeleton, f"{folder}/{name}")
-    return folder
 
 
 def with_originals(read: Iterable[str], indexes: Sequence[Index], used: Shortcuts) -> list[str]:

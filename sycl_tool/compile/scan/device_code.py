@@ -96,10 +96,11 @@ def _has_device_functions(scan: Scan) -> bool:
 
 
 def _statements_up_to(code: str, words: Collection[str]) -> Iterator[str]:
-    present = [word for word in words if word in code]
-    for match in re.finditer(rf"\b(?:{'|'.join(present)})\b", code) if present else ():
-        start = max(code.rfind(end, 0, match.start()) for end in ";{}")
-        yield code[start + 1 : match.start()]
+    for word in words:
+        # A pattern that starts with a literal is far faster.
+        for match in re.finditer(rf"{word}\b(?<!\w{word})", code):
+            start = max(code.rfind(end, 0, match.start()) for end in ";{}")
+            yield code[start + 1 : match.start()]
 
 
 def _hides_code(device: Scan, host: Scan) -> bool:

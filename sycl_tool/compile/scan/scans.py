@@ -1,13 +1,18 @@
 """Scans a source as each of its passes will read it."""
 
-from dataclasses import dataclass
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property, partial
+from pathlib import Path
+from threading import Lock
 
 from sycl_tool import jobserver
 from sycl_tool.compile.passes import leniency
 from sycl_tool.compile.passes.commands import Passes
 from sycl_tool.compile.scan import compiler_macros
 from sycl_tool.compile.scan.scan import Scan
+from sycl_tool.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,9 @@ class Scans:
     host: Scan
     # One for each target.
     device: list[Scan]
+    # The passes run in threads, and share what `unneeded` has made.
+    _folders: dict[frozenset[str], Path] = field(default_factory=dict, init=False)
+    _lock: Lock = field(default_factory=Lock, init=False)
 
     @classmethod
     def of(cls, passes: Passes, source: str) -> "Scans":
@@ -44,8 +52,15 @@ class Scans:
         """Every pass gets the words of all, so that they read the same parts of SYCL."""
         return self.host.words.union(*(scan.words for scan in self.device))
 
-    def unneeded(self, more_words: set[str]) -> dict[str, str]:
-        """Returns the headers that cannot matter to this source, each with its skeleton's path."""
+    def unneeded(self, more_words: set[str]) -> Path:
+        """Returns a folder with a skeleton for each header that cannot matter to this source."""
+        words = frozenset(more_words)
+        with self._lock:
+            if words not in self._folders:
+                self._folders[words] = _linked(self.passes.workspace, self._skeletons(more_words))
+            return self._folders[words]
+
+    def _skeletons(self, more_words: set[str]) -> dict[str, str]:
         scans = self.host, *self.device
         macros = set[str]().union(*(scan.own_macros for scan in scans))
         named = set[str]().union(*(scan.named_headers for scan in scans))
@@ -60,3 +75,12 @@ class Scans:
                 found |= {name: f"{index.skeletons}/{name}" for name in choice.unneeded & seen}
                 words |= choice.words
         return found
+
+
+def _linked(workspace: Workspace, skeletons: Mapping[str, str]) -> Path:
+    folder = workspace.folder("unneeded")
+    for parent in {os.path.dirname(name) for name in skeletons}:
+        os.makedirs(f"{folder}/{parent}", exist_ok=True)
+    for name, skeleton in skeletons.items():
+        os.symlink(skeleton, f"{folder}/{name}")
+    return folder

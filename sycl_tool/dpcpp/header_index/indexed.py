@@ -15,11 +15,14 @@ class Library(NamedTuple):
     landmark: tuple[str, ...]
 
     def has_header(self, name: str) -> bool:
-        """Neither a list that several headers include nor a standard header's wrapper counts."""
-        return self.has_file(name) and name.endswith(self.ends) and "/stl_wrappers/" not in name
+        return self._has_own(name) and name.endswith(self.ends)
 
     def has_list(self, name: str) -> bool:
-        return self.has_file(name) and not name.endswith((".hpp", ".h"))
+        """A list, such as aspects.def, is read in place by each header that includes it."""
+        return self._has_own(name) and not name.endswith((".hpp", ".h"))
+
+    def _has_own(self, name: str) -> bool:
+        return self.has_file(name) and "/stl_wrappers/" not in name
 
     def has_file(self, name: str) -> bool:
         return name.startswith(self.starts)

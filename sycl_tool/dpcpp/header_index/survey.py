@@ -98,8 +98,7 @@ def _pieces(
 ) -> Iterator[tuple[str, str]]:
     """Yields each stretch of text with its header. A list belongs to the header that reads it."""
     name = os.path.relpath(os.path.realpath(file.path), include)
-    is_list = library.has_file(name) and name.endswith((".def", ".inc"))
-    header = name if name in headers else includer if is_list else ""
+    header = name if name in headers else includer if library.has_list(name) else ""
     for part in file.parts:
         if isinstance(part, File):
             yield from _pieces(part, header, library, include, headers)
