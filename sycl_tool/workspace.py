@@ -17,8 +17,6 @@ from sycl_tool.toolchain.host_compiler import INCLUDE_VARIABLES, Compiler
 
 # Well under the kernel's limit for a command and its environment.
 _LONG_COMMAND = 100_000
-# With huge pages, clang has a third of the page faults. glibc before 2.35 ignores this.
-_TUNABLES, _HUGE_PAGES = "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1"
 
 
 class Workspace:
@@ -61,8 +59,6 @@ class Workspace:
         # A launcher such as sccache may start a server, which outlives that folder.
         if command[0] not in (*self.host.launcher[:1], *self.compiler.launcher[:1]):
             env.setdefault("TMPDIR", str(self.scratch))
-        # A later setting wins, so the user's own still counts.
-        env[_TUNABLES] = ":".join(filter(None, (_HUGE_PAGES, os.environ.get(_TUNABLES))))
         if own_includes:
             env |= dict.fromkeys(INCLUDE_VARIABLES)
         return process.run(command, env, step=step, stdout=stdout, is_wordy=is_wordy)
