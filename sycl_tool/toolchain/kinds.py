@@ -85,7 +85,7 @@ class _Gcc(CompilerKind):
     # Passing a sycl::vec of 64 bytes brings a note on the ABI of GCC 4.6.
     quiet_for_sycl = ("-Wno-psabi",)
     # By default, it collects garbage before SYCL has made any, and then lets its heap double.
-    tuned_for_sycl = ("--param=ggc-min-heapsize=393216", "--param=ggc-min-expand=25")
+    tuned_for_sycl = ("--param=ggc-min-heapsize=294912", "--param=ggc-min-expand=40")
     quick_search = ("-fno-canonical-system-headers",)
     debug_types = ("-g2", "-gz=none", "-fno-var-tracking", "-fno-var-tracking-assignments")
     debug_whole_classes = ("-femit-class-debug-always", "-femit-struct-debug-detailed=any")
