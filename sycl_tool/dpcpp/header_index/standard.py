@@ -6,6 +6,7 @@ Only scans read them. A scan wants the standard headers' macros and includes, an
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,9 +37,8 @@ class Skeletons(NamedTuple):
 
 def of(workspace: Workspace, include_folders: Sequence[str]) -> Skeletons | None:
     """Returns None for another library, or if they cannot be had at once."""
-    folders = [folder for folder in include_folders if "/c++/" in folder + "/"]
-    is_libstdcxx = any(os.path.exists(f"{folder}/bits/c++config.h") for folder in folders)
-    if not is_libstdcxx or folders != include_folders[: len(folders)]:
+    folders = list(takewhile(_is_of_library, include_folders))
+    if not any(os.path.exists(f"{folder}/bits/c++config.h") for folder in folders):
         return None
     root = dpcpp.installs_folder().parent / "indexes" / disk_cache.key(folders)
     with suppress(OSError):
@@ -50,6 +50,11 @@ def of(workspace: Workspace, include_folders: Sequence[str]) -> Skeletons | None
                 _store(root, folders)
         return Skeletons(folders, root)
     return None
+
+
+def _is_of_library(folder: str) -> bool:
+    """The library's folders come first, and the compiler's own follows them."""
+    return "/c++/" in folder + "/" and not os.path.exists(f"{folder}/stddef.h")
 
 
 def _is_sealed(root: Path, folders: Sequence[str]) -> bool:
@@ -84,7 +89,6 @@ def _states(root: str, folders: Sequence[str]) -> dict[str, int]:
 
 def _files_below(folder: str) -> Iterator[os.DirEntry[str]]:
     for entry in os.scandir(folder) if os.path.isdir(folder) else ():
-        if entry.is_dir():
-            yield from _files_below(entry.path)
-        else:
-            yield entry
+        # People precompile bits/stdc++.h in place, and a preprocessor does not read that.
+        if not entry.name.endswith(".gch"):
+            yield from _files_below(entry.path) if entry.is_dir() else [entry]
