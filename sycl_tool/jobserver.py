@@ -1,4 +1,4 @@
-"""Runs tasks in parallel, within make's jobserver when there is one."""
+"""Runs tasks in parallel: within make's jobserver when there is one, and else on idle cores."""
 
 import os
 import re
@@ -13,12 +13,14 @@ from typing import TypeVar, cast
 _T = TypeVar("_T")
 _U = TypeVar("_U")
 _POLL_SECONDS = 0.05
+_LOAD = "/proc/loadavg"
 
 
 def run_all(tasks: Sequence[Callable[[], _T]], jobs: int) -> list[_T]:
     """Runs the tasks in parallel, and returns their results in order.
 
-    `jobs` limits how many run at once, and 0 means one for each core.
+    `jobs` limits how many run at once, and 0 means one for each core that is idle. Compilers that
+    take turns on a core spoil each other's caches, which costs a build a twentieth.
     """
     if len(tasks) == 1:
         return [tasks[0]()]
@@ -27,6 +29,7 @@ def run_all(tasks: Sequence[Callable[[], _T]], jobs: int) -> list[_T]:
     if not jobs and "-j1" in flags.split():
         jobs = 1
     limit = jobs or len(os.sched_getaffinity(0))
+    room = limit if jobs or server is not None else _idle_cores()
     started: list[Future[_T]] = []
     with ThreadPoolExecutor(limit) as pool:
         own_slot: Future[_T] | None = None
@@ -37,6 +40,9 @@ def run_all(tasks: Sequence[Callable[[], _T]], jobs: int) -> list[_T]:
             task = tasks[len(started)]
             if len(running) >= limit:
                 wait(running, return_when=FIRST_COMPLETED)
+            elif running and len(running) >= room:
+                if not wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                    room = len(running) + _idle_cores()
             elif server is None or own_slot not in running:
                 started.append(own_slot := pool.submit(task))
             elif token := _take_token(server):
@@ -53,6 +59,13 @@ def run_both(first: Callable[[], _T], second: Callable[[], _U], jobs: int) -> tu
     """
     results = run_all([first, second], jobs)
     return cast(_T, results[0]), cast(_U, results[1])
+
+
+def _idle_cores() -> int:
+    """Counts the whole machine's, with that of the thread that asks."""
+    with open(_LOAD) as load:
+        runnable = int(load.read().split()[3].partition("/")[0])
+    return (os.cpu_count() or 1) - (runnable - 1)
 
 
 @cache

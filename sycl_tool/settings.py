@@ -141,7 +141,7 @@ class Settings(NamedTuple):
     jobs: Annotated[int, Setting(
         _parse_jobs, "0",
         "Passes and device links at once, within make's jobserver if there is one",
-        "one for each core",
+        "one for each idle core",
     )]  # fmt: skip
     verbose: Annotated[bool, Setting(
         parse_switch, "off",

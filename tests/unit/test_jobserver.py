@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from sycl_tool import jobserver
+from sycl_tool import files, jobserver
 
 
 def most_at_once(jobs):
@@ -41,3 +41,30 @@ def test_two_unrelated_pipes_are_no_jobserver(monkeypatch):
 
 def test_jobs_stay_within_the_setting():
     assert most_at_once(2) == 2
+
+
+@pytest.fixture
+def load(monkeypatch):
+    """Sets how many threads the machine runs on its four cores, with the one that asks."""
+    monkeypatch.delenv("MAKEFLAGS", raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: 4)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(4))
+    monkeypatch.setattr(jobserver, "_LOAD", "load")
+    return lambda runnable: files.write("load", f"0.1 0.1 0.1 {runnable}/90 7\n".encode())
+
+
+@pytest.mark.parametrize(("runnable", "jobs", "most"), [(1, 0, 4), (9, 0, 1), (9, 3, 3)])
+def test_only_idle_cores_are_used_unless_the_user_gives_a_number(load, runnable, jobs, most):
+    load(runnable)
+    assert most_at_once(jobs) == most
+
+
+def test_a_task_starts_as_soon_as_a_core_becomes_idle(load):
+    second_has_started = threading.Event()
+
+    def first():
+        load(2)
+        return second_has_started.wait(20)
+
+    load(9)
+    assert jobserver.run_both(first, second_has_started.set, 0) == (True, None)
